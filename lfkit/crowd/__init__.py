@@ -1,0 +1,1 @@
+"""Questions, the answer log, and who answers."""

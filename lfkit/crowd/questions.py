@@ -1,0 +1,69 @@
+"""What is asked of a person, and what comes back."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+YES, NO = "yes", "no"
+
+
+@dataclass(frozen=True)
+class Card:
+    """One item as a person sees it: one record, or two side by side.
+
+    ``key`` names the item by the user's own ids. A highlight is a field, a start and an end.
+    """
+
+    key: tuple[str, ...]
+    records: tuple[Mapping[str, str | None], ...]
+    highlights: tuple[tuple[str, int, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class ItemQuestion:
+    """``choices[i]`` stands for class i. An answer may also correct the highlighted span or value."""
+
+    prompt: str
+    card: Card
+    choices: tuple[str, ...] = (NO, YES)
+    corrects: Literal["span", "value"] | None = None
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return ("item", *self.card.key)
+
+
+@dataclass(frozen=True)
+class RuleQuestion:
+    """Is the rule right? It claims that the item question's answer is ``claim`` for each example."""
+
+    name: str
+    sentence: str
+    claim: str
+    examples: tuple[ItemQuestion, ...]
+    choices: tuple[str, ...] = (NO, YES)
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return ("rule", self.name)
+
+
+Question = ItemQuestion | RuleQuestion
+
+
+@dataclass(frozen=True)
+class Answer:
+    """``choice`` is one of the question's choices, or ``None`` for "unsure". A corrected span reads "start:end"."""
+
+    key: tuple[str, ...]
+    choice: str | None
+    correction: str | None = None
+    person: str = ""
+
+
+class Crowd(Protocol):
+    """Whoever answers questions."""
+
+    def ask(self, questions: Sequence[Question]) -> Iterable[Answer]:
+        """Yield answers as they are given. Leaving a question unanswered ends the asking."""
+        ...

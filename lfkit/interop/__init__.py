@@ -1,0 +1,1 @@
+"""Snorkel's and recordlinkage's shapes."""

@@ -1,0 +1,1 @@
+"""Models that see votes, arrays and answers, never tables."""

@@ -1,0 +1,1 @@
+"""Record matching: blocking, pair features, candidate rules, assignment, clustering and fusion."""

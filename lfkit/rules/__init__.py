@@ -1,0 +1,1 @@
+"""Labeling functions, the conditions they are written with, and their votes."""

@@ -1,0 +1,107 @@
+"""What a column-wise rule receives: named columns over many items, or over one row of Snorkel's."""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lfkit.errors import InputError
+from lfkit.rules.condition import Condition
+from lfkit.rules.values import Values
+from lfkit.tables.kinds import Kind
+
+
+class Items:
+    """Columns of equal length, which may be computed only when asked for.
+
+    Items that are pairs of records have, for each compared column ``c``, the columns ``left_c``,
+    ``right_c``, ``similarity_c`` and ``kind_c``. The methods from ``left`` onwards read those.
+    """
+
+    def __init__(self, columns: Mapping[str, Any] | pd.DataFrame, size: int) -> None:
+        self.columns = columns
+        self.size = size
+
+    @classmethod
+    def of_row(cls, row: Any) -> "Items":
+        """Wrap a series, mapping, Spark row, named tuple or namespace as a single item."""
+        if isinstance(row, pd.Series | Mapping):
+            fields = row
+        elif isinstance(row, tuple):
+            fields = dict(zip(getattr(row, "__fields__", None) or row._fields, row, strict=True))  # type: ignore[attr-defined]
+        else:
+            fields = vars(row)
+        return cls({str(name): [value] for name, value in fields.items()}, 1)
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, name: str) -> Values:
+        """Return any column or feature by its name."""
+        return Values(self._column(name))
+
+    def frame(self) -> pd.DataFrame:
+        """Return every column, on a default index."""
+        if isinstance(self.columns, pd.DataFrame):
+            return self.columns.reset_index(drop=True)
+        return pd.DataFrame(dict(self.columns), index=pd.RangeIndex(self.size))
+
+    def left(self, column: str) -> Values:
+        """Return the left record's value."""
+        return self[f"left_{column}"]
+
+    def right(self, column: str) -> Values:
+        """Return the right record's value."""
+        return self[f"right_{column}"]
+
+    def score(self, feature: str) -> Values:
+        """Return a feature that runs from 0 to 1, so that comparisons with it have a strength."""
+        # One precision everywhere, or a row of a frame could fall on the other side of a threshold.
+        return Values(np.asarray(self._column(feature), dtype=np.float32), unit_range=True)
+
+    def similarity(self, column: str | None) -> Values:
+        """Return how alike the two values are, from 0 to 1. ``None`` stands for a column that is not there."""
+        if column is None:
+            return Values(np.full(self.size, np.nan, np.float32), unit_range=True)
+        return self.score(f"similarity_{column}")
+
+    def equal(self, column: str | None) -> Condition:
+        """True where the values are the same for their kind, false where they are clearly not, else unknown."""
+        similarity, kind = self.similarity(column), self._kind(column)
+        same, different = similarity >= kind.equal_from, similarity < kind.unequal_below
+        return Condition(same.true, different.true, np.where(same.true, same.strength, different.strength))
+
+    def unequal(self, column: str | None) -> Condition:
+        """True where the values clearly differ. "Jon" and "John" are neither equal nor unequal."""
+        return ~self.equal(column)
+
+    def find(self, *names: str, kind: str | None = None) -> str | None:
+        """Return the compared column with one of ``names``, else the only one of ``kind``, else ``None``.
+
+        Letter case and punctuation don't count, and a name may be some of a column's words:
+        "phone" finds "Home Phone".
+        """
+        compared = [name.removeprefix("kind_") for name in self._names() if name.startswith("kind_")]
+        whole = (column for name in names for column in compared if "".join(_words(column)) == "".join(_words(name)))
+        part = (column for name in names for column in compared if set(_words(name)) <= set(_words(column)))
+        of_kind = [column for column in compared if self._kind(column) == kind]
+        return next(whole, None) or next(part, None) or (of_kind[0] if len(of_kind) == 1 else None)
+
+    def _kind(self, column: str | None) -> Kind:
+        return Kind.TEXT if column is None else Kind(next(iter(self._column(f"kind_{column}")), Kind.TEXT))
+
+    def _names(self) -> Iterable[str]:
+        return map(str, self.columns.keys())
+
+    def _column(self, name: str) -> Any:
+        if name not in self.columns:
+            nearest = difflib.get_close_matches(name, list(self._names()), cutoff=0)
+            raise InputError(f"there is no column {name!r}; the nearest are {', '.join(nearest)}")
+        return self.columns[name]
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())

@@ -1,0 +1,1 @@
+"""Rule sets for common kinds of record."""
