@@ -1,3 +1,4 @@
+from . import crowd as crowd
 from .errors import InputError as InputError
 from .rules.labels import ABSTAIN as ABSTAIN
 from .rules.labels import MATCH as MATCH

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 YES, NO = "yes", "no"
 
@@ -51,6 +51,11 @@ class RuleQuestion:
 Question = ItemQuestion | RuleQuestion
 
 
+def items_of(question: Question) -> tuple[ItemQuestion, ...]:
+    """The items that a question shows."""
+    return question.examples if isinstance(question, RuleQuestion) else (question,)
+
+
 @dataclass(frozen=True)
 class Answer:
     """``choice`` is one of the question's choices, or ``None`` for "unsure". A corrected span reads "start:end"."""
@@ -59,8 +64,10 @@ class Answer:
     choice: str | None
     correction: str | None = None
     person: str = ""
+    simulated: bool = False
 
 
+@runtime_checkable
 class Crowd(Protocol):
     """Whoever answers questions."""
 

@@ -1,0 +1,11 @@
+from .oracle import Oracle as Oracle
+from .panel import Ask as Ask
+from .panel import Panel as Panel
+from .questions import NO as NO
+from .questions import YES as YES
+from .questions import Answer as Answer
+from .questions import Card as Card
+from .questions import Crowd as Crowd
+from .questions import ItemQuestion as ItemQuestion
+from .questions import Question as Question
+from .questions import RuleQuestion as RuleQuestion

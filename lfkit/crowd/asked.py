@@ -1,0 +1,56 @@
+"""What the log keeps of a question: enough to know it again, and none of the records' text."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from typing import Self
+
+from lfkit.crowd.questions import ItemQuestion, Question, RuleQuestion, items_of
+
+Key = tuple[str, ...]
+Lookup = Callable[[Key], ItemQuestion | None]
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A question as it was put. ``cards`` has the key and the digest of each card shown."""
+
+    key: Key
+    claim: str | None
+    choices: tuple[str, ...]
+    cards: tuple[tuple[Key, str], ...]
+
+    @classmethod
+    def of(cls, question: Question) -> Self:
+        claim = f"{question.claim}: {question.sentence}" if isinstance(question, RuleQuestion) else None
+        cards = tuple((item.card.key, _card_digest(item)) for item in items_of(question))
+        return cls(question.key, claim, tuple(question.choices), cards)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        key, claim, choices, cards = json.loads(text)
+        return cls(tuple(key), claim, tuple(choices), tuple((tuple(card), digest) for card, digest in cards))
+
+    def to_json(self) -> str:
+        return json.dumps(astuple(self))
+
+    @cached_property
+    def id(self) -> str:
+        # The letter keeps a spreadsheet from reading it as a number.
+        return "q" + _digest(self.to_json())
+
+    def shows_the_same(self, lookup: Lookup) -> bool:
+        """Whether each card that was shown still exists and holds the same text."""
+        return all((item := lookup(key)) and _card_digest(item) == digest for key, digest in self.cards)
+
+
+def _card_digest(item: ItemQuestion) -> str:
+    # Neither the order of columns nor a blank column changes what a person judged.
+    records = [{field: value for field, value in record.items() if value} for record in item.card.records]
+    return _digest(json.dumps([item.prompt, records, item.card.highlights], sort_keys=True, default=str))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

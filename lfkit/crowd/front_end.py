@@ -1,0 +1,69 @@
+"""What a panel needs from whoever answers, and the adapters for crowds and plain functions."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lfkit.crowd.asked import Asked
+from lfkit.crowd.log import AnswerLog
+from lfkit.crowd.questions import NO, YES, Answer, Crowd, Question
+from lfkit.errors import InputError
+
+DEFAULT_LOG = "lfkit-answers.db"
+
+
+class FrontEnd(ABC):
+    """Puts questions to people and writes to the log itself, as they may answer or undo at any time."""
+
+    log: AnswerLog
+    budget: int | None = None
+    default_log: str | None = DEFAULT_LOG
+
+    def __init__(self, answers: str | os.PathLike[str] | None = None):
+        self.answers = answers
+
+    def open(self, log: AnswerLog) -> None:
+        self.log, self.budget = log, None
+
+    @abstractmethod
+    def collect(self, questions: Sequence[Question], meanwhile: Sequence[Question]) -> bool:
+        """Log answers to the questions, and return whether the asking may go on."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release what asking needed."""
+
+
+class CrowdFrontEnd(FrontEnd):
+    """Logs what a crowd yields."""
+
+    default_log = None
+
+    def __init__(self, crowd: Crowd):
+        super().__init__()
+        self.crowd = crowd
+
+    def collect(self, questions: Sequence[Question], meanwhile: Sequence[Question]) -> bool:
+        asked = {question.key: Asked.of(question) for question in questions}
+        for answer in self.crowd.ask(questions):
+            if not isinstance(answer, Answer) or answer.key not in asked:
+                raise InputError(f"a crowd must yield Answer(question.key, choice) for its questions; got {answer!r}")
+            self.log.add(asked[answer.key], answer)
+        return all(key in self.log for key in asked)
+
+
+class FunctionCrowd:
+    """A crowd of one function, which returns a choice, a bool, an answer, or ``None`` for unsure."""
+
+    def __init__(self, function: Callable[[Question], Answer | bool | str | None]):
+        self.function = function
+
+    def ask(self, questions: Sequence[Question]) -> Iterator[Answer]:
+        for question in questions:
+            reply = self.function(question)
+            if isinstance(reply, bool | np.bool_):
+                reply = YES if reply else NO
+            answer = reply if isinstance(reply, Answer) else Answer(question.key, reply)
+            yield replace(answer, person=answer.person or "function")

@@ -1,0 +1,149 @@
+"""The answer log: a SQLite file that gets each answer as it is given."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from lfkit.crowd.asked import Asked, Key
+from lfkit.crowd.questions import Answer
+from lfkit.errors import InputError
+
+APPLICATION_ID = int.from_bytes(b"lfka")
+VERSION = 1
+SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS questions (id TEXT PRIMARY KEY, asked TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS answers (
+    id INTEGER PRIMARY KEY,
+    question TEXT NOT NULL REFERENCES questions,
+    choice TEXT,
+    correction TEXT,
+    person TEXT NOT NULL,
+    simulated INTEGER NOT NULL,
+    undone INTEGER NOT NULL DEFAULT 0,
+    time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+);
+CREATE INDEX IF NOT EXISTS answers_by_question ON answers (question);
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An answer, with the question as it was put."""
+
+    asked: Asked
+    answer: Answer
+
+
+class AnswerLog:
+    """The standing answers, on disk or (with no path) in memory. Safe to use from several threads.
+
+    A log opened for people hides the simulated answers in its file, and the reverse. No row is ever deleted.
+    """
+
+    def __init__(self, path: str | os.PathLike[str] | None, *, simulated: bool):
+        self.path = path
+        self._lock = threading.RLock()
+        self._standing: dict[Key, dict[tuple[str, str], Entry]] = {}  # by key, then by question id and person
+        with self._reporting():
+            self._database = sqlite3.connect(":memory:" if path is None else path, check_same_thread=False)
+        try:
+            self._load(simulated)
+        except InputError:
+            self.close()
+            raise
+
+    def __contains__(self, key: Key) -> bool:
+        return bool(self.about(key))
+
+    def entries(self) -> list[Entry]:
+        with self._lock:
+            return [entry for entries in self._standing.values() for entry in entries.values()]
+
+    def about(self, key: Key) -> list[Entry]:
+        with self._lock:
+            return list(self._standing.get(key, {}).values())
+
+    def count_answered(self) -> int:
+        return len({entry.asked.key for entry in self.entries()})
+
+    def add(self, asked: Asked, answer: Answer) -> None:
+        """Store an answer, in place of any that the same person gave to this question."""
+        if answer.choice is not None and answer.choice not in asked.choices:
+            raise InputError(f"{answer.choice!r} is no answer to {asked.key}; choose from {', '.join(asked.choices)}")
+        with self._transaction():
+            self._note(asked)
+            self._strike(asked, answer)
+            self._database.execute(
+                "INSERT INTO answers (question, choice, correction, person, simulated) VALUES (?, ?, ?, ?, ?)",
+                (asked.id, answer.choice, answer.correction, answer.person, answer.simulated),
+            )
+        self._stand(Entry(asked, replace(answer, key=asked.key)))
+
+    def undo(self, asked: Asked, person: str) -> None:
+        with self._lock:
+            if entry := self._standing.get(asked.key, {}).get((asked.id, person)):
+                with self._transaction():
+                    self._strike(asked, entry.answer)
+                del self._standing[asked.key][asked.id, person]
+
+    def keep(self, key: Key, fits: Callable[[Entry], bool]) -> None:
+        """Set aside, for this run only, the answers under ``key`` that do not fit."""
+        with self._lock:
+            if entries := self._standing.get(key):
+                self._standing[key] = {place: entry for place, entry in entries.items() if fits(entry)}
+
+    def close(self) -> None:
+        with self._lock:
+            self._database.close()
+
+    def _load(self, simulated: bool) -> None:
+        with self._transaction():
+            application, version, tables = self._database.execute(
+                "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+            ).fetchone()
+            if not (application or tables):
+                self._database.executescript(SCHEMA)
+            elif application != APPLICATION_ID:
+                raise InputError(f"{self.path} is not an lfkit answer log; name a new file, or one that lfkit wrote")
+            elif version > VERSION:
+                raise InputError(f"{self.path} has format {version}, and this lfkit reads {VERSION}; upgrade lfkit")
+            rows = self._database.execute(
+                "SELECT asked, choice, correction, person FROM answers JOIN questions ON question = questions.id"
+                " WHERE simulated = ? AND NOT undone ORDER BY answers.id",
+                (simulated,),
+            ).fetchall()
+        for text, choice, correction, person in rows:
+            asked = Asked.from_json(text)
+            self._stand(Entry(asked, Answer(asked.key, choice, correction, person, simulated)))
+
+    def _stand(self, entry: Entry) -> None:
+        with self._lock:
+            self._standing.setdefault(entry.asked.key, {})[entry.asked.id, entry.answer.person] = entry
+
+    def _note(self, asked: Asked) -> None:
+        self._database.execute("INSERT OR IGNORE INTO questions VALUES (?, ?)", (asked.id, asked.to_json()))
+
+    def _strike(self, asked: Asked, answer: Answer) -> None:
+        self._database.execute(
+            "UPDATE answers SET undone = 1 WHERE question = ? AND person = ? AND simulated = ?",
+            (asked.id, answer.person, answer.simulated),
+        )
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self._lock, self._reporting(), self._database:
+            yield
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"can't use {self.path} as the answer log ({error}); check the path and disk") from error
