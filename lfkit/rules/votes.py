@@ -70,6 +70,11 @@ class Votes:
         """Return items by rules, true where the rule votes ``label``."""
         return self.matrix == label + 1
 
+    def precision(self, probabilities: Floats) -> Floats:
+        """Return the mean probability of each rule's votes, or NaN for a rule that never fires."""
+        firings = map(self.firing, range(self.n_rules))
+        return np.array([probabilities[on, labels].mean() if len(on) else np.nan for on, labels, _ in firings])
+
     def dense(self) -> Ints:
         """Return the label matrix in Snorkel's form."""
         return np.asarray(self.matrix.toarray(), dtype=np.int64) + ABSTAIN
