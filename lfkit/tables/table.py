@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from lfkit.errors import InputError
+from lfkit.tables.reading import Source, read_frame
+
 
 @dataclass(frozen=True)
 class Table:
@@ -15,3 +18,58 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+
+def load_table(source: Source, *, name: str, id: str | None = None) -> Table:
+    """Read a table and check its ids.
+
+    Parameters
+    ----------
+    source : path, pandas frame or polars frame
+    name : str
+        What messages call the table, such as "left".
+    id : str, optional
+        The column of ids. By default one called id in any letter case, or else the row numbers, from 0.
+
+    Examples
+    --------
+    >>> table = load_table(pl.DataFrame({"ID": ["007"], "name": ["Ann"]}), name="left")
+    >>> table.ids.to_list(), table.frame.columns
+    (['007'], ['name'])
+    """
+    frame = read_frame(source)
+    column = find_column(frame, "id") if id is None else require_column(frame, id, table=name)
+    if column is None:
+        return Table(name, pl.int_range(frame.height, eager=True).alias("id"), frame)
+    ids = frame.drop_in_place(column)
+    if ids.has_nulls():
+        rows = _some(ids.is_null().arg_true() + 1)
+        raise InputError(f"Table {name!r} has no id in column {column!r} in data rows {rows}. Give every row an id.")
+    if ids.n_unique() < len(ids):
+        repeated = _some(ids.filter(ids.is_duplicated()).unique(maintain_order=True))
+        raise InputError(
+            f"Table {name!r} repeats the ids {repeated} in column {column!r}. "
+            "Make them unique, or name another id column."
+        )
+    return Table(name, ids, frame)
+
+
+def find_column(frame: pl.DataFrame, wanted: str) -> str | None:
+    """The column called ``wanted``, exactly or else in another letter case."""
+    wanted = str(wanted)
+    alike = (column for column in frame.columns if column.strip().casefold() == wanted.strip().casefold())
+    return wanted if wanted in frame.columns else next(alike, None)
+
+
+def require_column(frame: pl.DataFrame, wanted: str, *, table: str) -> str:
+    """As `find_column`, but a missing column is an error that names ``table``."""
+    column = find_column(frame, wanted)
+    if column is None:
+        columns = _some(pl.Series(frame.columns), 20) or "none"
+        raise InputError(f"Table {table!r} has no column {wanted!r}. Its columns are: {columns}.")
+    return column
+
+
+def _some(values: pl.Series, shown: int = 3) -> str:
+    more = f" and {len(values) - shown:,} more" if len(values) > shown else ""
+    return ", ".join(repr(value) for value in values.head(shown)) + more

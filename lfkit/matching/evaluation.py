@@ -1,0 +1,91 @@
+"""Pairwise precision, recall and F1 against a complete truth."""
+
+import polars as pl
+
+from lfkit.errors import InputError
+from lfkit.tables.frames import as_text
+from lfkit.tables.reading import Source, read_frame
+from lfkit.tables.table import find_column, load_table
+
+_PAIR, _CLUSTERS = ["left_id", "right_id"], ["id", "cluster"]
+_LABELS = dict.fromkeys(["1", "1.0", "true", "yes", "match"], True) | dict.fromkeys(
+    ["0", "0.0", "false", "no", "non_match", "-1", "-1.0"], False
+)
+
+
+def evaluate(result: Source, truth: Source) -> dict[str, float]:
+    """Compare the pairs that a result holds with the true ones.
+
+    Parameters
+    ----------
+    result, truth : path or frame
+        Each holds either pairs (left_id, right_id) or clusters (id, cluster). Ids are compared as text. With a label
+        column, only the pairs labelled 1 count. A record with no cluster is alone. Pairs have a left and a right
+        side, unless they are compared with clusters.
+
+    Returns
+    -------
+    dict
+        precision, recall, f1, predicted_pairs and true_pairs. A ratio with no pairs to count is 0.
+
+    Examples
+    --------
+    >>> pairs = pl.DataFrame({"left_id": [2], "right_id": [1]})
+    >>> scores = evaluate(pairs, pl.DataFrame({"id": [1, 2, 3], "cluster": ["a", "a", "a"]}))
+    >>> scores["precision"], scores["f1"], scores["true_pairs"]
+    (1.0, 0.5, 3)
+    """
+    correct, predicted, true = _count(_load(result, "result"), _load(truth, "truth"))
+    return {
+        "precision": correct / max(predicted, 1),
+        "recall": correct / max(true, 1),
+        "f1": 2 * correct / max(predicted + true, 1),
+        "predicted_pairs": predicted,
+        "true_pairs": true,
+    }
+
+
+def _load(source: Source, name: str) -> pl.DataFrame:
+    frame = read_frame(source)
+    if (pairs := _select(frame, _PAIR)) is not None:
+        if blank := pairs.height - pairs.drop_nulls().height:
+            raise InputError(f"The {name} has {blank:,} pairs with a blank id. Fill them in or remove them.")
+        labels = _select(frame, ["label"])
+        return (pairs if labels is None else pairs.filter(_is_match(labels.to_series(), name))).unique()
+    if (clusters := _select(frame, _CLUSTERS)) is not None:
+        load_table(clusters, name=name)  # refuses blank and repeated ids
+        return clusters.drop_nulls()
+    raise InputError(f"The {name} needs the columns left_id and right_id, or id and cluster. It has {frame.columns}.")
+
+
+def _select(frame: pl.DataFrame, names: list[str]) -> pl.DataFrame | None:
+    found = {name: as_text(frame[column]) for name in names if (column := find_column(frame, name))}
+    return pl.DataFrame(found) if len(found) == len(names) else None
+
+
+def _is_match(labels: pl.Series, name: str) -> pl.Series:
+    words = labels.str.strip_chars().str.to_lowercase()
+    for label in labels.filter(~words.is_in(list(_LABELS))):
+        raise InputError(f"The {name} has the label {label!r}. Use 1 for a match and 0 for a non-match.")
+    return words.is_in([word for word, match in _LABELS.items() if match])
+
+
+def _count(result: pl.DataFrame, truth: pl.DataFrame) -> tuple[int, int, int]:
+    """The numbers of correct, predicted and true pairs."""
+    if result.columns == truth.columns == _PAIR:
+        return result.join(truth, on=_PAIR).height, result.height, truth.height
+    if result.columns == truth.columns:
+        both = result.join(truth, on="id")
+        return _pairs_within(both), _pairs_within(result), _pairs_within(truth)
+    if result.columns == _CLUSTERS:
+        correct, true, predicted = _count(truth, result)
+        return correct, predicted, true
+    pairs = result.select(id=pl.min_horizontal(_PAIR), other=pl.max_horizontal(_PAIR)).unique()
+    pairs = pairs.filter(pl.col("id") != pl.col("other"))
+    correct = pairs.join(truth, on="id").join(truth.rename({"id": "other"}), on=["other", "cluster"]).height
+    return correct, pairs.height, _pairs_within(truth)
+
+
+def _pairs_within(clusters: pl.DataFrame) -> int:
+    sizes = clusters.group_by(pl.exclude("id")).len()["len"].cast(pl.Int64)
+    return int((sizes * (sizes - 1) // 2).sum())

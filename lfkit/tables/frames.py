@@ -1,0 +1,118 @@
+"""Brings any frame into the one shape that the rest of lfkit relies on."""
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from lfkit.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_COLUMNS = 10_000
+MAX_CELL_LENGTH = 1_000_000
+
+
+def tidy(frame: pl.DataFrame) -> pl.DataFrame:
+    """Check the limits, and make categories and objects text, and blanks and NaN null."""
+    check_width(frame.width)
+    frame = frame.with_columns(column_of(c.to_list()).alias(c.name) for c in frame if c.dtype == pl.Object)
+    frame = frame.with_columns(pl.selectors.categorical().cast(pl.String), pl.selectors.enum().cast(pl.String))
+    for column in frame:
+        if column.dtype == pl.String and (column.str.len_bytes() > MAX_CELL_LENGTH).any():
+            for row in (column.str.len_chars() > MAX_CELL_LENGTH).arg_true():
+                raise InputError(
+                    f"Row {row + 1} of column {column.name!r} has {len(column[row]):,} characters, "
+                    f"and the limit is {MAX_CELL_LENGTH:,}. Shorten it or drop the column."
+                )
+    return blanks_as_null(frame.fill_nan(None))
+
+
+def check_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Drop some.")
+
+
+def blanks_as_null(frame: pl.DataFrame) -> pl.DataFrame:
+    cells = [pl.nth(at) for at, dtype in enumerate(frame.dtypes) if dtype == pl.String]
+    return frame.with_columns(pl.when(cell.str.strip_chars_start() != "").then(cell) for cell in cells)
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """The names, with a repeated one numbered (``phone_2``) and a blank one named by its place (``column_3``)."""
+    given, taken = set(names), dict[str, None]()
+    for place, written in enumerate(names, 1):
+        name = stem = written or f"column_{place}"
+        copy = 1
+        while name in taken or (name != written and name in given):
+            copy += 1
+            name = f"{stem}_{copy}"
+        taken[name] = None
+    return list(taken)
+
+
+def from_pandas(frame: "pd.DataFrame") -> pl.DataFrame:
+    """Convert column by column, so that one odd column costs no other its type. A named index becomes a column."""
+    check_width(frame.shape[1])
+    levels = [at for at, name in enumerate(frame.index.names) if name is not None and name not in frame.columns]
+    columns = [(frame.index.names[at], frame.index.get_level_values(at).to_series()) for at in levels]
+    columns += frame.items()
+    if not columns:
+        return pl.DataFrame(height=len(frame))
+    names = distinct_names([" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name, _ in columns])
+    return pl.DataFrame({name: _from_series(column) for name, (_, column) in zip(names, columns, strict=True)})
+
+
+def column_of(values: list[Any]) -> pl.Series:
+    """Python values of any types as text, or as lists of text if some are collections."""
+    if all(value is None or type(value) is str for value in values):
+        return pl.Series(values, dtype=pl.String)
+    if not any(map(_is_collection, values)):
+        return pl.Series([_text(value) for value in values], dtype=pl.String)
+    return pl.Series([None if value is None else _items(value) for value in values], dtype=pl.List(pl.String))
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """Any column as text. Whole numbers get no point, and lists are joined by ``|``."""
+    if column.dtype.is_float() and ((column == column.round()) & (column.abs() < 2**63)).all():
+        return column.cast(pl.Int64).cast(pl.String)
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
+        column = column_of(column.to_list()).alias(column.name)
+    return column.list.join("|") if column.dtype == pl.List else column.cast(pl.String)
+
+
+def _from_series(column: "pd.Series[Any]") -> pl.Series:
+    import pandas as pd
+    import pyarrow as pa
+
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object)
+    mixed = column.dtype == object and pd.api.types.infer_dtype(column).startswith(("mixed", "empty", "unknown"))
+    if not mixed and not isinstance(column.dtype, pd.PeriodDtype | pd.IntervalDtype):
+        try:
+            return pl.Series(pa.array(column, from_pandas=True))
+        except (pa.ArrowException, OverflowError, TypeError):  # sparse, complex, or integers past 64 bits
+            pass
+    return column_of([None if blank else value for value, blank in zip(column, column.isna(), strict=True)])
+
+
+def _is_collection(value: object) -> bool:
+    return isinstance(value, list | tuple | set | frozenset) or getattr(value, "ndim", 0) > 0
+
+
+def _items(value: Any) -> list[str | None]:
+    if isinstance(value, set | frozenset):
+        value = sorted(value, key=str)
+    return [_text(item) for item in (value if _is_collection(value) else [value])]
+
+
+def _text(value: object) -> str | None:
+    if isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return None if value != value else str(value).removesuffix(".0")
+    return None if value is None else str(value)

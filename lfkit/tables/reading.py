@@ -1,0 +1,157 @@
+"""Any file or frame as a polars frame."""
+
+import importlib
+import json
+import os
+import zipfile
+import zlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import chardet
+import polars as pl
+
+from lfkit.errors import InputError
+from lfkit.tables.delimited import read_delimited
+from lfkit.tables.frames import column_of, from_pandas, tidy
+from lfkit.tables.grid import SAMPLE_ROWS, header_position, with_header
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FilePath: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = "FilePath | pd.DataFrame | pl.DataFrame"
+
+CODECS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+PARQUET = (".parquet", ".pq")
+JSON_LINES = (".jsonl", ".ndjson")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+
+def read_frame(source: Source) -> pl.DataFrame:
+    """Read a table, with blank cells as null and distinct column names.
+
+    Parameters
+    ----------
+    source : path, pandas frame or polars frame
+        A file's suffix gives its format: Parquet, Excel, JSON Lines, or else delimited text.
+
+    Returns
+    -------
+    polars.DataFrame
+        Text files and workbooks give strings as written. Frames and Parquet keep their types.
+
+    Examples
+    --------
+    >>> read_frame(pl.DataFrame({"name": ["NA", " "]})).rows()
+    [('NA',), (None,)]
+    """
+    if not isinstance(source, str | os.PathLike):
+        return tidy(as_polars(source))
+    from lzma import LZMAError
+
+    try:
+        return tidy(_read_file(Path(source).expanduser()))
+    except (
+        OSError,
+        EOFError,
+        ValueError,
+        LZMAError,
+        zlib.error,
+        zipfile.BadZipFile,
+        pl.exceptions.PolarsError,
+    ) as error:
+        raise InputError(f"Cannot read {os.fspath(source)!r}: {cause(error)}") from error
+
+
+def as_polars(frame: object) -> pl.DataFrame:
+    """A pandas or polars frame as a polars frame, with its values as they are."""
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        return frame.lazy().collect()
+    import pandas as pd
+
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"A table must be a path, a pandas frame or a polars frame, not a {type(frame).__name__}.")
+    return from_pandas(frame)
+
+
+def format_of(path: Path) -> str:
+    """The suffix that names a file's format, behind any compression: ``.csv`` for ``a.CSV.gz``."""
+    return (path.with_suffix("") if path.suffix.lower() in (*CODECS, ".zst", ".zip") else path).suffix.lower()
+
+
+def cause(error: Exception) -> str:
+    """What a library's error says, in one line."""
+    return str(getattr(error, "strerror", None) or error).partition("\n")[0]
+
+
+def _read_file(path: Path) -> pl.DataFrame:
+    data, suffix = _unpack(path), format_of(path)
+    if suffix in PARQUET:
+        return pl.read_parquet(data)
+    if suffix in WORKBOOKS:
+        return _read_workbook(data)
+    text = _decode(data)
+    return _read_json(text) if suffix in (*JSON_LINES, ".json") else read_delimited(text)
+
+
+def _unpack(path: Path) -> bytes:
+    suffix = path.suffix.lower()
+    if suffix in CODECS:
+        return bytes(importlib.import_module(CODECS[suffix]).decompress(path.read_bytes()))
+    if suffix == ".zst":
+        import pyarrow as pa
+
+        with pa.input_stream(path, compression="zstd") as stream:
+            return bytes(stream.read())
+    if suffix == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+            if len(names) != 1:
+                raise InputError(f"the archive holds {len(names)} files, {names[:3]}. Unpack the one to read.")
+            return archive.read(names[0])
+    return path.read_bytes()
+
+
+def _decode(data: bytes) -> str:
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise InputError("it is not text. Name a Parquet file .parquet, a workbook .xlsx and a gzip file .gz.")
+    return data.decode(encoding)
+
+
+def _read_workbook(data: bytes) -> pl.DataFrame:
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(data)
+        sheets = [book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names]
+        grids = {sheet.name: sheet.to_polars() for sheet in sheets if sheet.visible == "visible" and sheet.height}
+    except fastexcel.FastExcelError as error:
+        raise InputError(f"it is not an Excel workbook ({cause(error)}).") from error
+    tables = [name for name, grid in grids.items() if min(grid.shape) > 1] or list(grids)
+    if len(tables) > 1:
+        raise InputError(f"the sheets {tables} each hold a table. Save the one to read as a file of its own.")
+    if not tables:
+        raise InputError("the workbook is empty. A table needs at least a row of column names.")
+    # Excel has no dates without a time.
+    grid = grids[tables[0]].select(pl.all().str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1"))
+    return with_header(grid.slice(header_position(grid.head(SAMPLE_ROWS).fill_null("").rows())))
+
+
+def _read_json(text: str) -> pl.DataFrame:
+    decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False).decode
+    records: list[Any] = []
+    if text.lstrip().startswith("["):
+        records = decode(text)
+    else:
+        for number, line in enumerate(text.split("\n"), 1):
+            try:
+                if line.strip():
+                    records.append(decode(line))
+            except json.JSONDecodeError as error:
+                raise InputError(f"line {number}, {line[:40]!r}, is not JSON. Write one object per line.") from error
+    if not all(isinstance(record, dict) for record in records):
+        raise InputError('each record must be a JSON object, such as {"id": 1, "name": "Ann"}.')
+    names = dict.fromkeys(name for record in records for name in record)
+    return pl.DataFrame({name: column_of([record.get(name) for record in records]) for name in names})

@@ -1,0 +1,192 @@
+"""Outputs that are written whole or not at all."""
+
+import importlib
+import io
+import os
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from lfkit.errors import InputError
+from lfkit.tables.formulas import escape_formulas
+from lfkit.tables.frames import as_text
+from lfkit.tables.reading import CODECS, JSON_LINES, PARQUET, WORKBOOKS, FilePath, as_polars, cause, format_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CELL_LENGTH = 1_048_575, 16_384, 32_767
+
+
+def write_frame(frame: "pd.DataFrame | pl.DataFrame", path: FilePath) -> None:
+    """Write a frame in the format that the suffix names, or else as CSV.
+
+    Parameters
+    ----------
+    frame : pandas or polars frame
+    path : path
+        Ends in .csv, .tsv, .jsonl, .json, .parquet or .xlsx, and perhaps .gz, .bz2, .xz, .zst or .zip after that.
+
+    Examples
+    --------
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_frame(pl.DataFrame({"note": ["=cmd()", "-5"]}), Path(folder, "notes.csv"))
+    ...     Path(folder, "notes.csv").read_text().split()
+    ['note', "'=cmd()", '-5']
+    """
+    path = Path(path)
+    _check_format(path)
+    data = _pack(_encode(as_polars(frame), format_of(path)), path)
+    with replacing(path) as draft:
+        draft.write_bytes(data)
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[Path]:
+    """Yield a path to write a file or folder at, which takes the place of ``path`` only if the block succeeds.
+
+    A folder replaces only an empty folder. A device or pipe, such as /dev/stdout, is written directly.
+
+    Examples
+    --------
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     with replacing(Path(folder, "page.html")) as draft:
+    ...         _ = draft.write_text("<p>done")
+    ...     Path(folder, "page.html").read_text()
+    '<p>done'
+    """
+    with _failing_clearly(path):
+        if _is_stream(path):
+            yield Path(path)
+            return
+        target = _resolve(path)
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".lfkit-") as folder:
+            draft = Path(folder, target.name)
+            yield draft
+            if draft.is_file():
+                with draft.open("rb+") as file:
+                    os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+
+
+def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[object]) -> None:
+    """Refuse, before any work, an output that is also an input or another output, or can't be written.
+
+    Entries that are no paths, such as None and frames, are skipped.
+
+    Examples
+    --------
+    >>> check_outputs(["a.csv"], ["./a.csv"])
+    Traceback (most recent call last):
+    lfkit.errors.InputError: The output 'a.csv' is also an input. Choose another path.
+    """
+    taken = {_identity(path): "an input" for path in inputs if isinstance(path, str | os.PathLike)}
+    for path in outputs:
+        if path is None or _is_stream(path):
+            continue
+        if role := taken.get(_identity(path)):
+            raise InputError(f"The output {os.fspath(path)!r} is also {role}. Choose another path.")
+        taken[_identity(path)] = "another output"
+        _check_format(Path(path))
+        target = _resolve(path)
+        if target.is_dir():
+            raise InputError(f"The output {os.fspath(path)!r} is a folder. Name a file.")
+        if target.exists() and not os.access(target, os.W_OK):
+            raise InputError(f"The output {os.fspath(path)!r} is read-only. Choose another path.")
+        with _failing_clearly(path):
+            tempfile.TemporaryFile(dir=target.parent).close()
+
+
+@contextmanager
+def _failing_clearly(path: FilePath) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {os.fspath(path)!r}: {cause(error)}.") from error
+
+
+def _resolve(path: FilePath) -> Path:
+    return Path(path).expanduser().resolve()
+
+
+def _is_stream(path: FilePath) -> bool:
+    return Path(path).is_char_device() or Path(path).is_fifo()
+
+
+def _identity(path: FilePath) -> object:
+    """Equal for two spellings of one file, and for links to it."""
+    target = _resolve(path)
+    return (target.stat().st_dev, target.stat().st_ino) if target.exists() else target
+
+
+def _check_format(path: Path) -> None:
+    if format_of(path) in WORKBOOKS and format_of(path) != ".xlsx":
+        raise InputError(f"Cannot write {str(path)!r}: workbooks are written as .xlsx only. Use that suffix.")
+
+
+def _encode(frame: pl.DataFrame, suffix: str) -> bytes:
+    buffer = io.BytesIO()
+    if suffix in PARQUET:
+        frame.write_parquet(buffer)
+    elif suffix in JSON_LINES:
+        frame.write_ndjson(buffer)
+    elif suffix == ".json":
+        frame.write_json(buffer)
+    elif suffix == ".xlsx":
+        _write_workbook(_flat(frame), buffer)
+    else:
+        escape_formulas(_flat(frame)).write_csv(buffer, separator="\t" if suffix in (".tsv", ".tab") else ",")
+    return buffer.getvalue()
+
+
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    """Numbers and text only."""
+    return frame.with_columns(as_text(column) for column in frame if not column.dtype.is_numeric()).fill_nan(None)
+
+
+def _write_workbook(frame: pl.DataFrame, buffer: io.BytesIO) -> None:
+    import xlsxwriter
+
+    too_long = any((column.str.len_chars() > _EXCEL_CELL_LENGTH).any() for column in frame if column.dtype == pl.String)
+    if too_long or frame.height > _EXCEL_ROWS or frame.width > _EXCEL_COLUMNS:
+        raise InputError(
+            f"A table of {frame.height:,} rows by {frame.width:,} columns does not fit Excel, which holds "
+            f"{_EXCEL_ROWS:,} by {_EXCEL_COLUMNS:,} and {_EXCEL_CELL_LENGTH:,} characters a cell. Write CSV or Parquet."
+        )
+    # Excel keeps 15 digits of a number, which would change long ids.
+    frame = frame.with_columns(
+        column.cast(pl.String) for column in frame if column.dtype != pl.String and (column.abs() >= 1e15).any()
+    )
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for at, column in enumerate(frame):
+            sheet.write_string(0, at, column.name)
+            write = sheet.write_string if column.dtype == pl.String else sheet.write_number
+            for row, value in enumerate(column, 1):
+                if value is not None:
+                    write(row, at, value)
+        sheet.freeze_panes(1, 0)
+
+
+def _pack(data: bytes, path: Path) -> bytes:
+    suffix = path.suffix.lower()
+    if suffix in CODECS:
+        return bytes(importlib.import_module(CODECS[suffix]).compress(data))
+    if suffix == ".zst":
+        import pyarrow as pa
+
+        return bytes(pa.compress(data, "zstd"))
+    if suffix == ".zip":
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(path.stem, data)
+        return buffer.getvalue()
+    return data
