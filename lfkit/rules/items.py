@@ -78,6 +78,11 @@ class Items:
         """True where the values clearly differ. "Jon" and "John" are neither equal nor unequal."""
         return ~self.equal(column)
 
+    def contrasts(self, first: str, second: str) -> Condition:
+        """True where one record has the word ``first`` but not ``second``, and the other the reverse."""
+        a, b, c, d = (side("words").has_word(word) for side in (self.left, self.right) for word in (first, second))
+        return (a & ~b & ~c & d) | (~a & b & c & ~d)
+
     def find(self, *names: str, kind: str | None = None) -> str | None:
         """Return the compared column with one of ``names``, else the only one of ``kind``, else ``None``.
 

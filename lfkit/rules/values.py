@@ -27,6 +27,11 @@ class Values:
         found = pd.Series(self.data, dtype="string").str.contains(text, case=False, regex=regex, na=False)
         return Condition.certain(found.to_numpy(bool), self._known())
 
+    def has_word(self, word: str) -> Condition:
+        """True where ``word``, exactly as written, is one of the value's space-separated words."""
+        found = [isinstance(text, str) and word in filter(None, text.split(" ")) for text in self.data]
+        return Condition.certain(np.array(found, bool), self._known())
+
     def isin(self, options: Iterable[object]) -> Condition:
         """True where the value is one of ``options``."""
         return Condition.certain(pd.Series(self.data).isin(list(options)).to_numpy(), self._known())

@@ -1,0 +1,87 @@
+"""Train a scorer as IRGAN's generator, anchored to the labels and pseudo-labels so that the game can't carry it off."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from lfkit.arrays import Floats, Ints
+from lfkit.learning.scorers import Batch, FeatureScorer
+
+_PRETRAINING_STEPS = 200
+_ROUNDS = 100
+_DRAWS = 64
+_PSEUDO_WEIGHT = 0.5
+# Fewer labels than this get less than their full weight, or one answer would outweigh all pseudo-labels.
+_ENOUGH_LABELS = 100
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """A sample of items, each standing for ``weights`` items. In the ``labelled`` rows, ``targets`` are answers."""
+
+    inputs: Batch
+    targets: Floats
+    weights: Floats
+    labelled: Ints
+    rng: np.random.Generator
+
+    def pretrain(self, generator: FeatureScorer) -> None:
+        optimiser = torch.optim.AdamW(generator.parameters(), lr=0.01, weight_decay=0.05)
+        for _ in range(_PRETRAINING_STEPS):
+            _step(optimiser, self._anchor(generator)[0])
+
+    def play(self, generator: FeatureScorer, discriminator: FeatureScorer, adversarial_weight: float) -> None:
+        """Let each positive class's softmax over items learn to draw items that pass for real ones of that class."""
+        generator_optimiser = torch.optim.Adam(generator.parameters(), lr=0.001)
+        discriminator_optimiser = torch.optim.Adam(discriminator.parameters(), lr=0.003)
+        real = self.weights[:, None] * self.targets[:, 1:] * (self.targets[:, 1:] > 0.5)
+        classes = np.flatnonzero(real.any(axis=0))
+        # The adversary has its own stream, so that the control sees the same batches.
+        rng = self.rng.spawn(1)[0]
+        for _ in range(_ROUNDS):
+            loss, rows, log_probabilities = self._anchor(generator)
+            if adversarial_weight and len(classes):
+                policy = (log_probabilities[:, 1:] + generator.tensor(np.log(self.weights[rows, None]))).softmax(dim=0)
+                columns = generator.tensor(classes)
+                turns = rng.integers(len(classes), size=_DRAWS)
+                drawn = _draw(real[:, classes], turns, rng)
+                logits = discriminator(self.inputs.rows(np.concatenate([drawn, rows])))[:, columns]
+                on_real = logits[:_DRAWS].gather(1, generator.tensor(turns[:, None]))
+                policy, on_generated = policy[:, columns], logits[_DRAWS:]
+                # The items are finite, so both players take exact expectations over the generator's softmax.
+                fooled = (policy.detach() * nn.functional.softplus(on_generated)).sum(dim=0)
+                _step(discriminator_optimiser, nn.functional.softplus(-on_real).mean() + fooled.mean())
+                reward = 2 * on_generated.detach().sigmoid() - 1
+                loss = loss - adversarial_weight * (policy * reward).sum(dim=0).mean()
+            _step(generator_optimiser, loss)
+
+    def _anchor(self, generator: FeatureScorer) -> tuple[Tensor, Ints, Tensor]:
+        """Return the supervised loss on a random batch, the batch's rows, and their log-probabilities."""
+        rows = self.rng.integers(len(self.targets), size=generator.batch_size)
+        known = self.rng.permutation(self.labelled)[: generator.batch_size]
+        both = np.concatenate([rows, known])
+        label_weight = min(len(self.labelled) / _ENOUGH_LABELS, 1) / max(len(known), 1)
+        pseudo_weights = _PSEUDO_WEIGHT * self.weights[rows] / self.weights[rows].sum()
+        weights = np.concatenate([pseudo_weights, np.full(len(known), label_weight)])
+        log_probabilities = nn.functional.pad(generator(self.inputs.rows(both)), (1, 0)).log_softmax(dim=1)
+        loss = -(generator.tensor(weights[:, None] * self.targets[both]) * log_probabilities).sum()
+        if len(positives := rows[self.targets[rows, 0] < 0.5]):
+            loss = loss + generator.reading_loss(self.inputs.rows(positives))
+        return loss, rows, log_probabilities[: len(rows)]
+
+
+def _draw(masses: Floats, columns: Ints, rng: np.random.Generator) -> Ints:
+    """Return one row for each of ``columns``, drawn in proportion to that column's masses."""
+    rows = np.zeros(len(columns), int)
+    for column in np.unique(columns):
+        chances = masses[:, column] / masses[:, column].sum()
+        rows[columns == column] = rng.choice(len(masses), (columns == column).sum(), p=chances)
+    return rows
+
+
+def _step(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
+    optimiser.zero_grad()
+    torch.autograd.backward(loss)
+    optimiser.step()

@@ -1,0 +1,78 @@
+"""Rules that tell two records apart by a pair of words, such as "sony" and "apple"."""
+
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from lfkit.rules.condition import Condition
+from lfkit.rules.items import Items
+from lfkit.rules.labels import NON_MATCH
+from lfkit.rules.rule import ColumnRule
+from lfkit.rules.votes import Firing
+
+# A common word's column is copied for each rule that has it, so only this many rules are in memory at once.
+_RULES_AT_ONCE = 256
+
+
+class KeywordPairRule(ColumnRule):
+    """Vote ``label`` where one record has ``first`` but not ``second``, and the other the reverse.
+
+    It reads the columns ``left_words`` and ``right_words``: each record's normalised words, joined by spaces.
+
+    Examples
+    --------
+    >>> rule = KeywordPairRule("sony", "apple")
+    >>> print(rule)
+    Non-match: one record says 'sony' and the other 'apple'.
+    >>> rule({"left_words": "apple laptop", "right_words": "sony laptop"})
+    0
+    """
+
+    def __init__(self, first: str, second: str, label: int = NON_MATCH) -> None:
+        self.first, self.second = first, second
+        super().__init__(self._contrasted, label, name=f"{first} vs {second}")
+        self.__doc__ = f"one record says {first!r} and the other {second!r}"
+
+    def _contrasted(self, items: Items) -> Condition:
+        return items.contrasts(self.first, self.second)
+
+    def condition_source(self) -> str:
+        return f"item.contrasts({str(self.first)!r}, {str(self.second)!r})"
+
+    @classmethod
+    def fire_together(cls, rules: Sequence[Self], items: Items) -> Iterator[Firing]:
+        words = pd.Index([word for rule in rules for word in (rule.first, rule.second)], dtype=object)
+        columns, vocabulary = words.factorize()
+        # 1 where only the left record has the word and -1 where only the right, so a rule fires on a product of -1.
+        sides = (_word_matrix(items, "left", vocabulary) - _word_matrix(items, "right", vocabulary)).tocsc()
+        for start in range(0, len(rules), _RULES_AT_ONCE):
+            firsts, seconds = columns.reshape(-1, 2)[start : start + _RULES_AT_ONCE].T
+            fired = sides[:, firsts] * sides[:, seconds] < 0
+            fired.sort_indices()
+            for index, covered in enumerate(np.split(fired.indices, fired.indptr[1:-1]), start):
+                labels = np.full(len(covered), rules[index].label, np.int16)
+                yield Firing(covered, labels, np.ones(len(covered), np.float32))
+
+
+def record_words(items: Items, side: str) -> "pd.Categorical[str]":
+    """Return the words of the "left" or "right" records, with each distinct text held once."""
+    return pd.Categorical(items[f"{side}_words"].data)
+
+
+def _word_matrix(items: Items, side: str, vocabulary: "pd.Index[str]") -> sparse.csr_array:
+    """Return items by words, 1 where the record on that side has the word."""
+    texts = record_words(items, side)
+    used, rows = np.unique(texts.codes, return_inverse=True)
+    column_of = {word: column for column, word in enumerate(vocabulary)}
+    # A missing text has the code -1.
+    held = [
+        sorted({column_of[word] for word in text.split(" ") if word and word in column_of})
+        for text in np.append(texts.categories.to_numpy(object), "")[used]
+    ]
+    columns = np.array([column for record in held for column in record], np.int32)
+    starts = np.cumsum([0, *map(len, held)], dtype=np.int32)
+    records = sparse.csr_array((np.ones(len(columns), np.int8), columns, starts), shape=(len(held), len(vocabulary)))
+    return records[rows]
