@@ -1,4 +1,5 @@
 from . import crowd as crowd
+from . import datasets as datasets
 from .errors import InputError as InputError
 from .rules.labels import ABSTAIN as ABSTAIN
 from .rules.labels import MATCH as MATCH

@@ -1,0 +1,134 @@
+"""Two shops' catalogues of partly the same products."""
+
+from string import ascii_uppercase
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from lfkit.datasets import words
+from lfkit.datasets.draws import Draws, check_size, compounds, shuffled
+
+_SHARE_IN_BOTH = 0.7
+
+
+class Products(NamedTuple):
+    left: pd.DataFrame
+    right: pd.DataFrame
+    matches: pd.DataFrame
+
+
+def products(n: int = 500, *, random_state: int | None = 0) -> Products:
+    """Generate two shops' listings of invented products.
+
+    The shops spell differently and leave things out. Many products have near variants in another size or colour, and
+    a refurbished one is a product of its own. Seven in ten listings have a partner, and none has two.
+
+    Parameters
+    ----------
+    n : int
+        The number of rows in each table.
+    random_state : int
+
+    Returns
+    -------
+    left, right : pandas.DataFrame
+        id, title, brand, modelno, price.
+    matches : pandas.DataFrame
+        left_id, right_id.
+
+    Examples
+    --------
+    >>> left, right, matches = products(100)
+    >>> len(left), len(right), len(matches)
+    (100, 100, 70)
+    """
+    check_size(n)
+    rng = np.random.default_rng(random_state)
+    goods = _goods(rng, 2 * n - round(_SHARE_IN_BOTH * n))
+    left = shuffled(rng, _tidy_shop(goods.head(n), Draws(rng, n)), "L")
+    right = shuffled(rng, _terse_shop(goods.tail(n), Draws(rng, n)), "R")
+    matches = left.join(right, on="product", maintain_order="left").select(left_id="id", right_id="id_right")
+    return Products(left.drop("product").to_pandas(), right.drop("product").to_pandas(), matches.to_pandas())
+
+
+def _goods(rng: np.random.Generator, count: int) -> pl.DataFrame:
+    """Distinct products in random order, in families that differ only in size, colour or being refurbished."""
+    draw = Draws(rng, count)
+    letters = list(ascii_uppercase)
+    kinds = pl.DataFrame(words.GOODS, schema=["kind", "short_kind", "price", "unit", "sizes"], orient="row")
+    families = kinds[draw.integer(0, kinds.height)].with_columns(
+        brand=draw.popular(compounds(rng, words.BRAND_STARTS, words.BRAND_ENDS)[: 5 + int(count**0.4)]),
+        series=draw.pick(compounds(rng, words.SERIES_STARTS, words.SERIES_ENDS)),
+        stem=draw.pick(letters) + draw.pick(letters) + draw.pick(letters) + "-" + draw.digits(3),
+        price=pl.col("price") * draw.factor(0.35),
+        step=draw.integer(0, 4),
+        colour=draw.pick(list(words.COLOURS)),
+    )
+    # More are drawn than needed, since some variants come out the same twice.
+    draw = Draws(rng, 2 * count)
+    variants = families[draw.integer(0, count) // 2].with_columns(
+        step=draw.sometimes(0.6, draw.integer(0, 4), pl.col("step")),
+        colour=draw.sometimes(0.5, draw.pick(list(words.COLOURS)), pl.col("colour")),
+        refurbished=draw.chance(0.15),
+    )
+    size = pl.col("sizes").list.get(pl.col("step")).cast(pl.String)
+    suffix = size.str.head(2) + pl.col("colour").replace("Black", "K").str.head(1)
+    goods = (
+        pl.concat([variants, families.with_columns(refurbished=False)])
+        .with_columns(size=size, model=pl.col("stem") + suffix)
+        .unique(["stem", "size", "colour", "refurbished"], keep="first", maintain_order=True)
+        .head(count)
+    )
+    price = pl.col("price") * 1.2 ** pl.col("step") * pl.when("refurbished").then(0.75).otherwise(1)
+    return goods[rng.permutation(count)].with_columns(price=price).with_row_index("product")
+
+
+def _tidy_shop(goods: pl.DataFrame, draw: Draws) -> pl.DataFrame:
+    title = _join(
+        pl.col("brand"),
+        pl.col("series"),
+        draw.blank(0.05, pl.col("size") + " " + pl.col("unit")),
+        pl.col("kind"),
+        draw.blank(0.1, "- " + pl.col("colour")),
+        draw.blank(0.7, pl.col("model")),
+        pl.when("refurbished").then(pl.lit("(refurbished)")),
+    )
+    return goods.select(
+        "product",
+        title=title,
+        brand=draw.blank(0.03, pl.col("brand")),
+        modelno=draw.blank(0.12, pl.col("model")),
+        price=draw.blank(0.05, ((pl.col("price") * draw.factor(0.06)).ceil() - 0.01).round(2)),
+    )
+
+
+def _terse_shop(goods: pl.DataFrame, draw: Draws) -> pl.DataFrame:
+    model = draw.sometimes(0.1, pl.col("stem"), pl.col("model"))
+    goods = goods.with_columns(
+        model=draw.sometimes(0.7, model.str.replace("-", ""), model),
+        series=draw.typo(0.1, "series"),
+    )
+    title = _join(
+        draw.blank(0.15, pl.col("brand")),
+        draw.blank(0.75, pl.col("model")),
+        draw.sometimes(0.7, pl.col("short_kind"), pl.col("kind")),
+        draw.blank(0.12, pl.col("series")),
+        draw.blank(0.12, pl.col("size") + pl.col("unit").replace(words.SHORT_UNITS)),
+        draw.blank(0.2, draw.sometimes(0.5, pl.col("colour").replace(words.COLOURS), pl.col("colour"))),
+        pl.when("refurbished").then(draw.pick(["refurbished", "refurb"])),
+        draw.blank(0.75, pl.lit(draw.pick(words.SALES_TALK))),
+    )
+    brand = draw.sometimes(0.2, pl.col("brand") + draw.pick([" Inc.", " Corp", " Electronics"]), pl.col("brand"))
+    return goods.select(
+        "product",
+        title=title.str.to_lowercase(),
+        brand=draw.blank(0.12, brand.str.to_uppercase()),
+        modelno=draw.blank(0.3, draw.typo(0.05, "model", keys="0123456789")),
+        price=draw.blank(0.15, (pl.col("price") * draw.factor(0.1)).round(2)),
+    )
+
+
+def _join(*parts: pl.Expr) -> pl.Expr:
+    return pl.concat_str(parts, separator=" ", ignore_nulls=True)
