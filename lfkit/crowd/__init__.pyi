@@ -1,3 +1,5 @@
+from .batches import CsvBatches as CsvBatches
+from .browser import Browser as Browser
 from .oracle import Oracle as Oracle
 from .panel import Ask as Ask
 from .panel import Panel as Panel
@@ -9,3 +11,4 @@ from .questions import Crowd as Crowd
 from .questions import ItemQuestion as ItemQuestion
 from .questions import Question as Question
 from .questions import RuleQuestion as RuleQuestion
+from .terminal import Terminal as Terminal

@@ -48,8 +48,11 @@ class Asked:
 
 def _card_digest(item: ItemQuestion) -> str:
     # Neither the order of columns nor a blank column changes what a person judged.
-    records = [{field: value for field, value in record.items() if value} for record in item.card.records]
-    return _digest(json.dumps([item.prompt, records, item.card.highlights], sort_keys=True, default=str))
+    records = [
+        {field: value for field, value in record.items() if value not in (None, "")} for record in item.card.records
+    ]
+    highlights = [(field, int(start), int(end)) for field, start, end in item.card.highlights]
+    return _digest(json.dumps([item.prompt, records, highlights], sort_keys=True, default=str))
 
 
 def _digest(text: str) -> str:

@@ -3,9 +3,10 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from lfkit.crowd.asked import Asked, Key
 from lfkit.crowd.questions import Answer
@@ -15,7 +16,7 @@ APPLICATION_ID = int.from_bytes(b"lfka")
 VERSION = 1
 SCHEMA = f"""
 BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS questions (id TEXT PRIMARY KEY, asked TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS questions (id TEXT PRIMARY KEY, asked TEXT NOT NULL, exported TEXT);
 CREATE TABLE IF NOT EXISTS answers (
     id INTEGER PRIMARY KEY,
     question TEXT NOT NULL REFERENCES questions,
@@ -48,11 +49,11 @@ class AnswerLog:
     """
 
     def __init__(self, path: str | os.PathLike[str] | None, *, simulated: bool):
-        self.path = path
+        self.path = None if path is None else Path(path).expanduser().absolute()
         self._lock = threading.RLock()
         self._standing: dict[Key, dict[tuple[str, str], Entry]] = {}  # by key, then by question id and person
         with self._reporting():
-            self._database = sqlite3.connect(":memory:" if path is None else path, check_same_thread=False)
+            self._database = sqlite3.connect(self.path or ":memory:", check_same_thread=False)
         try:
             self._load(simulated)
         except InputError:
@@ -71,7 +72,8 @@ class AnswerLog:
             return list(self._standing.get(key, {}).values())
 
     def count_answered(self) -> int:
-        return len({entry.asked.key for entry in self.entries()})
+        with self._lock:
+            return sum(map(bool, self._standing.values()))
 
     def add(self, asked: Asked, answer: Answer) -> None:
         """Store an answer, in place of any that the same person gave to this question."""
@@ -99,16 +101,28 @@ class AnswerLog:
             if entries := self._standing.get(key):
                 self._standing[key] = {place: entry for place, entry in entries.items() if fits(entry)}
 
+    def export(self, questions: Sequence[tuple[Asked, str]]) -> None:
+        """Remember questions that are sent away, each with what will be needed to read its answer."""
+        with self._transaction():
+            for asked, details in questions:
+                self._note(asked)
+                self._database.execute("UPDATE questions SET exported = ? WHERE id = ?", (details, asked.id))
+
+    def exported(self) -> dict[str, tuple[Asked, str]]:
+        with self._transaction():
+            rows = self._database.execute("SELECT id, asked, exported FROM questions WHERE exported IS NOT NULL")
+            return {name: (Asked.from_json(text), details) for name, text, details in rows}
+
     def close(self) -> None:
         with self._lock:
             self._database.close()
 
     def _load(self, simulated: bool) -> None:
         with self._transaction():
-            application, version, tables = self._database.execute(
-                "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+            application, version = self._database.execute(
+                "SELECT * FROM pragma_application_id, pragma_user_version"
             ).fetchone()
-            if not (application or tables):
+            if self.path is None or not self.path.stat().st_size:
                 self._database.executescript(SCHEMA)
             elif application != APPLICATION_ID:
                 raise InputError(f"{self.path} is not an lfkit answer log; name a new file, or one that lfkit wrote")
@@ -128,7 +142,7 @@ class AnswerLog:
             self._standing.setdefault(entry.asked.key, {})[entry.asked.id, entry.answer.person] = entry
 
     def _note(self, asked: Asked) -> None:
-        self._database.execute("INSERT OR IGNORE INTO questions VALUES (?, ?)", (asked.id, asked.to_json()))
+        self._database.execute("INSERT OR IGNORE INTO questions (id, asked) VALUES (?, ?)", (asked.id, asked.to_json()))
 
     def _strike(self, asked: Asked, answer: Answer) -> None:
         self._database.execute(

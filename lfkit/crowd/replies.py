@@ -1,0 +1,65 @@
+"""From what a person typed to a choice and a correction."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lfkit.crowd.marks import text_of
+from lfkit.crowd.questions import NO, YES, ItemQuestion, Question
+from lfkit.errors import InputError
+
+_WORDS = {"y": YES, "true": YES, "1": YES, "n": NO, "false": NO, "0": NO}
+_UNSURE = ("unsure", "u", "?")
+_KEYS = "123456789abcdefghijklmnoprstvwxy"  # u is unsure, z is undo and q is quit
+
+
+class Target(NamedTuple):
+    """What an answer may correct: the span or the value highlighted in ``text``."""
+
+    kind: str
+    field: str
+    text: str
+    start: int
+
+
+def target_of(question: Question) -> Target | None:
+    if not isinstance(question, ItemQuestion) or not question.corrects:
+        return None
+    field, start, _ = question.card.highlights[0] if question.card.highlights else ("", 0, 0)
+    return Target(question.corrects, field, text_of(question.card.records[0].get(field)), int(start))
+
+
+def shortcuts(choices: Sequence[str]) -> dict[str, str]:
+    """Each choice's key, in the order to show them. With very many choices, the last have none."""
+    if set(choices) == {YES, NO}:
+        return {YES: "y", NO: "n"}
+    # A class called "2" must not have the key 3.
+    own = {choice.lower(): choice for choice in choices if len(choice) == 1 and choice.lower() in "0" + _KEYS}
+    free = (key for key in _KEYS if key not in own)
+    return {choice: choice.lower() if choice in own.values() else next(free, "") for choice in choices}
+
+
+def read_choice(typed: str, choices: Sequence[str]) -> str | None:
+    """The choice that was meant, or ``None`` for unsure."""
+    if typed.strip() in choices:
+        return typed.strip()
+    word = typed.strip().casefold()
+    known = (_WORDS if set(choices) == {YES, NO} else {}) | {choice.casefold(): choice for choice in choices}
+    if word not in known and word not in _UNSURE:
+        raise InputError(f"{typed.strip()!r} is not an answer; write {', '.join(shortcuts(choices))} or unsure")
+    return known.get(word)
+
+
+def read_correction(typed: str, target: Target | None) -> str | None:
+    """A value as typed, or for a span the place of the typed text that is nearest to the highlight."""
+    if not (typed := typed.strip()):
+        return None
+    if target is None:
+        raise InputError(f"this question takes no correction; leave out {typed!r}")
+    if target.kind == "value":
+        return typed
+    places = re.finditer(r"\s+".join(map(re.escape, typed.split())), target.text, re.IGNORECASE)
+    nearest = min(places, key=lambda place: abs(place.start() - target.start), default=None)
+    if nearest is None:
+        raise InputError(f"{typed!r} is not in the text; copy the words that should be highlighted")
+    return f"{nearest.start()}:{nearest.end()}"

@@ -1,0 +1,108 @@
+"""The page in real Chromium."""
+
+import shutil
+
+import pytest
+
+from lfkit.crowd import RuleQuestion
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    executable = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert executable, "these tests need chromium on the PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable)
+
+
+@pytest.fixture
+def visit(chromium, served):
+    """Opens the page as a person, and checks afterwards that it ran cleanly and fetched nothing from elsewhere."""
+    context, errors, requests = chromium.new_context(), [], []
+    context.on("weberror", errors.append)
+    context.on("request", lambda request: requests.append(request.url))
+
+    def open_as(person):
+        page = context.new_page()
+        page.goto(served.url)
+        page.get_by_label("Your name").fill(person)
+        page.keyboard.press("Enter")
+        page.locator("#card table").wait_for()
+        return page
+
+    yield open_as
+    context.close()
+    assert errors == []
+    assert all(url.startswith(served.url) for url in requests)
+
+
+def press(page, key, then):
+    with page.expect_response(lambda response: not response.url.endswith("state")) as reply:
+        page.keyboard.press(key)
+    reply.value.finished()
+    page.get_by_text(then).wait_for()
+
+
+def test_keys_progress_undo_and_stop(served, visit, pair):
+    served.panel.expect(10)
+    batch = served.ask([pair(n) for n in range(5)])
+    page = visit("a")
+    press(page, "y", "1 of 10")
+    press(page, "y", "2 of 10")
+    press(page, "z", "left 1")
+    page.reload()
+    page.get_by_text("left 1").wait_for()
+    press(page, "n", "2 of 10")
+    press(page, "u", "3 of 10")
+    page.get_by_role("button", name="Stop", exact=True).click()
+    page.get_by_role("button", name="Stop and finish").click()
+    page.get_by_text("All done").wait_for()
+    assert [answer.choice for answer in batch.result(30)] == ["yes", "no", None]
+
+
+def test_the_next_batch_appears_by_itself_for_everyone(served, visit, pair):
+    batch = served.ask([pair(1), pair(2)])
+    first, second = visit("a"), visit("b")
+    press(second, "n", "1 of 2")
+    press(first, "y", "Choosing the next question")
+    assert [(answer.person, answer.choice) for answer in batch.result(30)] == [("a", "yes"), ("b", "no")]
+    served.ask([pair(3), pair(4)])
+    assert {page.locator("td:visible").first.inner_text() for page in (first, second)} == {"left 3", "left 4"}
+
+
+def test_a_double_click_answers_once(served, visit, pair):
+    served.ask([pair(n) for n in range(3)])
+    page = visit("a")
+    page.get_by_role("button", name="Yes").dblclick(delay=150)
+    page.get_by_text("left 1").wait_for()
+    assert len(served.panel.answers) == 1
+
+
+def test_records_and_rules_stay_text(served, visit, pair):
+    text = "<script>alert(1)</script><img src=x> &amp; \"'"
+    served.ask([pair(1, text), RuleQuestion("r", text, "yes", (pair(2, text), pair(3)))])
+    page = visit("a")
+    assert page.locator("td").first.inner_text() == text
+    press(page, "y", "Is this a good rule?")
+    assert page.locator("#heading").inner_text() == text
+    assert page.locator("td").all_inner_texts() == [text, "right 2", "left 3", "right 3"]
+    assert page.locator("main img, main script").count() == 0
+
+
+def test_correcting_a_span_and_a_value(served, visit, mention, cell):
+    batch = served.ask([mention, cell])
+    page = visit("a")
+    box = page.locator("mark").bounding_box()
+    middle = box["y"] + box["height"] / 2
+    page.mouse.move(box["x"] + 3, middle)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 300, middle, steps=3)
+    page.mouse.up()
+    assert page.locator("mark").inner_text() == "York City"
+    press(page, "3", "Is this cell right?")
+    page.keyboard.type("/Lynn\n")
+    assert [(answer.choice, answer.correction) for answer in batch.result(30)] == [("place", "21:30"), ("no", "Lynn")]
