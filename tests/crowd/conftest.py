@@ -40,6 +40,7 @@ def served(monkeypatch):
     """A panel with a page. ``ask`` runs in the background and returns a future; ``url`` is set by the first."""
     opened = queue.Queue()
     monkeypatch.setattr(webbrowser, "open", opened.put)
+    monkeypatch.setattr("lfkit.crowd.server._FAREWELL", 0)
     with ThreadPoolExecutor(1) as pool, Panel(Browser("answers.db")) as panel:
         site = SimpleNamespace(panel=panel, url=None)
 

@@ -1,6 +1,9 @@
 """The page in real Chromium."""
 
 import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
 
 import pytest
 
@@ -106,3 +109,38 @@ def test_correcting_a_span_and_a_value(served, visit, mention, cell):
     press(page, "3", "Is this cell right?")
     page.keyboard.type("/Lynn\n")
     assert [(answer.choice, answer.correction) for answer in batch.result(30)] == [("place", "21:30"), ("no", "Lynn")]
+
+
+ASKER = """
+import webbrowser
+from lfkit.crowd import Card, ItemQuestion, Panel
+
+webbrowser.open = lambda url: print(url, flush=True)
+with Panel("browser") as panel:
+    answers = panel.ask([ItemQuestion(f"Question {n}", Card((str(n),), ({"n": str(n)},))) for n in range(2)])
+print(*[answer.choice for answer in answers])
+"""
+
+
+@contextmanager
+def asking_process(page):
+    with subprocess.Popen([sys.executable, "-c", ASKER], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            page.goto(process.stdout.readline())
+            page.get_by_label("Your name").fill("a")
+            page.keyboard.press("Enter")
+            page.locator("#card table").wait_for()
+            yield process
+        finally:
+            process.kill()
+
+
+def test_the_page_tells_a_killed_run_from_a_finished_one(chromium):
+    with chromium.new_page() as page:
+        with asking_process(page):
+            press(page, "y", "Question 1")
+        page.get_by_text("no longer running").wait_for()
+    with chromium.new_page() as page, asking_process(page) as process:
+        press(page, "n", "2 of 2")
+        assert process.stdout.read() == "yes no\n"
+        assert page.get_by_text("All done").is_visible()
