@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
 from lfkit.arrays import Floats, Ints
 from lfkit.learning.scorers import Batch, FeatureScorer
@@ -28,44 +29,46 @@ class Trainer:
     rng: np.random.Generator
 
     def pretrain(self, generator: FeatureScorer) -> None:
-        optimiser = torch.optim.AdamW(generator.parameters(), lr=0.01, weight_decay=0.05)
+        optimiser = _AdamW(generator, rate=0.01, decay=0.05)
         for _ in range(_PRETRAINING_STEPS):
-            _step(optimiser, self._anchor(generator)[0])
+            optimiser.step(self._anchor(generator)[0])
 
     def play(self, generator: FeatureScorer, discriminator: FeatureScorer, adversarial_weight: float) -> None:
         """Let each positive class's softmax over items learn to draw items that pass for real ones of that class."""
-        generator_optimiser = torch.optim.Adam(generator.parameters(), lr=0.001)
-        discriminator_optimiser = torch.optim.Adam(discriminator.parameters(), lr=0.003)
-        real = self.weights[:, None] * self.targets[:, 1:] * (self.targets[:, 1:] > 0.5)
-        classes = np.flatnonzero(real.any(axis=0))
+        generator_optimiser = _AdamW(generator, rate=0.001)
+        discriminator_optimiser = _AdamW(discriminator, rate=0.003)
+        real = self.weights[:, None] * self.targets * (self.targets > 0.5)
+        classes = 1 + np.flatnonzero(real[:, 1:].any(axis=0))
+        # The anchor holds a class in proportion to its rate. A stronger pull would empty a rare class.
+        rates = real[:, classes].sum(axis=0) / self.weights.sum()
         # The adversary has its own stream, so that the control sees the same batches.
         rng = self.rng.spawn(1)[0]
         for _ in range(_ROUNDS):
             loss, rows, log_probabilities = self._anchor(generator)
             if adversarial_weight and len(classes):
-                policy = (log_probabilities[:, 1:] + generator.tensor(np.log(self.weights[rows, None]))).softmax(dim=0)
-                columns = generator.tensor(classes)
+                columns, counts = generator.tensor(classes), generator.tensor(self.weights[rows, None])
+                policy = (log_probabilities[:, columns] + counts.log()).softmax(dim=0)
                 turns = rng.integers(len(classes), size=_DRAWS)
                 drawn = _draw(real[:, classes], turns, rng)
                 logits = discriminator(self.inputs.rows(np.concatenate([drawn, rows])))[:, columns]
                 on_real = logits[:_DRAWS].gather(1, generator.tensor(turns[:, None]))
-                policy, on_generated = policy[:, columns], logits[_DRAWS:]
+                on_generated = logits[_DRAWS:]
                 # The items are finite, so both players take exact expectations over the generator's softmax.
                 fooled = (policy.detach() * nn.functional.softplus(on_generated)).sum(dim=0)
-                _step(discriminator_optimiser, nn.functional.softplus(-on_real).mean() + fooled.mean())
+                discriminator_optimiser.step(nn.functional.softplus(-on_real).mean() + fooled.mean())
                 reward = 2 * on_generated.detach().sigmoid() - 1
-                loss = loss - adversarial_weight * (policy * reward).sum(dim=0).mean()
-            _step(generator_optimiser, loss)
+                loss = loss - adversarial_weight * (policy * reward * generator.tensor(rates)).sum()
+            generator_optimiser.step(loss)
 
     def _anchor(self, generator: FeatureScorer) -> tuple[Tensor, Ints, Tensor]:
         """Return the supervised loss on a random batch, the batch's rows, and their log-probabilities."""
         rows = self.rng.integers(len(self.targets), size=generator.batch_size)
-        known = self.rng.permutation(self.labelled)[: generator.batch_size]
+        known = self.rng.choice(self.labelled, min(len(self.labelled), generator.batch_size), replace=False)
         both = np.concatenate([rows, known])
         label_weight = min(len(self.labelled) / _ENOUGH_LABELS, 1) / max(len(known), 1)
         pseudo_weights = _PSEUDO_WEIGHT * self.weights[rows] / self.weights[rows].sum()
         weights = np.concatenate([pseudo_weights, np.full(len(known), label_weight)])
-        log_probabilities = nn.functional.pad(generator(self.inputs.rows(both)), (1, 0)).log_softmax(dim=1)
+        log_probabilities = generator(self.inputs.rows(both)).log_softmax(dim=1)
         loss = -(generator.tensor(weights[:, None] * self.targets[both]) * log_probabilities).sum()
         if len(positives := rows[self.targets[rows, 0] < 0.5]):
             loss = loss + generator.reading_loss(self.inputs.rows(positives))
@@ -81,7 +84,19 @@ def _draw(masses: Floats, columns: Ints, rng: np.random.Generator) -> Ints:
     return rows
 
 
-def _step(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
-    optimiser.zero_grad()
-    torch.autograd.backward(loss)
-    optimiser.step()
+class _AdamW:
+    """torch's AdamW in its functional form. The class imports torch's compiler, which takes longer than training."""
+
+    def __init__(self, scorer: FeatureScorer, rate: float, decay: float = 0.0) -> None:
+        self.rate, self.decay = rate, decay
+        self.weights: list[Tensor] = list(scorer.parameters())
+        self.means, self.squares = ([torch.zeros_like(weight) for weight in self.weights] for _ in range(2))
+        self.steps = [torch.zeros(()) for _ in self.weights]
+
+    def step(self, loss: Tensor) -> None:
+        gradients = list(torch.autograd.grad(loss, self.weights))
+        with torch.no_grad():
+            adamw(
+                self.weights, gradients, self.means, self.squares, [], self.steps,
+                lr=self.rate, weight_decay=self.decay, beta1=0.9, beta2=0.999, eps=1e-8, amsgrad=False, maximize=False,
+            )  # fmt: skip

@@ -9,8 +9,10 @@ from lfkit.learning.sampling import balanced_sample
 from lfkit.rules.threshold import Threshold, ThresholdRule
 
 _SAMPLE = 6000
-_QUANTILES = (0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9)
+_QUANTILES = (0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.98, 0.995)
 _MAX_THRESHOLDS = 600
+# Among so many pairs, some look right by luck on any smaller share of a class.
+_MIN_SHARE = 0.02
 # What a wrong vote costs in right ones, once a common class is scaled down to the size of the rest.
 # The strictest finds safe rules, the mildest broad ones.
 _PENALTIES = (32.0, 8.0, 2.0)
@@ -96,7 +98,8 @@ def _best_pairs(passed: Floats, groups: Ints, right: Floats, wrong: Floats) -> t
         scores = hits - penalty * scale * misses
         # A second threshold has to earn its place.
         alone = np.maximum.outer(scores.diagonal(), scores.diagonal()) + 0.002 * right.sum()
-        useful = np.flatnonzero((np.triu(scores > alone) | np.eye(len(used), dtype=bool)) & (scores > 0))
+        earned = np.triu(scores > alone) | np.eye(len(used), dtype=bool)
+        useful = np.flatnonzero(earned & (scores > _MIN_SHARE * right.sum()))
         useful = useful[np.argsort(-scores.ravel()[useful], kind="stable")]
         found.append(useful[np.sort(np.unique(group_pairs[useful], return_index=True)[1])])
         ranks.append(np.arange(len(found[-1])))

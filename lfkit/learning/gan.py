@@ -17,6 +17,7 @@ Tokens = tuple[Ints, Ints]
 _SAMPLE = 20_000
 _MAX_SPARSE_FEATURES = 5000
 _MAX_TOKENS = 20
+_MAX_CALIBRATION_LABELS = 2000
 _ANSWER_ERROR = 0.05
 
 
@@ -32,7 +33,7 @@ class GAN:
     scorer
         "features" is a small network. "lstm" adds an encoder-decoder over the two records' first 20 tokens.
     adversarial_weight
-        The weight of the policy gradient. 0 trains the same network without the adversary.
+        The weight of the policy gradient, per item of a positive class. 0 trains the same network without the adversary.
     device
         Where torch works, such as "cuda".
     random_state
@@ -72,23 +73,25 @@ class GAN:
         self._check(features.shape[0], pseudo, labels)
         rng = np.random.default_rng(self.random_state)
         sampled, counts = balanced_sample(pseudo, _SAMPLE, rng)
-        rows = np.union1d(sampled, np.flatnonzero(labels >= 0))
+        rows = np.union1d(sampled, rng.permutation(np.flatnonzero(labels >= 0))[:_SAMPLE])
         weights = np.ones(len(rows))
         weights[np.searchsorted(rows, sampled)] = counts
         labelled = np.flatnonzero(labels[rows] >= 0)
-        answers = labels[rows[labelled]]
         targets = np.array(pseudo[rows], float)
-        targets[labelled], weights[labelled] = np.eye(pseudo.shape[1])[answers], 1
+        targets[labelled], weights[labelled] = np.eye(pseudo.shape[1])[labels[rows[labelled]]], 1
 
         features = _by_row(features)
         self._learn_scaling(features[rows])
         trainer = Trainer(self._batch(features, tokens, rows), targets, weights, labelled, rng)
-        start = random_weights(self.scorer, trainer.inputs.features.shape[1], pseudo.shape[1] - 1, rng)
+        start = random_weights(self.scorer, trainer.inputs.features.shape[1], pseudo.shape[1], rng)
+        # Starting at the classes' rates, the few steps of training go into telling the classes apart.
+        start["output.bias"] = np.log(np.average(targets, axis=0, weights=weights) + 1e-6).astype(np.float32)
         generator = load_scorer(self.scorer, start, self.device)
         trainer.pretrain(generator)
         trainer.play(generator, load_scorer(self.scorer, generator.arrays(), self.device), self.adversarial_weight)
         self.weights_ = generator.arrays()
-        self.calibration_ = _calibrate(self._logits(features, tokens, rows[labelled]), answers)
+        known = rng.permutation(rows[labelled])[:_MAX_CALIBRATION_LABELS]
+        self.calibration_ = _calibrate(self._logits(features, tokens, known), labels[known])
         return self
 
     def predict_proba(self, features: Any, tokens: Tokens | None = None) -> Floats:
@@ -132,7 +135,11 @@ class GAN:
             return Batch(scaled.astype(np.float32), ())
         if tokens is None:
             raise InputError("the 'lstm' scorer reads the records' words; pass tokens, or use scorer='features'")
-        return Batch(scaled.astype(np.float32), tuple(side[rows, :_MAX_TOKENS].clip(min=0) for side in tokens))
+        # An LSTM needs at least one step, even where no record has a word.
+        sides = (
+            side[rows, :_MAX_TOKENS].clip(min=0) if side.size else np.zeros((len(rows), 1), int) for side in tokens
+        )
+        return Batch(scaled.astype(np.float32), tuple(sides))
 
     def _logits(self, features: Any, tokens: Tokens | None, rows: Ints) -> Floats:
         import torch
@@ -140,11 +147,11 @@ class GAN:
         from lfkit.learning.scorers import load_scorer
 
         generator = load_scorer(self.scorer, self.weights_, self.device)
-        logits, size = np.zeros((len(rows), len(self.weights_["output.bias"]) + 1)), 8 * generator.batch_size
+        logits, size = np.zeros((len(rows), len(self.weights_["output.bias"]))), 8 * generator.batch_size
         with torch.no_grad():
             for start in range(0, len(rows), size):
                 batch = self._batch(features, tokens, rows[start : start + size])
-                logits[start : start + size, 1:] = generator(batch).numpy(force=True)
+                logits[start : start + size] = generator(batch).numpy(force=True)
         return logits
 
 

@@ -18,5 +18,6 @@ def balanced_sample(probabilities: Floats, size: int, rng: np.random.Generator) 
         return np.arange(len(probabilities)), np.ones(len(probabilities))
     mass = probabilities @ (1 / np.maximum(probabilities.sum(axis=0, dtype=float), 1e-9))
     chances = np.minimum(size * mass / mass.sum(), 1)
-    items = np.flatnonzero(rng.random(len(chances)) < chances)
+    # A stream of its own: the items may themselves have been drawn with this seed.
+    items = np.flatnonzero(rng.spawn(1)[0].random(len(chances)) < chances)
     return items, 1 / chances[items]

@@ -1,4 +1,4 @@
-"""The networks that play generator and discriminator. Each gives an item's logits for the classes from 1 up."""
+"""The networks that play generator and discriminator. Each gives an item's log-odds of each class against class 0."""
 
 from typing import Any, NamedTuple
 
@@ -8,6 +8,7 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from lfkit.arrays import Floats, Ints
+from lfkit.errors import InputError
 
 _HIDDEN = 16
 _LSTM_UNITS = 32
@@ -29,15 +30,15 @@ class FeatureScorer(nn.Module):
 
     batch_size = 512
 
-    def __init__(self, n_features: int, n_outputs: int) -> None:
+    def __init__(self, n_features: int, n_classes: int) -> None:
         super().__init__()
         self.input = nn.Parameter(torch.empty(n_features, _HIDDEN))
         self.bias = nn.Parameter(torch.empty(_HIDDEN))
-        self.output = nn.Linear(_HIDDEN, n_outputs)
+        self.output = nn.Linear(_HIDDEN, n_classes)
 
     def forward(self, batch: Batch) -> Tensor:
         logits: Tensor = self.output(self._hidden(batch).tanh())
-        return logits
+        return logits - logits[:, :1]
 
     def reading_loss(self, positives: Batch) -> Tensor:
         """Return any loss that the scorer has of its own on positive items."""
@@ -72,8 +73,8 @@ class LSTMScorer(FeatureScorer):
 
     batch_size = 64
 
-    def __init__(self, n_features: int, n_outputs: int) -> None:
-        super().__init__(n_features, n_outputs)
+    def __init__(self, n_features: int, n_classes: int) -> None:
+        super().__init__(n_features, n_classes)
         self.embedding = nn.Embedding(_WORD_BUCKETS, _LSTM_UNITS)
         self.encoder = nn.LSTM(_LSTM_UNITS, _LSTM_UNITS, batch_first=True)
         self.decoder = nn.LSTM(_LSTM_UNITS, _LSTM_UNITS, batch_first=True)
@@ -115,9 +116,9 @@ class LSTMScorer(FeatureScorer):
 SCORERS = {"features": FeatureScorer, "lstm": LSTMScorer}
 
 
-def random_weights(kind: str, n_features: int, n_outputs: int, rng: np.random.Generator) -> dict[str, Floats]:
+def random_weights(kind: str, n_features: int, n_classes: int, rng: np.random.Generator) -> dict[str, Floats]:
     """Return starting weights for a scorer."""
-    shapes = {name: weight.shape for name, weight in _outline(kind, n_features, n_outputs).state_dict().items()}
+    shapes = {name: weight.shape for name, weight in _outline(kind, n_features, n_classes).state_dict().items()}
     spread = {"embedding.weight": 1.0, "input": 0.05}
     return {name: rng.normal(0, spread.get(name, 0.15), shape).astype(np.float32) for name, shape in shapes.items()}
 
@@ -126,10 +127,13 @@ def load_scorer(kind: str, weights: dict[str, Floats], device: str) -> FeatureSc
     """Return a scorer with a copy of ``weights``."""
     scorer = _outline(kind, len(weights["input"]), len(weights["output.bias"]))
     scorer.load_state_dict({name: torch.tensor(weight) for name, weight in weights.items()}, assign=True)
-    return scorer.to(device)
+    try:
+        return scorer.to(device)
+    except (RuntimeError, AssertionError) as error:  # a build without CUDA asserts
+        raise InputError(f"torch cannot use the device {device!r} here; try 'cpu', or 'cuda' with a GPU") from error
 
 
-def _outline(kind: str, n_features: int, n_outputs: int) -> FeatureScorer:
+def _outline(kind: str, n_features: int, n_classes: int) -> FeatureScorer:
     # On the meta device, layers draw nothing from torch's global random state.
     with torch.device("meta"):
-        return SCORERS[kind](n_features, n_outputs)
+        return SCORERS[kind](n_features, n_classes)

@@ -29,8 +29,10 @@ class Values:
 
     def has_word(self, word: str) -> Condition:
         """True where ``word``, exactly as written, is one of the value's space-separated words."""
-        found = [isinstance(text, str) and word in filter(None, text.split(" ")) for text in self.data]
-        return Condition.certain(np.array(found, bool), self._known())
+        column = pd.Categorical(self.data)
+        texts = [*map(str, column.categories.tolist()), ""]  # a missing value has the code -1
+        found = np.array([bool(word) and word in text and word in text.split(" ") for text in texts])
+        return Condition.certain(found[column.codes], np.array([bool(text.strip()) for text in texts])[column.codes])
 
     def isin(self, options: Iterable[object]) -> Condition:
         """True where the value is one of ``options``."""
