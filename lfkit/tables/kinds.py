@@ -2,6 +2,13 @@
 
 from enum import StrEnum
 
+import polars as pl
+
+from lfkit.tables.parsing import parse_dates, parse_numbers, parse_places
+
+_SAMPLE = 1_000
+_NEARLY_ALL = 0.8
+
 
 class Kind(StrEnum):
     TEXT = "text"
@@ -30,5 +37,48 @@ _GAPS = {
     Kind.NUMBER: (0.7, 0.99),
     Kind.DATE: (0.7, 0.99),
     Kind.LIST: (0.2, 0.8),
-    Kind.PLACE: (0.4, 0.8),
+    Kind.PLACE: (0.4, 0.76),
 }
+
+
+def find_kind(values: pl.Series) -> Kind:
+    """Return the kind that most of the distinct values have.
+
+    Examples
+    --------
+    >>> str(find_kind(pl.Series(["$12.50", "1,200", None]))), str(find_kind(pl.Series(["02134", "90210"])))
+    ('number', 'code')
+    """
+    distinct = values.drop_nulls().unique()
+    if distinct.is_empty():
+        return Kind.TEXT
+    sample = distinct.gather(distinct.hash().arg_sort().head(_SAMPLE)).str.strip_chars()
+    # Weighted by use, or a few hundred misspellings would outvote the twenty values that fill the column.
+    sample = values.filter(values.is_in(sample.implode())) if len(distinct) <= _SAMPLE else sample
+    sample = sample.sort().gather_every(len(sample) // _SAMPLE + 1)
+    words = sample.str.count_matches(r"\S+")
+
+    if _share(parse_places(sample)["latitude"].is_not_null()) >= _NEARLY_ALL:
+        return Kind.PLACE
+    if _share(parse_dates(sample)["month"].is_between(1, 12)) >= _NEARLY_ALL:
+        return Kind.DATE
+    if _share(parse_numbers(sample).is_not_null()) >= _NEARLY_ALL:
+        return Kind.CODE if _are_serial_numbers(sample) else Kind.NUMBER
+    is_code = sample.str.contains(r"\d|@") & ((words == 1) | ~sample.str.contains(r"\p{L}{4}"))
+    if _share(is_code & (words <= 4)) >= 0.6:
+        return Kind.CODE
+    parts = sample.str.count_matches(r"[,;|]") + 1
+    if _share((parts > 1) & (words <= 4 * parts)) >= 0.5:
+        return Kind.LIST
+    return Kind.NAME if _share((words <= 2) & ~sample.str.contains(r"\d")) >= 0.7 else Kind.TEXT
+
+
+def _are_serial_numbers(sample: pl.Series) -> bool:
+    """Whether these are postcodes, phone numbers or the like: many digits of one width, but not years."""
+    digits = sample.filter(sample.str.contains(r"^\+?\d{4,}$") & ~sample.str.contains(r"^(1[5-9]|20)\d\d$"))
+    widths = digits.str.len_bytes().unique_counts()
+    return len(digits) > 0 and max(widths) >= 0.6 * len(sample)
+
+
+def _share(holds: pl.Series) -> float:
+    return float(holds.sum()) / len(holds)

@@ -1,0 +1,108 @@
+"""How alike two values are, for each kind of value.
+
+A measure is built on a column's distinct values and compares them by position. It returns named
+features from 0 to 1, of which ``similarity`` is the one that rules read.
+"""
+
+from typing import Protocol
+
+import numpy as np
+import polars as pl
+from rapidfuzz.distance import OSA, Postfix, Prefix
+from rapidfuzz.process import cpdist
+
+from lfkit.arrays import Floats, Ints
+from lfkit.similarity.text import squash
+from lfkit.similarity.tokens import TokenSets
+
+EARTH_RADIUS_KM = 6371.0
+IN_DOUBT = 0.75  # between "unequal" and "equal" for every kind
+
+
+class Measure(Protocol):
+    def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]: ...
+
+
+class Spelling:
+    """Edit similarity, for names and codes. A value that only starts or ends the other leaves doubt."""
+
+    def __init__(self, words: pl.Series) -> None:
+        squashed = squash(words)
+        self.texts = squashed.to_numpy()
+        self.lengths = squashed.str.len_chars().to_numpy().astype(np.float32)
+
+    def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:
+        ones, others = self.texts[first], self.texts[second]
+        similarity = cpdist(ones, others, scorer=OSA.normalized_similarity, dtype=np.float32)
+        shorter = np.minimum(self.lengths[first], self.lengths[second])
+        longer = np.maximum(self.lengths[first], self.lengths[second])
+        maybe = np.flatnonzero(similarity * longer > shorter - 0.5)
+        starts = cpdist(ones[maybe], others[maybe], scorer=Prefix.similarity) == shorter[maybe]
+        ends = cpdist(ones[maybe], others[maybe], scorer=Postfix.similarity) == shorter[maybe]
+        part = maybe[starts | (ends & (shorter[maybe] > 1))]
+        similarity[part] = np.maximum(similarity[part], IN_DOUBT)
+        return {"similarity": similarity}
+
+
+class Wording:
+    """Cosine over words and letter triples, and how much of the shorter text the other one holds."""
+
+    def __init__(self, words: pl.Series, counts: Ints) -> None:
+        self.sets = TokenSets.of(words, words=True, triples=True, counts=counts)
+
+    def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:
+        overlap = self.sets.overlap(first, second)
+        return {"similarity": overlap.cosine, "containment": overlap.containment}
+
+
+class Magnitude:
+    """Numbers are alike when few of the column's values lie between them, whatever their unit."""
+
+    def __init__(self, numbers: Floats, counts: Ints) -> None:
+        known = ~np.isnan(numbers)
+        self.numbers = numbers
+        distinct, index = np.unique(numbers[known], return_inverse=True)
+        shares = np.bincount(index, counts[known]) / max(counts[known].sum(), 1)
+        self.quantiles = np.full(len(numbers), np.nan, np.float32)
+        self.quantiles[known] = (np.cumsum(shares) - shares / 2)[index]
+        # Whole numbers count or label things, so that a different one is unequal however near it is.
+        self.ceiling = 0.65 if np.all(distinct % 1 == 0) else 0.95
+
+    def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:
+        near = self.ceiling / (1 + 10 * np.abs(self.quantiles[first] - self.quantiles[second]))
+        return {"similarity": np.where(self.numbers[first] == self.numbers[second], 1, near)}
+
+
+class Calendar:
+    """Dates that differ in one part, in precision, or by day and month changing places leave doubt."""
+
+    def __init__(self, dates: pl.DataFrame) -> None:
+        self.parts = [dates[part].cast(pl.Float32).to_numpy() for part in ("year", "month", "day")]
+
+    def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:
+        (year, month, day), (year2, month2, day2) = ([part[side] for part in self.parts] for side in (first, second))
+        gaps = np.abs([year - year2, month - month2, day - day2])
+        same, different = (gaps == 0).sum(axis=0), (gaps > 0).sum(axis=0)
+        one_slip = (same == 2) & ((gaps[0] <= 10) | (year % 100 == year2 % 100))
+        swapped = (year == year2) & (month == day2) & (day == month2)
+        same_precision = (np.isnan(month) == np.isnan(month2)) & (np.isnan(day) == np.isnan(day2))
+        similarity = np.select(
+            [np.isnan(gaps[0]), (different == 0) & same_precision, (different == 0) | one_slip | swapped],
+            [np.nan, 1, IN_DOUBT],
+            0.1 * same + 0.3 / (1 + gaps[0]) + 0.2 * (same == 2),
+        )
+        return {"similarity": similarity}
+
+
+class Distance:
+    """Great-circle distance on a log scale: 1 km gives 0.74, 10 km 0.5, and 1,000 km or more 0."""
+
+    def __init__(self, places: pl.DataFrame) -> None:
+        self.latitudes, self.longitudes = np.radians(places.select("latitude", "longitude").to_numpy().T)
+
+    def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:
+        north, north2, east = self.latitudes[first], self.latitudes[second], self.longitudes
+        haversine = np.sin((north - north2) / 2) ** 2
+        haversine += np.cos(north) * np.cos(north2) * np.sin((east[first] - east[second]) / 2) ** 2
+        km = 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.minimum(haversine, 1)))
+        return {"similarity": np.maximum(1 - np.log1p(km / 0.1) / np.log1p(1000 / 0.1), 0)}
