@@ -1,9 +1,8 @@
 """CSV and its relatives, in whichever dialect they were saved."""
 
 import csv
-import io
 import re
-from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -16,7 +15,7 @@ from lfkit.tables.frames import MAX_CELL_LENGTH, check_width
 from lfkit.tables.grid import SAMPLE_ROWS, header_position, with_header
 
 _SEPARATORS = ",\t;|"
-_SAMPLE_LENGTH = 2**18
+_NO_SEPARATOR = "\x1f"
 _BACKSLASHED = {"escapechar": "\\"}
 
 Dialect = dict[str, Any]  # keywords of csv.reader
@@ -28,25 +27,38 @@ def read_delimited(text: str) -> pl.DataFrame:
         raise InputError("the file is empty. A table needs at least a line of column names.")
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
     separators, skipped = _SEPARATORS, 0
-    if hint := re.match(r'"?sep=(.)"?(\r\n?|\n)', text):  # Excel's way to name the separator
+    if hint := re.match(r'"?sep=([^\w"\n])"?(\r\n?|\n)', text):  # Excel's way to name the separator
         text, separators, skipped = text[hint.end() :], hint[1], 1
-    sample = text[:_SAMPLE_LENGTH]
-    dialect = max((d for separator in separators for d in _dialects(sample, separator)), key=lambda d: _fit(sample, d))
-    rows, ends = _first_rows(sample, dialect)
+    dialect = _find_dialect(text, separators)
+    rows, starts = _first_rows(text, dialect)
     header = header_position(rows)
-    if rows:
-        check_width(len(rows[header]))
-        dialect["skipinitialspace"] = all(name.startswith(" ") for name in rows[header][1:] or [""])
-    title = "".join(islice(io.StringIO(sample, newline=""), ends[header]))
-    return unescape_formulas(with_header(_cells(text[len(title) :], dialect, skipped + ends[header])))
+    names = rows[header] if rows else []
+    check_width(len(names))
+    if len(names) > 1 and all(name.startswith(" ") for name in names[1:]):
+        dialect["skipinitialspace"] = True
+    body = text[sum(map(len, islice(_lines(text), starts[header]))) :]
+    cells = _read_quickly(body, dialect)
+    if cells is None:
+        cells = _read_by_line(body, dialect, skipped + starts[header])
+    return unescape_formulas(with_header(cells))
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (line[0] for line in re.finditer(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n", text))
+
+
+def _find_dialect(text: str, separators: str) -> Dialect:
+    sample = "".join(islice(_lines(text), SAMPLE_ROWS))
+    dialects = [dialect for separator in separators if separator in sample for dialect in _dialects(sample, separator)]
+    return max([{"delimiter": _NO_SEPARATOR}, *dialects], key=lambda dialect: _fit(text, dialect))
 
 
 def _dialects(sample: str, separator: str) -> list[Dialect]:
-    """The ways of quoting that the sample shows signs of, the likeliest first."""
+    """The ways of quoting to try, the likeliest first."""
     plain: Dialect = {"delimiter": separator}
-    edge = re.escape(separator)
     dialects = [plain, plain | {"skipinitialspace": True}, plain | _BACKSLASHED]
-    single_quoted = re.findall(rf"(?m)^(?:[^\n]*?{edge})?'[^\n'{edge}]+'(?:{edge}|\r?$)", sample)
+    edge = re.escape(separator)
+    single_quoted = re.findall(rf"(?m)^(?:[^\n]*?{edge})?'(?:[^\n'\\]|\\.)+'(?:{edge}|\r?$)", sample)
     if 2 * len(single_quoted) > sample.count("\n") and not re.search(rf'(?m)(^|{edge})"', sample):
         dialects.insert(0, plain | {"quotechar": "'"} | (_BACKSLASHED if "\\'" in sample else {}))
     if separator == "\t":  # databases write TSV with no quoting at all
@@ -54,46 +66,63 @@ def _dialects(sample: str, separator: str) -> list[Dialect]:
     return dialects
 
 
-def _first_rows(sample: str, dialect: Dialect) -> tuple[list[list[str]], list[int]]:
+def _first_rows(text: str, dialect: Dialect) -> tuple[list[list[str]], list[int]]:
     """The rows up to the first flaw, and how many lines lie before each."""
-    reader = csv.reader(io.StringIO(sample, newline=""), strict=True, **dialect)
-    rows, ends = [], [0]
+    reader = csv.reader(_lines(text), strict=True, **dialect)
+    rows, starts = [], [0]
     with suppress(csv.Error):
-        for row in islice(reader, SAMPLE_ROWS):
+        while starts[-1] < SAMPLE_ROWS and (row := next(reader, None)) is not None:
             rows.append(row)
-            ends.append(reader.line_num)
-    return rows, ends
+            starts.append(min(reader.line_num, SAMPLE_ROWS))
+    return rows, starts
 
 
-def _fit(sample: str, dialect: Dialect) -> tuple[int, int]:
-    """How many lines the dialect splits as it splits the header, and into how many cells."""
-    rows, ends = _first_rows(sample, dialect)
-    lines = Counter[int]()
-    for row, start, end in zip(rows, ends, ends[1:], strict=False):
-        lines[len(row)] += end - start
-    width = len(rows[header_position(rows)]) if rows else 0
-    return (lines[width], width) if width > 1 else (0, 0)
+def _fit(text: str, dialect: Dialect) -> tuple[int, int]:
+    """How many lines the dialect splits into no more cells than the header, and how many cells that has."""
+    rows, starts = _first_rows(text, dialect)
+    header = header_position(rows)
+    width = len(rows[header]) if rows else 0
+    if width < 2 or (header == 1 and len(rows[0]) == 1 and _is_one_value(next(islice(_lines(text), 1, 2)))):
+        return 0, 0
+    return sum(starts[at + 1] - starts[at] for at, row in enumerate(rows) if 1 < len(row) <= width), width
 
 
-def _cells(text: str, dialect: Dialect, lines_above: int) -> pl.DataFrame:
-    standard = dialect.keys() == {"delimiter", "skipinitialspace"} and not dialect["skipinitialspace"]
-    if standard and not re.search(r"\r(?!\n)", text[:_SAMPLE_LENGTH]):
-        # polars is many times as fast, but refuses stray quotes and ragged rows without naming their line.
-        with suppress(pl.exceptions.PolarsError):
-            return pl.read_csv(text.encode(), has_header=False, infer_schema=False, separator=dialect["delimiter"])
-    reader = csv.reader(io.StringIO(text, newline=""), strict=True, **dialect)
+def _is_one_value(line: str) -> bool:
+    """Whether this is no header below a title, but "Smith, John" or "48.9,2.4" below the name of a lone column."""
+    return bool(re.match('[^,;|\t"]*[,;|] ', line)) or not any(map(str.isalpha, line))
+
+
+def _read_quickly(text: str, dialect: Dialect) -> pl.DataFrame | None:
+    """The cells of standard CSV. polars misreads stray quotes, and doesn't name the line of a row that is too long."""
+    if dialect.keys() != {"delimiter"}:
+        return None
+    if '"' in text or "\r" in text:
+        edge = f"\\x{{{ord(dialect['delimiter']):x}}}"
+        cell = rf'(?:(?:"[^"]*")+|[^"\r\n{edge}]*)'
+        if not pl.Series([text]).str.contains(rf"^{cell}(?:(?:{edge}|\r?\n){cell})*$").item():
+            return None
+    with suppress(pl.exceptions.PolarsError):
+        return pl.read_csv(text.encode(), has_header=False, infer_schema=False, separator=dialect["delimiter"])
+    return None
+
+
+def _read_by_line(text: str, dialect: Dialect, lines_above: int) -> pl.DataFrame:
+    reader = csv.reader(_lines(text), strict=True, **dialect)
     rows: list[list[str]] = []
     line = lines_above + 1
     try:
         for row in reader:
             width = len(rows[0] if rows else row)
-            if "".join(row[width:]).strip():
+            if extra := "".join(row[width:]).strip():
                 raise InputError(
-                    f"line {line} has {len(row)} cells, up to {row[-1][:40]!r}, but the header has {width}. "
+                    f"line {line} has {len(row)} cells but the header has {width}, which leaves {extra[:40]!r} over. "
                     f"Put quotes around values that hold {dialect['delimiter']!r}."
                 )
             rows.append(row[:width] + [""] * (width - len(row)))
             line = lines_above + reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"line {line} has an unclosed quote or a cell that is too long ({error}).") from error
-    return pl.DataFrame(rows, schema={str(at): pl.String for at in range(len(rows[0]))}, orient="row")
+        raise InputError(
+            f"line {line} has a quote that is not closed at the end of its cell, "
+            f"or a cell past the limit of {MAX_CELL_LENGTH:,} characters ({error}). Mend that line."
+        ) from error
+    return pl.DataFrame(rows, schema={str(at): pl.String for at in range(len(rows[0]) if rows else 0)}, orient="row")

@@ -1,6 +1,7 @@
 """Brings any frame into the one shape that the rest of lfkit relies on."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -18,8 +19,15 @@ MAX_CELL_LENGTH = 1_000_000
 def tidy(frame: pl.DataFrame) -> pl.DataFrame:
     """Check the limits, and make categories and objects text, and blanks and NaN null."""
     check_width(frame.width)
+    frame = frame.clone()
+    frame.columns = distinct_names(frame.columns)
     frame = frame.with_columns(column_of(c.to_list()).alias(c.name) for c in frame if c.dtype == pl.Object)
     frame = frame.with_columns(pl.selectors.categorical().cast(pl.String), pl.selectors.enum().cast(pl.String))
+    check_cells(frame)
+    return blanks_as_null(frame.fill_nan(None))
+
+
+def check_cells(frame: pl.DataFrame) -> None:
     for column in frame:
         if column.dtype == pl.String and (column.str.len_bytes() > MAX_CELL_LENGTH).any():
             for row in (column.str.len_chars() > MAX_CELL_LENGTH).arg_true():
@@ -27,7 +35,6 @@ def tidy(frame: pl.DataFrame) -> pl.DataFrame:
                     f"Row {row + 1} of column {column.name!r} has {len(column[row]):,} characters, "
                     f"and the limit is {MAX_CELL_LENGTH:,}. Shorten it or drop the column."
                 )
-    return blanks_as_null(frame.fill_nan(None))
 
 
 def check_width(columns: int) -> None:
@@ -44,7 +51,8 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     """The names, with a repeated one numbered (``phone_2``) and a blank one named by its place (``column_3``)."""
     given, taken = set(names), dict[str, None]()
     for place, written in enumerate(names, 1):
-        name = stem = written or f"column_{place}"
+        # polars takes * and ^...$ for patterns, not names.
+        name = stem = f"column_{place}" if re.fullmatch(r"|\*|\^.*\$", written) else written
         copy = 1
         while name in taken or (name != written and name in given):
             copy += 1

@@ -5,7 +5,8 @@ from statistics import median_high
 
 import polars as pl
 
-from lfkit.tables.frames import blanks_as_null, check_width, distinct_names
+from lfkit.tables.frames import blanks_as_null, check_cells, check_width, distinct_names
+from lfkit.tables.parsing import parse_numbers
 
 SAMPLE_ROWS = 200
 
@@ -13,19 +14,18 @@ SAMPLE_ROWS = 200
 def header_position(rows: Sequence[Sequence[str]]) -> int:
     """Which of the first rows holds the column names, below any title, notes and empty rows."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    # The later rows are surely data. Gaps don't count against them, so a sparse table is as wide as a full one.
-    used = [row for row, count in zip(rows, filled, strict=True) if count]
-    width = median_high([_reach(row) for row in used] or [0])
-    first_full = next((at for at, row in enumerate(rows) if filled[at] and _reach(row) >= width), 0)
+    reaches = [_reach(row) for row, count in zip(rows, filled, strict=True) if count]
+    width = median_high(reaches[len(reaches) // 2 :] or [0])  # the later rows are surely data
+    first_full = next((at for at, row in enumerate(rows) if _reach(row) >= width), 0)
     for at in range(first_full):
-        is_note = filled[at] <= 1 or (filled[at] == 2 and (width > 3 or 0 in filled[at:first_full]))
+        is_note = 2 * filled[at] <= width or (filled[at] == 2 and 0 in filled[at:first_full])
         if not is_note:
             return at
     return first_full
 
 
 def with_header(grid: pl.DataFrame) -> pl.DataFrame:
-    """Name columns of text after their first row, and drop the empty rows and the empty, nameless columns."""
+    """Name columns of text after their first row, and drop empty rows, a row of sums and empty, nameless columns."""
     check_width(grid.width)
     grid = blanks_as_null(grid)
     grid = pl.DataFrame([column for column in grid if column.null_count() < len(column)])
@@ -33,8 +33,19 @@ def with_header(grid: pl.DataFrame) -> pl.DataFrame:
         return grid
     body = grid.slice(1).filter(pl.any_horizontal(pl.all().is_not_null()))
     body.columns = distinct_names([(name or "").strip() for name in grid.row(0)])
-    return body
+    check_cells(body)
+    return body.head(-1) if _ends_in_sums(body) else body
+
+
+def _ends_in_sums(body: pl.DataFrame) -> bool:
+    """Whether the last row says "Total" and holds nothing but the sums of the rows above."""
+    cells = [column for column in body if column.tail(1).count()]
+    if len(cells) < 2 or cells[0][-1].strip(" :").lower() not in ("total", "totals", "grand total", "sum"):
+        return False
+    numbers = [parse_numbers(column) for column in cells[1:]]
+    return all(column[-1] is not None and abs(column.head(-1).sum() - column[-1]) < 0.01 for column in numbers)
 
 
 def _reach(row: Sequence[str]) -> int:
+    """How many cells the row has, up to its last value."""
     return max((at for at, cell in enumerate(row, 1) if cell.strip()), default=0)

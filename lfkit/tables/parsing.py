@@ -7,11 +7,13 @@ import polars as pl
 
 from lfkit.tables.frames import as_text
 
+_LONGEST_VALUE = 100  # bytes; prose is not worth a look
+
 _CURRENCY = (
     r"(?:[a-z]{0,2}\p{Sc}|usd|eur|gbp|jpy|cny|rmb|chf|cad|aud|nzd|inr|brl|mxn|sek|nok|dkk|pln|czk|kr\.?|zł|円|元)"
 )
-_POINT_NUMBER = r"^[+-]?(?:(?:[1-9]\d{0,2}(?:[, ']\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|\d+)(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$"
-_COMMA_NUMBER = r"^[+-]?(?:(?:[1-9]\d{0,2}(?:[. ']\d{3})+|\d+)(?:,\d*)?|,\d+)(?:e[+-]?\d+)?$"
+_POINT_NUMBER = r"[+-]?(?:(?:[1-9]\d{0,2}(?:[, ']\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|\d+)(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?"
+_COMMA_NUMBER = r"[+-]?(?:(?:[1-9]\d{0,2}(?:[. ']\d{3})+|\d+)(?:,\d*)?|,\d+)(?:e[+-]?\d+)?"
 
 # English, German, French, Spanish, Italian, Portuguese and Dutch, without accents.
 _MONTH_NAMES = (
@@ -47,6 +49,7 @@ _DATE_FORMS = (
     f"{_YEAR}{_GAP}+{_MONTH}(?:{_GAP}+{_DAY})?",
 )
 _LAST_SHORT_YEAR = 2035  # two-digit years are 1936 to 2035: fixed, so that a result does not change with the calendar
+_FEW_TYPOS = 10
 
 _DEGREES = r"[+-]?\d{1,3}(?:\.\d+)?(?:e-\d+)?"
 _DECIMAL_DEGREES = r"[+-]?\d{1,3}\.\d+(?:e-\d+)?"
@@ -57,10 +60,14 @@ _PLACE_FORMS = (
 )
 
 
-def parse_numbers(values: pl.Series) -> pl.Series:
+def parse_numbers(values: pl.Series, *, decimal_comma: bool | None = None) -> pl.Series:
     """Read numbers, with currency signs, thousands separators and decimal commas.
 
-    A value that reads both ways, such as 1.234, follows most of the column; a tie goes to the decimal point.
+    Parameters
+    ----------
+    values : polars.Series
+    decimal_comma : bool, optional
+        Whether 1,234 is a little over one. By default as `decimal_comma` finds, and not so where it can't tell.
 
     Examples
     --------
@@ -70,24 +77,30 @@ def parse_numbers(values: pl.Series) -> pl.Series:
     if values.dtype.is_numeric():
         numbers = values.cast(pl.Float64)
     else:
-        text = (
-            _plain(values)
-            .str.replace_many({"\u2212": "-", "\u2013": "-", "’": "'"})
-            .str.replace(r"^\((.*)\)$|^([^-]*\d)-$", "-$1$2")  # accountants' negatives
-            .str.replace(rf"^([+-]?) ?{_CURRENCY} ?", "$1")
-            .str.replace(rf"(?:[.,]-)? ?(?:{_CURRENCY}|%)?$", "")
-        )
-        point = _where(text, _POINT_NUMBER).str.replace_all("[, ']", "").cast(pl.Float64, strict=False)
-        comma = _where(text, _COMMA_NUMBER).str.replace_all("[. ']", "").str.replace(",", ".", literal=True)
-        comma = comma.cast(pl.Float64, strict=False)
-        numbers = comma.fill_null(point) if comma.count() > point.count() else point.fill_null(comma)
-    return numbers.set(~numbers.is_finite().fill_null(False), None).alias(values.name)
+        comma, point = _both_readings(values)
+        if decimal_comma is None:
+            decimal_comma = _prevails(comma.count(), point.count())
+        numbers = comma.fill_null(point) if decimal_comma else point.fill_null(comma)
+    return _where(numbers, numbers.is_finite())
+
+
+def decimal_comma(values: pl.Series) -> bool | None:
+    """Whether the column's numbers have a decimal comma, or None if no value tells.
+
+    Examples
+    --------
+    >>> decimal_comma(pl.Series(["1,234", "7,5"])), decimal_comma(pl.Series(["1,234"]))
+    (True, None)
+    """
+    comma, point = _both_readings(values)
+    return _prevails(comma.count(), point.count())
 
 
 def parse_dates(values: pl.Series, *, day_first: bool | None = None) -> pl.DataFrame:
     """Read dates into the integer columns year, month and day.
 
-    An impossible date is kept as typed, since a typo is evidence too. A bare year is a number, not a date.
+    An impossible date is kept as typed, since a typo is evidence too, unless a long column has more of those than
+    of possible ones. A bare year is a number, not a date.
 
     Parameters
     ----------
@@ -105,11 +118,15 @@ def parse_dates(values: pl.Series, *, day_first: bool | None = None) -> pl.DataF
         day_first = _day_comes_first(parts) is not False
     day, month = (pl.col("first"), pl.col("second")) if day_first else (pl.col("second"), pl.col("first"))
     swapped = (month > 12) & (day <= 12)  # one value in the other order, as after a merge of two exports
-    return parts.select(
+    dates = parts.select(
         "year",
         month=pl.coalesce("month", pl.when(swapped).then(day).otherwise(month)),
         day=pl.coalesce("day", pl.when(swapped).then(month).otherwise(day)),
     )
+    possible = dates["month"].is_between(1, 12) & dates["day"].fill_null(1).is_between(1, 31)
+    if (~possible).sum() > max(possible.sum(), _FEW_TYPOS):  # these are codes, such as 20004711 or 12-34-56
+        return dates.select(pl.when(possible).then(pl.all()))
+    return dates
 
 
 def day_first(values: pl.Series) -> bool | None:
@@ -141,19 +158,43 @@ def parse_places(values: pl.Series) -> pl.DataFrame:
 
 
 def _plain(values: pl.Series) -> pl.Series:
-    return as_text(values).str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
+    text = as_text(values)
+    text = _where(text, text.str.len_bytes() <= _LONGEST_VALUE)
+    return text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
 
 
-def _where(text: pl.Series, pattern: str) -> pl.Series:
-    return text.set(~text.str.contains(pattern).fill_null(False), None)
+def _where(values: pl.Series, keep: pl.Series) -> pl.Series:
+    return pl.select(pl.when(keep).then(values)).to_series()
+
+
+def _matching(text: pl.Series, pattern: str) -> pl.Series:
+    return _where(text, text.str.contains(f"^(?:{pattern})$"))
+
+
+def _prevails(count: float, rival: float) -> bool | None:
+    return None if count == rival else count > rival
+
+
+def _both_readings(values: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The numbers as read with a decimal comma, and with a decimal point."""
+    text = (
+        _plain(values)
+        .str.replace_many({"\u2212": "-", "\u2013": "-", "’": "'"})
+        .str.replace(r"^\((.*)\)$|^([^-]*\d)-$", "-$1$2")  # accountants' negatives
+        .str.replace(rf"^([+-]?) ?{_CURRENCY} ?", "$1")
+        .str.replace(rf"(?:[.,]-)? ?(?:{_CURRENCY}|%)?$", "")
+    )
+    comma = _matching(text, _COMMA_NUMBER).str.replace_all("[. ']", "").str.replace(",", ".", literal=True)
+    point = _matching(text, _POINT_NUMBER).str.replace_all("[, ']", "")
+    return comma.cast(pl.Float64, strict=False), point.cast(pl.Float64, strict=False)
 
 
 def _first_form(text: pl.Series, forms: tuple[str, ...]) -> pl.DataFrame:
     """The named groups of the form that each value has. No value may have two."""
-    found = [_where(text, f"^(?:{form})$").str.extract_groups(f"^(?:{form})$").struct.unnest() for form in forms]
     groups: dict[str, pl.Series] = {}
-    for column in (column for frame in found for column in frame):
-        groups[column.name] = groups.get(column.name, column).fill_null(column)
+    for form in forms:
+        for column in _matching(text, form).str.extract_groups(f"^(?:{form})$").struct.unnest():
+            groups[column.name] = groups.get(column.name, column).fill_null(column)
     return pl.DataFrame(groups)
 
 
@@ -161,17 +202,20 @@ def _date_parts(values: pl.Series) -> pl.DataFrame:
     """Year, month and day, or year, first and second where the order is open."""
     text = _plain(values).str.normalize("NFD").str.replace_all(r"\p{Mn}", "").str.normalize("NFC")
     parts = _first_form(text.str.replace(_WEEKDAY, "").str.replace(_TIME, ""), _DATE_FORMS)
-    year = pl.col("year").cast(pl.Int32, strict=False)
-    return parts.select(
-        pl.when(pl.col("year").str.len_chars() == 2)
-        .then(_LAST_SHORT_YEAR - (_LAST_SHORT_YEAR - year) % 100)
-        .otherwise(year)
-        .alias("year"),
-        pl.col("month").replace(_MONTHS).cast(pl.Int32, strict=False),
-        pl.col("day", "first", "second").cast(pl.Int32, strict=False),
-    )
+    parts = parts.with_columns(pl.col("month").replace(_MONTHS)).cast(pl.Int32, strict=False)
+    year, first, second = pl.col("year"), pl.col("first"), pl.col("second")
+    short = (year < 100) & first.is_not_null()
+    if parts.filter(short, first > 31).height > parts.filter(short, year > 31).height:  # as in 99-10-30
+        parts = parts.with_columns(
+            year=pl.when(short).then(first).otherwise(year),
+            month=pl.when(short).then(second).otherwise("month"),
+            day=pl.when(short).then(year).otherwise("day"),
+            first=pl.when(~short).then(first),
+            second=pl.when(~short).then(second),
+        )
+    full_year = _LAST_SHORT_YEAR - (_LAST_SHORT_YEAR - year) % 100
+    return parts.with_columns(year=pl.when(year < 100).then(full_year).otherwise(year))
 
 
 def _day_comes_first(parts: pl.DataFrame) -> bool | None:
-    balance = int((parts["first"] > 12).sum() - (parts["second"] > 12).sum())
-    return balance > 0 if balance else None
+    return _prevails(int((parts["first"] > 12).sum()), int((parts["second"] > 12).sum()))

@@ -3,6 +3,7 @@
 import importlib
 import json
 import os
+import re
 import zipfile
 import zlib
 from pathlib import Path
@@ -26,6 +27,12 @@ CODECS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 PARQUET = (".parquet", ".pq")
 JSON_LINES = (".jsonl", ".ndjson")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+# What spreadsheets and databases save. With more, such as Big5, Western files are often taken for them.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
+    *(f"cp{page}" for page in range(1250, 1257)),
+    *("cp874", "cp932", "euc-jp", "gb18030", "cp949"),
+)
 
 
 def read_frame(source: Source) -> pl.DataFrame:
@@ -51,7 +58,7 @@ def read_frame(source: Source) -> pl.DataFrame:
     from lzma import LZMAError
 
     try:
-        return tidy(_read_file(Path(source).expanduser()))
+        return _read_file(Path(source).expanduser())
     except (
         OSError,
         EOFError,
@@ -88,11 +95,11 @@ def cause(error: Exception) -> str:
 def _read_file(path: Path) -> pl.DataFrame:
     data, suffix = _unpack(path), format_of(path)
     if suffix in PARQUET:
-        return pl.read_parquet(data)
+        return tidy(pl.read_parquet(data))
     if suffix in WORKBOOKS:
         return _read_workbook(data)
     text = _decode(data)
-    return _read_json(text) if suffix in (*JSON_LINES, ".json") else read_delimited(text)
+    return tidy(_read_json(text)) if suffix in (*JSON_LINES, ".json") else read_delimited(text)
 
 
 def _unpack(path: Path) -> bytes:
@@ -114,7 +121,7 @@ def _unpack(path: Path) -> bytes:
 
 
 def _decode(data: bytes) -> str:
-    encoding = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise InputError("it is not text. Name a Parquet file .parquet, a workbook .xlsx and a gzip file .gz.")
     return data.decode(encoding)
@@ -145,7 +152,7 @@ def _read_json(text: str) -> pl.DataFrame:
     if text.lstrip().startswith("["):
         records = decode(text)
     else:
-        for number, line in enumerate(text.split("\n"), 1):
+        for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
             try:
                 if line.strip():
                     records.append(decode(line))
