@@ -99,13 +99,13 @@ def _tidy_shop(goods: pl.DataFrame, draw: Draws) -> pl.DataFrame:
         "product",
         title=title,
         brand=draw.blank(0.03, pl.col("brand")),
-        modelno=draw.blank(0.12, pl.col("model")),
+        modelno=draw.blank(0.06, pl.col("model")),
         price=draw.blank(0.05, ((pl.col("price") * draw.factor(0.06)).ceil() - 0.01).round(2)),
     )
 
 
 def _terse_shop(goods: pl.DataFrame, draw: Draws) -> pl.DataFrame:
-    model = draw.sometimes(0.1, pl.col("stem"), pl.col("model"))
+    model = draw.sometimes(0.06, pl.col("stem"), pl.col("model"))
     goods = goods.with_columns(
         model=draw.sometimes(0.7, model.str.replace("-", ""), model),
         series=draw.typo(0.1, "series"),
@@ -115,8 +115,8 @@ def _terse_shop(goods: pl.DataFrame, draw: Draws) -> pl.DataFrame:
         draw.blank(0.75, pl.col("model")),
         draw.sometimes(0.7, pl.col("short_kind"), pl.col("kind")),
         draw.blank(0.12, pl.col("series")),
-        draw.blank(0.12, pl.col("size") + pl.col("unit").replace(words.SHORT_UNITS)),
-        draw.blank(0.2, draw.sometimes(0.5, pl.col("colour").replace(words.COLOURS), pl.col("colour"))),
+        draw.blank(0.08, pl.col("size") + pl.col("unit").replace(words.SHORT_UNITS)),
+        draw.blank(0.12, draw.sometimes(0.5, pl.col("colour").replace(words.COLOURS), pl.col("colour"))),
         pl.when("refurbished").then(draw.pick(["refurbished", "refurb"])),
         draw.blank(0.75, pl.lit(draw.pick(words.SALES_TALK))),
     )
@@ -125,7 +125,7 @@ def _terse_shop(goods: pl.DataFrame, draw: Draws) -> pl.DataFrame:
         "product",
         title=title.str.to_lowercase(),
         brand=draw.blank(0.12, brand.str.to_uppercase()),
-        modelno=draw.blank(0.3, draw.typo(0.05, "model", keys="0123456789")),
+        modelno=draw.blank(0.2, draw.typo(0.05, "model", keys="0123456789")),
         price=draw.blank(0.15, (pl.col("price") * draw.factor(0.1)).round(2)),
     )
 

@@ -47,6 +47,8 @@ def evaluate(result: Source, truth: Source) -> dict[str, float]:
 
 def _load(source: Source, name: str) -> pl.DataFrame:
     frame = read_frame(source)
+    if frame.shape == (0, 0):  # an empty JSON Lines file names no columns
+        frame = pl.DataFrame(schema=dict.fromkeys(_PAIR, pl.String))
     if (pairs := _select(frame, _PAIR)) is not None:
         if blank := pairs.height - pairs.drop_nulls().height:
             raise InputError(f"The {name} has {blank:,} pairs with a blank id. Fill them in or remove them.")
