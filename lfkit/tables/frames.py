@@ -50,13 +50,13 @@ def blanks_as_null(frame: pl.DataFrame) -> pl.DataFrame:
 def distinct_names(names: Sequence[str]) -> list[str]:
     """The names, with a repeated one numbered (``phone_2``) and a blank one named by its place (``column_3``)."""
     given, taken = set(names), dict[str, None]()
+    copies: dict[str, int] = {}
     for place, written in enumerate(names, 1):
         # polars takes * and ^...$ for patterns, not names.
         name = stem = f"column_{place}" if re.fullmatch(r"|\*|\^.*\$", written) else written
-        copy = 1
         while name in taken or (name != written and name in given):
-            copy += 1
-            name = f"{stem}_{copy}"
+            copies[stem] = copies.get(stem, 1) + 1
+            name = f"{stem}_{copies[stem]}"
         taken[name] = None
     return list(taken)
 
