@@ -1,6 +1,7 @@
 """Train a scorer as IRGAN's generator, anchored to the labels and pseudo-labels so that the game can't carry it off."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -60,12 +61,18 @@ class Trainer:
                 loss = loss - adversarial_weight * (policy * reward * generator.tensor(rates)).sum()
             generator_optimiser.step(loss)
 
+    @cached_property
+    def _weight_of_labels(self) -> float:
+        """The labels together weigh as much as the rarer classes do, or the network would learn them by heart."""
+        rare = 1 - np.average(self.targets, axis=0, weights=self.weights).max()
+        return float(rare * min(len(self.labelled) / _ENOUGH_LABELS, 1))
+
     def _anchor(self, generator: FeatureScorer) -> tuple[Tensor, Ints, Tensor]:
         """Return the supervised loss on a random batch, the batch's rows, and their log-probabilities."""
         rows = self.rng.integers(len(self.targets), size=generator.batch_size)
         known = self.rng.choice(self.labelled, min(len(self.labelled), generator.batch_size), replace=False)
         both = np.concatenate([rows, known])
-        label_weight = min(len(self.labelled) / _ENOUGH_LABELS, 1) / max(len(known), 1)
+        label_weight = self._weight_of_labels / max(len(known), 1)
         pseudo_weights = _PSEUDO_WEIGHT * self.weights[rows] / self.weights[rows].sum()
         weights = np.concatenate([pseudo_weights, np.full(len(known), label_weight)])
         log_probabilities = generator(self.inputs.rows(both)).log_softmax(dim=1)

@@ -109,7 +109,7 @@ class _Board:
         self.suspicion = errors / np.maximum(n_covering, 1)
 
     def confidence(self) -> Floats:
-        return self.right / self.seen
+        return np.asarray(self.right / self.seen)
 
     def standing(self) -> Bools:
         return self.accepted & (self.confidence() >= self.threshold)
@@ -138,7 +138,7 @@ class _Board:
     def rule_ref(self, label: int, size: int) -> list[int]:
         """Choose the items whose refutation would raise the loss most, times the chance of it."""
         level, best = self._best_rules(label)
-        rules = np.flatnonzero(self.standing() & (self.polarity == label))
+        rules = np.flatnonzero(self.standing() & (self.polarity == label)).tolist()
         stakes = np.bincount(best[best >= 0], minlength=len(self.seen)) * self.confidence()
         seen, unasked = self.seen.copy(), (best >= 0) & ~self.items_asked
         chosen: list[int] = []

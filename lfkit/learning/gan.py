@@ -18,7 +18,8 @@ _SAMPLE = 20_000
 _MAX_SPARSE_FEATURES = 5000
 _MAX_TOKENS = 20
 _MAX_CALIBRATION_LABELS = 2000
-_ANSWER_ERROR = 0.05
+# The share of answers that calibration takes for guesses. Too high costs little; too low flattens every probability.
+_GUESSES = 0.2
 
 
 class GAN:
@@ -33,7 +34,7 @@ class GAN:
     scorer
         "features" is a small network. "lstm" adds an encoder-decoder over the two records' first 20 tokens.
     adversarial_weight
-        The weight of the policy gradient, per item of a positive class. 0 trains the same network without the adversary.
+        The weight of the policy gradient, times each class's rate. 0 trains the network without the adversary.
     device
         Where torch works, such as "cuda".
     random_state
@@ -169,7 +170,7 @@ def _calibrate(logits: Floats, answers: Ints) -> Floats:
 
     def loss(calibration: Floats) -> float:
         right = _calibrated(logits, calibration)[np.arange(len(answers)), answers]
-        likelihood = (1 - _ANSWER_ERROR) * right + _ANSWER_ERROR / logits.shape[1]
+        likelihood = (1 - _GUESSES) * right + _GUESSES / logits.shape[1]
         return float(-np.log(likelihood).sum() + 2 * calibration @ calibration)
 
     return np.asarray(optimize.minimize(loss, np.zeros(logits.shape[1] + 1)).x)

@@ -44,12 +44,13 @@ class KeywordPairRule(ColumnRule):
 
     @classmethod
     def fire_together(cls, rules: Sequence[Self], items: Items) -> Iterator[Firing]:
-        words = pd.Index([word for rule in rules for word in (rule.first, rule.second)], dtype=object)
-        columns, vocabulary = words.factorize()
+        words = dict.fromkeys(word for rule in rules for word in (rule.first, rule.second))
+        vocabulary = {word: column for column, word in enumerate(words)}
+        columns = np.array([(vocabulary[rule.first], vocabulary[rule.second]) for rule in rules])
         # 1 where only the left record has the word and -1 where only the right, so a rule fires on a product of -1.
         sides = (_word_matrix(items, "left", vocabulary) - _word_matrix(items, "right", vocabulary)).tocsc()
         for start in range(0, len(rules), _RULES_AT_ONCE):
-            firsts, seconds = columns.reshape(-1, 2)[start : start + _RULES_AT_ONCE].T
+            firsts, seconds = columns[start : start + _RULES_AT_ONCE].T
             fired = sides[:, firsts] * sides[:, seconds] < 0
             fired.sort_indices()
             for index, covered in enumerate(np.split(fired.indices, fired.indptr[1:-1]), start):
@@ -62,14 +63,13 @@ def record_words(items: Items, side: str) -> "pd.Categorical[str]":
     return pd.Categorical(items[f"{side}_words"].data)
 
 
-def _word_matrix(items: Items, side: str, vocabulary: "pd.Index[str]") -> sparse.csr_array:
+def _word_matrix(items: Items, side: str, vocabulary: dict[str, int]) -> sparse.csr_array:
     """Return items by words, 1 where the record on that side has the word."""
     texts = record_words(items, side)
     used, rows = np.unique(texts.codes, return_inverse=True)
-    column_of = {word: column for column, word in enumerate(vocabulary)}
     # A missing text has the code -1.
     held = [
-        sorted({column_of[word] for word in text.split(" ") if word and word in column_of})
+        sorted({vocabulary[word] for word in text.split(" ") if word and word in vocabulary})
         for text in np.append(texts.categories.to_numpy(object), "")[used]
     ]
     columns = np.array([column for record in held for column in record], np.int32)

@@ -121,3 +121,13 @@ def test_training_keeps_every_tensor_on_the_device(kind, monkeypatch):
 def test_mistakes_are_named(options, labels, message):
     with pytest.raises(InputError, match=message):
         GAN(**options).fit(np.eye(2), np.eye(2), labels)
+
+
+def test_a_few_wrong_labels_do_not_spoil_a_rare_class():
+    features, truth = blobs(10_000, rare=0.01)
+    borderline = np.argsort(abs(features.mean(axis=1) - 1.5))[:100]
+    labels = np.full(len(truth), -1)
+    labels[borderline] = truth[borderline] ^ (np.arange(100) % 10 == 0)
+    predicted = GAN().fit(features, np.eye(2)[truth], labels).predict_proba(features)[:, 1]
+    assert predicted[truth == 1].mean() > 0.8
+    assert predicted[truth == 0].mean() < 0.005
