@@ -8,7 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from lfkit.arrays import Floats, Ints
+from lfkit.errors import InputError
 from lfkit.rules.labels import ABSTAIN
+
+ROWS_IN_CACHE = 1024  # transposing a matrix in pieces of this size is several times as fast
 
 
 class Firing(NamedTuple):
@@ -22,7 +25,7 @@ class Firing(NamedTuple):
     def of_column(cls, votes: Ints) -> "Firing":
         """Read one vote per item, where any negative number abstains."""
         items = np.flatnonzero(votes >= 0)
-        return cls(items, votes[items], np.ones(len(items), np.float32))
+        return cls(items, votes[items], np.broadcast_to(np.float32(1), len(items)))
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,10 @@ class Votes:
     @classmethod
     def of_dense(cls, votes: Ints, n_classes: int) -> "Votes":
         """Read a label matrix in Snorkel's form."""
-        return cls.of_firings([Firing.of_column(column) for column in votes.T], len(votes), n_classes)
+        columns = np.empty(votes.shape[::-1], np.int16)
+        for start in range(0, len(votes), ROWS_IN_CACHE):
+            columns[:, start : start + ROWS_IN_CACHE] = votes[start : start + ROWS_IN_CACHE].T
+        return cls.of_firings([Firing.of_column(column) for column in columns], len(votes), n_classes)
 
     @property
     def n_items(self) -> int:
@@ -66,14 +72,43 @@ class Votes:
     def of_rules(self, rules: Sequence[int] | Ints) -> "Votes":
         return Votes.of_firings([self.firing(rule) for rule in rules], self.n_items, self.n_classes)
 
+    def of_items(self, items: Ints) -> "Votes":
+        entries = np.arange(self.matrix.nnz, dtype=self.matrix.indptr.dtype)
+        taken = sparse.csc_array((entries, self.matrix.indices, self.matrix.indptr), self.matrix.shape)[items]
+        taken.sort_indices()
+        matrix = sparse.csc_array((self.matrix.data[taken.data], taken.indices, taken.indptr), taken.shape)
+        return Votes(matrix, self.strengths[taken.data], self.n_classes)
+
     def for_class(self, label: int) -> sparse.csc_array:
         """Return items by rules, true where the rule votes ``label``."""
         return self.matrix == label + 1
 
-    def precision(self, probabilities: Floats) -> Floats:
+    def precision(self, probabilities: Floats, weights: Floats | None = None) -> Floats:
         """Return the mean probability of each rule's votes, or NaN for a rule that never fires."""
-        firings = map(self.firing, range(self.n_rules))
-        return np.array([probabilities[on, labels].mean() if len(on) else np.nan for on, labels, _ in firings])
+        means = np.full(self.n_rules, np.nan)
+        for rule in np.flatnonzero(np.diff(self.matrix.indptr)).tolist():
+            items, labels, _ = self.firing(rule)
+            means[rule] = np.average(probabilities[items, labels], weights=None if weights is None else weights[items])
+        return means
+
+    def checked_labels(self, labels: Ints | None) -> Ints:
+        """Return one known label for each item, or -1 where there is none."""
+        known = np.full(self.n_items, ABSTAIN) if labels is None else np.asarray(labels)
+        if known.shape != (self.n_items,):
+            raise InputError(f"there are {self.n_items} items but {known.size} labels; give -1 for an unknown one")
+        if labels is not None and (wrong := ~np.isin(known, np.arange(ABSTAIN, self.n_classes))).any():
+            raise InputError(
+                f"a label is 0 to {self.n_classes - 1}, or -1 if unknown; got {known[wrong].tolist()[0]!r}"
+            )
+        return known.astype(np.int64)
+
+    def check_shape(self, n_rules: int, n_classes: int) -> None:
+        """Refuse votes unlike those that a model was fitted to."""
+        if (self.n_rules, self.n_classes) != (n_rules, n_classes):
+            raise InputError(
+                f"the model was fitted to {n_rules} rules and {n_classes} classes, "
+                f"but these votes have {self.n_rules} and {self.n_classes}; apply the same rules"
+            )
 
     def dense(self) -> Ints:
         """Return the label matrix in Snorkel's form."""

@@ -1,0 +1,94 @@
+"""Read each group of related rules as one source, which has a single outcome on each item."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from lfkit.arrays import Bools, Floats, Ints
+
+MOST_STEPS = 8
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Groups of rules, and the numbering of their outcomes.
+
+    A source's outcome is the label that most of its rules vote, how many do, and how many vote another: for
+    thresholds on one feature, the band that the feature lies in. Silence is not an outcome.
+
+    Attributes
+    ----------
+    of_rule
+        Each rule's source.
+    counts
+        Sources by classes: the most votes for that class that the source can cast.
+    """
+
+    of_rule: Ints
+    counts: Ints
+
+    @classmethod
+    def of_groups(cls, matrix: sparse.csc_array, of_rule: Ints, n_classes: int) -> "Sources":
+        counts = np.zeros((of_rule.max(initial=-1) + 1, n_classes), int)
+        for source, labels in zip(of_rule, np.split(matrix.data, matrix.indptr[1:-1]), strict=False):
+            counts[source] += [label + 1 in labels for label in range(n_classes)]
+        return cls(of_rule, counts)
+
+    def outcomes(self) -> tuple[Ints, Ints, Floats]:
+        """Return each outcome's source and label, and how firmly it stands for that label, up to 1."""
+        support, dissent = self._steps()
+        sizes = (support * dissent).ravel()
+        source, label = np.divmod(np.repeat(np.arange(len(sizes)), sizes), self.counts.shape[1])
+        place = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        against, agreeing = np.divmod(place, support[source, label])
+        return source, label, np.maximum(agreeing + 1 - against, 0) / support[source, label]
+
+    def many_sided(self) -> Bools:
+        """Say which sources choose among labels, so that their silence is no evidence."""
+        return np.asarray(np.count_nonzero(self.counts, axis=1) > 1)
+
+    def encode(self, matrix: sparse.csc_array) -> sparse.coo_array:
+        """Return items by outcomes. A label that a source did not vote in fitting is read as silence."""
+        support, dissent = self._steps()
+        sizes = support * dissent
+        first = (np.cumsum(sizes).reshape(sizes.shape) - sizes).astype(np.int32)
+        members = np.split(np.argsort(self.of_rule, kind="stable"), np.cumsum(np.bincount(self.of_rule)))[:-1]
+        scratch = np.empty(matrix.shape[0], np.int32)
+        items, outcomes = np.empty((2, matrix.nnz), np.int32)
+        end = 0
+        for source, rules in enumerate(members):
+            spans = [slice(*matrix.indptr[rule : rule + 2]) for rule in rules]
+            rows, labels = (np.concatenate([part[span] for span in spans]) for part in (matrix.indices, matrix.data))
+            labels -= 1
+            if not sizes[source].all() and not (known := sizes[source].astype(bool).take(labels)).all():
+                rows, labels = rows[known], labels[known]
+            step: Any = 0
+            if len(rules) > 1:
+                rows, labels, agreeing, against = _tally(rows, labels, np.flatnonzero(sizes[source]), scratch)
+                most, steps = self.counts[source].take(labels), support[source].take(labels)
+                step = (np.minimum(agreeing, most) * steps - 1) // most
+                step += steps * np.minimum(-(-against * steps // most), dissent[source, 0] - 1)
+            start, end = end, end + len(rows)
+            items[start:end], outcomes[start:end] = rows, first[source].take(labels) + step
+        return sparse.coo_array((np.ones(end), (items[:end], outcomes[:end])), shape=(matrix.shape[0], sizes.sum()))
+
+    def _steps(self) -> tuple[Ints, Ints]:
+        """Return how many degrees of support there are for each source and label, and of dissent for each source."""
+        can_split = (np.bincount(self.of_rule) > 1) & self.many_sided()
+        return np.minimum(self.counts, MOST_STEPS), np.where(can_split, 3, 1)[:, None]
+
+
+def _tally(rows: Ints, labels: Ints, classes: Ints, scratch: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """Return each row once, with its commonest label and the votes for and against that label."""
+    places = np.arange(len(rows), dtype=np.int32)
+    scratch[rows] = places
+    place = scratch.take(rows)
+    firsts = np.flatnonzero(place == places)
+    winner, most, total = np.zeros((3, len(firsts)), np.int32)
+    for label in classes.tolist():
+        tally = np.bincount(place[labels == label], minlength=len(rows)).take(firsts).astype(np.int32)
+        winner += (tally > most) * (label - winner)
+        most, total = np.maximum(most, tally), total + tally
+    return rows.take(firsts), winner, most, total - most
