@@ -173,4 +173,6 @@ def _calibrate(logits: Floats, answers: Ints) -> Floats:
         likelihood = (1 - _GUESSES) * right + _GUESSES / logits.shape[1]
         return float(-np.log(likelihood).sum() + 2 * calibration @ calibration)
 
-    return np.asarray(optimize.minimize(loss, np.zeros(logits.shape[1] + 1)).x)
+    # Answers near the boundary can't show that the far items are surer still, so the slope may only flatten.
+    bounds = [(None, 0)] + [(None, None)] * logits.shape[1]
+    return np.asarray(optimize.minimize(loss, np.zeros(len(bounds)), bounds=bounds).x)

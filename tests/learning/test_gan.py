@@ -131,3 +131,12 @@ def test_a_few_wrong_labels_do_not_spoil_a_rare_class():
     predicted = GAN().fit(features, np.eye(2)[truth], labels).predict_proba(features)[:, 1]
     assert predicted[truth == 1].mean() > 0.8
     assert predicted[truth == 0].mean() < 0.005
+
+
+def test_a_few_labels_do_not_rule_out_a_class_where_it_is_only_unlikely():
+    features = np.repeat([0.0, 1.0, 2.0], 500)[:, None]
+    chance = np.repeat([0.02, 0.3, 0.7], 500)
+    labels = np.full(1500, -1)
+    labels[500:510], labels[1000:1010] = 0, 1
+    predicted = GAN().fit(features, np.column_stack([1 - chance, chance]), labels).predict_proba(features)
+    assert predicted[0, 1] > 0.01
