@@ -25,7 +25,7 @@ class Firing(NamedTuple):
     def of_column(cls, votes: Ints) -> "Firing":
         """Read one vote per item, where any negative number abstains."""
         items = np.flatnonzero(votes >= 0)
-        return cls(items, votes[items], np.broadcast_to(np.float32(1), len(items)))
+        return cls(items, votes.take(items), np.broadcast_to(np.float32(1), len(items)))
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,18 @@ class Votes:
 
     @classmethod
     def of_dense(cls, votes: Ints, n_classes: int) -> "Votes":
-        """Read a label matrix in Snorkel's form."""
-        columns = np.empty(votes.shape[::-1], np.int16)
+        """Read a label matrix in Snorkel's form, where any negative number, or NaN, abstains."""
+        if votes.ndim != 2 or votes.dtype.kind not in "biuf":
+            raise InputError(f"a label matrix is numbers by item and rule; got {votes.dtype} of shape {votes.shape}")
+        columns = np.empty(votes.shape[::-1], np.int8 if n_classes < 128 else np.int16)
         for start in range(0, len(votes), ROWS_IN_CACHE):
-            columns[:, start : start + ROWS_IN_CACHE] = votes[start : start + ROWS_IN_CACHE].T
+            piece = votes[start : start + ROWS_IN_CACHE]
+            if votes.dtype.kind != "i" or piece.min(initial=0) < ABSTAIN:
+                piece = np.fmax(piece, ABSTAIN, dtype=float)
+            if piece.max(initial=0) >= n_classes or (piece.dtype.kind == "f" and (piece % 1).any()):
+                wrong = piece[(piece >= n_classes) | (piece != np.floor(piece))][0]
+                raise InputError(f"with {n_classes} classes a vote is -1 to {n_classes - 1}; got {wrong:g}")
+            columns[:, start : start + ROWS_IN_CACHE] = piece.T
         return cls.of_firings([Firing.of_column(column) for column in columns], len(votes), n_classes)
 
     @property
