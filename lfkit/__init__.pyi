@@ -1,5 +1,6 @@
 from . import crowd as crowd
 from . import datasets as datasets
+from .engine.learner import RuleLearner as RuleLearner
 from .errors import InputError as InputError
 from .rules.labels import ABSTAIN as ABSTAIN
 from .rules.labels import MATCH as MATCH

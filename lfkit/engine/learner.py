@@ -1,56 +1,261 @@
 """Run any task through the stages."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.exceptions import NotFittedError
+from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
+from lfkit.crowd.log import Entry
+from lfkit.crowd.panel import Ask
+from lfkit.engine import reports
+from lfkit.engine.chain import Chain, last
+from lfkit.engine.explanation import Explanation
+from lfkit.engine.frames import FrameTask, class_names, class_numbers, is_matrix
+from lfkit.engine.interview import Interview
+from lfkit.engine.mining import learn_rules, mine_candidates
+from lfkit.engine.refining import STRATEGIES, ask_in_rounds, play_crowdgame
+from lfkit.engine.settling import conclude, settled_labels
+from lfkit.engine.state import Recipe, State
 from lfkit.engine.task import Task
+from lfkit.errors import InputError
+from lfkit.learning.aggregators import as_aggregator
+from lfkit.learning.cut import decide
+from lfkit.learning.end_model import EndModel
+from lfkit.learning.gan import GAN
 from lfkit.learning.label_model import LabelModel
+from lfkit.learning.observations import Observations
 from lfkit.learning.stage import UNKNOWN, Evidence, Stage
 from lfkit.rules.apply import apply_rules
+from lfkit.rules.export import Exportable, export_rules
 from lfkit.rules.loading import load_rules
 
 
 class RuleLearner:
+    """Label items by rules, known labels and people's answers.
+
+    Parameters
+    ----------
+    rules
+        Labeling functions, or anything else that `lfkit.rules.loading.load_rules` takes.
+    classes
+        The classes' names in the order of their votes, or their number. By default two, or as many as a label
+        matrix or the labels show. A task has its own.
+    aggregator
+        What combines the votes: lfkit's label model by default, another aggregator, or one of Snorkel's models.
+    stages
+        The models after the aggregator, by name and in order. By default the task's.
+    end_model
+        A scikit-learn classifier to train on the features, last. With ``features``, logistic regression by default.
+    mine
+        Whether to mine and rate rules when there are no labels.
+    gan
+        A configured `lfkit.learning.gan.GAN`.
+    n_jobs
+        How many processes call the rules that are not column-wise.
+    random_state
+        The seed.
+
+    Attributes
+    ----------
+    probabilities_, predictions_
+        Items by classes, and each item's class number.
+    threshold_
+        The probability past which an item is given a class other than "none", or ``None`` if no class means that.
+    rules_, written_
+        Every rule, and the user's own, which come first.
+    beliefs_, belief_
+        The belief after each stage, and the last one with each item's own answers and labels, before rivals compete.
+    labels_, settled_
+        The known labels, alone and with the hard votes, and -1 elsewhere.
+    answers_
+        The answers that `refine` used.
+
+    Examples
+    --------
+    >>> votes = np.array([[1, 1, -1], [1, -1, 1], [0, 0, 0], [-1, 0, 0]])
+    >>> RuleLearner().fit(votes).predictions_.tolist()
+    [1, 1, 0, 0]
+    """
+
     def __init__(
         self,
         rules: Any = None,
         *,
+        classes: Sequence[str] | int | None = None,
         aggregator: Any = None,
         stages: Mapping[str, Stage] | None = None,
+        end_model: Any = None,
+        mine: bool = False,
+        gan: GAN | None = None,
+        n_jobs: int = 1,
         random_state: int = 0,
     ) -> None:
         self.rules = rules
+        self.classes = classes
         self.aggregator = aggregator
         self.stages = stages
+        self.end_model = end_model
+        self.mine = mine
+        self.gan = gan
+        self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, task: Task, labels: Ints | None = None) -> Self:
-        self.task_ = task
+    def fit(self, data: Any, labels: Any = None, *, features: Any = None) -> Self:
+        """Learn from a `Task`, a frame, a table's path or a label matrix.
+
+        ``labels`` has a class number or name for each item, and -1 or a blank where it is unknown. ``features``
+        is a dense or sparse matrix with a row for each item, or a list of the frame's numeric columns.
+        """
+        if self.rules is not None and is_matrix(data):
+            raise InputError("a label matrix holds the votes already; give no rules, or give the frame that they read")
+        task = data if _is_task(data) else FrameTask(data, class_names(self.classes, data, labels), features)
         self.written_ = load_rules(self.rules)
-        self.rules_ = [*self.written_, *task.propose_rules()]
-        self.labels_ = np.full(len(task.items), UNKNOWN) if labels is None else labels
-        self.evidence_ = evidence = self.gather(task)
-        self.aggregator_ = (self.aggregator or LabelModel()).fit(evidence.votes, self.labels_)
-        self.stages_ = dict(self.stages or task.stages(self.random_state))
-        belief = self.aggregator_.predict_proba(evidence.votes)
-        self.beliefs_ = {"label model": belief}
-        for name, stage in self.stages_.items():
-            belief = stage.fit(evidence, belief, self.labels_, task.constrain).predict_proba(evidence, belief)
-            self.beliefs_[name] = belief
-        self.probabilities_ = task.constrain(belief)
-        return self
+        self.answers_, self._unsaved = [], list[Entry]()
+        self._plain = state = self._start(task, None if labels is None else class_numbers(labels, task.classes))
+        if len(task.items) and (self.mine or (state.labels != UNKNOWN).any()):
+            state = learn_rules(state, mine_candidates(state))
+        return self._publish(state)
+
+    def refine(
+        self, budget: int, ask: Ask, *, answers: str | os.PathLike[str] | None = None, strategy: str = "default"
+    ) -> Self:
+        """Ask people, and refit from every answer so far.
+
+        Parameters
+        ----------
+        budget
+            The most questions in all, counting those in the log and those of earlier calls.
+        ask, answers
+            Who answers, and the log to resume, as in `lfkit.crowd.Panel`.
+        strategy
+            "default" mixes rules and items by expected gain, and stops when little is in doubt. "crowdgame" is
+            Fan and Li's game. "uncertain" and "random" ask about items only, and mine no rules.
+        """
+        if strategy not in STRATEGIES:
+            raise InputError(f"the strategy must be one of {', '.join(STRATEGIES)}; got {strategy!r}")
+        if not isinstance(budget, int | np.integer) or budget < 0:
+            raise InputError(f"the budget is a number of questions, such as 100; got {budget!r}")
+        task = self._fitted().task
+        if not len(task.items):
+            return self
+
+        def start() -> State:
+            labels = self._plain.labels
+            self._plain = self._start(task, np.pad(labels, (0, len(task.items) - len(labels)), constant_values=UNKNOWN))
+            return self._plain
+
+        with Interview(task, ask, answers, self._unsaved) as interview:
+            state = start() if interview.resume() else self._plain
+            interview.expect(budget)
+            try:
+                if strategy == "crowdgame":
+                    state = play_crowdgame(state, interview, budget)
+                else:
+                    state = ask_in_rounds(state, interview, budget, strategy, start)
+            finally:
+                self._unsaved = interview.unsaved()
+            self.answers_ = [entry.answer for entry in interview.entries()]
+        return self._publish(state)
+
+    def predict_proba(self, data: Any, *, features: Any = None) -> Floats:
+        """Return items by classes, for new data of the kind given to `fit`."""
+        task = self._like_fitted(data, features)
+        evidence = self.gather(task)
+        return conclude(task, last(self.trace(evidence)), self.settle(task, evidence))
+
+    def predict(self, data: Any, *, features: Any = None) -> Ints:
+        """Return each new item's class number."""
+        return decide(self.predict_proba(data, features=features), self.threshold_)
 
     def gather(self, task: Task) -> Evidence:
-        votes = apply_rules(self.rules_, task.items, len(task.classes))
-        return Evidence(votes, len(self.written_), task.features, task.feature_names, task.unsupervised())
+        """Apply the fitted rules to any task's items."""
+        return self._gather(task, self._fitted().rules)
 
     def trace(self, evidence: Evidence) -> dict[str, Floats]:
-        """Return the belief after each stage, for items that need not be the fitted ones."""
-        belief = self.aggregator_.predict_proba(evidence.votes)
-        beliefs = {"label model": belief}
-        for name, stage in self.stages_.items():
-            beliefs[name] = belief = stage.predict_proba(evidence, belief)
-        return beliefs
+        """Return the belief after each stage, judging each item alone."""
+        state = self._fitted()
+        return state.corrected(evidence, state.chain.trace(evidence))
+
+    def settle(self, task: Task, evidence: Evidence, labels: Ints | None = None) -> Ints:
+        """Return each item's known label, or else its hard vote, or else -1. Refuse hard votes that conflict."""
+        return settled_labels(task, self._fitted().rules, evidence.votes, labels)
+
+    def rule_summary(self) -> pd.DataFrame:
+        """Return a row for each rule: its label, coverage, conflicts, precision, confidence and origin."""
+        return reports.summarise(self._fitted())
+
+    def export_rules(self, path: str | os.PathLike[str]) -> None:
+        """Write the rules that lfkit proposed or mined as a Python file, which ``rules=`` takes back."""
+        state = self._fitted()
+        learned = [at for at in range(len(self.written_), len(state.rules)) if isinstance(state.rules[at], Exportable)]
+        rules = [state.rules[at] for at in learned]
+        export_rules(rules, path, reports.confidence(state)[learned], classes=state.task.classes)
+
+    def explain(self, item: int = 0, task: Task | None = None) -> Explanation:
+        """Explain the item at this position, among those fitted or those of another ``task``."""
+        state = self._fitted()
+        if not 0 <= item < (size := len((state.task if task is None else task).items)):
+            raise InputError(f"there is no item {item!r}; give a position from 0 to {size - 1}")
+        if task is None:
+            return reports.explain_fitted(state, item)
+        return reports.explain_new(state, task, self.gather(task), item)
+
+    def _start(self, task: Task, labels: Ints | None) -> State:
+        """Fit to the written and proposed rules, with nothing mined and no answers."""
+        taken = {rule.name for rule in self.written_}
+        rules = [*self.written_, *(rule for rule in task.propose_rules() if rule.name not in taken)]
+        evidence, recipe = self._gather(task, rules), self._recipe(task)
+        labels = evidence.votes.checked_labels(labels)
+        settled = settled_labels(task, rules, evidence.votes, labels)
+        chain, unheard = Chain(recipe.aggregator, {}, np.arange(len(rules))), Observations([], [], len(task.classes))
+        state = State(task, recipe, rules, len(rules), evidence, labels, settled, chain, {}, unheard)
+        return state.refitted(chain.voters)
+
+    def _recipe(self, task: Task) -> Recipe:
+        stages = dict(task.stages(self.random_state) if self.stages is None else self.stages)
+        if self.end_model is not None or (isinstance(task, FrameTask) and task.features.shape[1] and not stages):
+            stages["end model"] = EndModel(self.end_model, random_state=self.random_state)
+        aggregator = LabelModel() if self.aggregator is None else as_aggregator(self.aggregator)
+        gan = self.gan or GAN(random_state=self.random_state)
+        return Recipe(aggregator, stages, gan, self.n_jobs, self.random_state)
+
+    def _gather(self, task: Task, rules: Sequence[LabelingFunction]) -> Evidence:
+        votes = apply_rules(rules, task.items, len(task.classes), n_jobs=self.n_jobs)
+        if not isinstance(task, FrameTask) or task.features.shape[1]:
+            return Evidence(votes, len(self.written_), task.features, task.feature_names, task.unsupervised())
+        # With nothing else to go on, answers teach how far to trust each vote.
+        cast = sparse.hstack([votes.for_class(label) for label in range(votes.n_classes)], "csr", np.float32)
+        names = [f"{rule.name}: {name}" for name in task.classes for rule in rules]
+        return Evidence(votes, len(self.written_), cast, names)
+
+    def _like_fitted(self, data: Any, features: Any) -> Task:
+        fitted = self._fitted().task
+        if _is_task(data):
+            return data  # type: ignore[no-any-return]
+        if not isinstance(fitted, FrameTask):
+            raise InputError(f"the learner was fitted to a task, so give it one; got a {type(data).__name__}")
+        return fitted.for_new(data, features)
+
+    def _fitted(self) -> State:
+        if not hasattr(self, "state_"):
+            raise NotFittedError("call fit first")
+        return self.state_
+
+    def _publish(self, state: State) -> Self:
+        self.state_: State = state
+        self.task_, self.rules_, self.evidence_ = state.task, list(state.rules), state.evidence
+        self.labels_, self.settled_, self.classes_ = state.labels, state.settled, list(state.task.classes)
+        self.aggregator_, self.stages_, self.correction_ = state.chain.aggregator, state.chain.stages, state.correction
+        self.beliefs_, self.belief_, self.probabilities_ = state.beliefs, state.belief, state.probabilities
+        self.threshold_, self.predictions_ = state.threshold, state.decisions
+        return self
+
+
+def _is_task(data: object) -> bool:
+    return all(hasattr(type(data), name) for name in ("question", "find", "propose_rules"))

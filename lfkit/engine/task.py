@@ -7,18 +7,22 @@ from scipy import sparse
 from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
-from lfkit.crowd.questions import ItemQuestion
+from lfkit.crowd.questions import Answer, ItemQuestion
 from lfkit.learning.stage import Stage
 from lfkit.rules.items import Items
 
 
 class Task(Protocol):
-    """Items to be labelled. Class 0 is "no" or "none". A task that subclasses this inherits the defaults."""
+    """Items to be labelled. A task that subclasses this inherits the defaults.
+
+    With ``has_none``, class 0 is "no" or "none", and decisions aim at the F1 of the other classes.
+    """
 
     classes: Sequence[str]
     items: Items
     features: Floats | sparse.csr_array
     feature_names: Sequence[str]
+    has_none: bool = True
 
     def question(self, item: int) -> ItemQuestion:
         """Show the item to a person, the same way in every run."""
@@ -30,7 +34,7 @@ class Task(Protocol):
 
     def stages(self, random_state: int) -> dict[str, Stage]:
         """Return the models that follow the label model, by name and in order."""
-        ...
+        return {}
 
     def propose_rules(self) -> list[LabelingFunction]:
         """Return cheap rules, which every run uses."""
@@ -51,3 +55,19 @@ class Task(Protocol):
     def tokens(self) -> tuple[Ints, Ints] | None:
         """Return two padded arrays of token ids for the GAN's text scorer."""
         return None
+
+    def absorb(self, answers: Sequence[Answer]) -> bool:
+        """Learn from the corrections in all standing item answers, and say whether that changed anything.
+
+        The task may append items, with their features, and change what `propose_rules` returns. It must keep the
+        earlier items in place, and return ``False`` when it has seen these answers before.
+        """
+        return False
+
+    def interpret(self, answer: Answer) -> list[tuple[int, int]]:
+        """Return the items and labels that an item answer implies. ``answer.key[1:]`` is the card's key.
+
+        This follows `absorb`, and is never called for "unsure".
+        """
+        item = self.find(answer.key[1:])
+        return [] if item is None else [(item, self.question(item).choices.index(answer.choice))]

@@ -1,0 +1,93 @@
+"""A panel that speaks of one task's items and rules."""
+
+import os
+from collections.abc import Mapping, Sequence
+
+from snorkel.labeling import LabelingFunction
+
+from lfkit.crowd.batches import CsvBatches
+from lfkit.crowd.log import Entry
+from lfkit.crowd.oracle import Oracle
+from lfkit.crowd.panel import Ask, Panel
+from lfkit.crowd.questions import NO, YES, ItemQuestion, RuleQuestion
+from lfkit.crowd.reliability import error_rates
+from lfkit.engine.task import Task
+from lfkit.learning.observations import ItemAnswer, Observations, RuleAnswer
+
+
+class Interview(Panel):
+    """Ask about a task. ``earlier`` holds answers that were given before and are in no file."""
+
+    def __init__(self, task: Task, ask: Ask, answers: str | os.PathLike[str] | None, earlier: Sequence[Entry]) -> None:
+        super().__init__(ask, answers=answers)
+        self.task = task
+        self.in_one_batch = isinstance(self._front_end, CsvBatches)
+        self._earlier = earlier
+
+    def entries(self) -> list[Entry]:
+        """Return every standing answer with its question."""
+        return [entry for entry in self._earlier if entry.asked.key not in self._log] + self._log.entries()
+
+    def unsaved(self) -> list[Entry]:
+        """Return the answers that no file holds."""
+        return self.entries() if self._log.path is None else list(self._earlier)
+
+    def asked(self) -> set[tuple[str, ...]]:
+        """Return the keys of the questions answered, "unsure" included."""
+        return {entry.asked.key for entry in self.entries()}
+
+    def resume(self) -> bool:
+        """Set aside the answers about other records, and say whether the rest changed the task."""
+        changed = False
+        # An answer may be about an item that only an earlier correction brings into being.
+        while self.share([entry for entry in self.entries() if entry.asked.shows_the_same(self._question)]):
+            changed = True
+        self.check(self._question)
+        return changed
+
+    def share(self, entries: Sequence[Entry]) -> bool:
+        """Pass the item answers to the task, and say whether they changed it."""
+        return self.task.absorb([entry.answer for entry in entries if entry.asked.claim is None])
+
+    def observations(self) -> Observations:
+        """Return what the answers say about the items, with each person's estimated rate of errors."""
+        entries, on_items, on_rules = self.entries(), [], []
+        errors = error_rates(entries)
+        for asked, answer in ((entry.asked, entry.answer) for entry in entries if entry.answer.choice is not None):
+            if asked.claim is None:
+                on_items += [ItemAnswer(*implied, errors[answer.person]) for implied in self.task.interpret(answer)]
+                continue
+            examples = tuple(item for key, _ in asked.cards if (item := self.task.find(key)) is not None)
+            choices = self.task.question(examples[0]).choices if examples else ()
+            claimed = [label for label, choice in enumerate(choices) if asked.claim.startswith(f"{choice}: ")]
+            on_rules += [RuleAnswer(examples, label, answer.choice == YES, errors[answer.person]) for label in claimed]
+        return Observations(on_items, on_rules, len(self.task.classes))
+
+    def rule_question(self, rule: LabelingFunction, label: int, examples: Sequence[int]) -> RuleQuestion:
+        """Ask whether the rule is right to give these items this label."""
+        shown = tuple(map(self.task.question, examples))
+        return RuleQuestion(rule.name, sentence(rule, self.task.classes), shown[0].choices[label], shown)
+
+    def _question(self, key: tuple[str, ...]) -> ItemQuestion | None:
+        item = self.task.find(key)
+        return None if item is None else self.task.question(item)
+
+
+def sentence(rule: LabelingFunction, classes: Sequence[str]) -> str:
+    """Say what any labeling function does."""
+    return str(rule.sentence(classes) if hasattr(rule, "sentence") else f"Vote as {rule.name} says.")
+
+
+def simulated_person(
+    truth: Mapping[tuple[str, ...], str], *, default: str = NO, error: float = 0.0, random_state: int = 0
+) -> Oracle:
+    """Return an oracle that looks up each card's key in ``truth``, and answers ``default`` for any other.
+
+    Examples
+    --------
+    >>> from lfkit.crowd import Card
+    >>> question = ItemQuestion("The same?", Card(("L1", "R1"), ()))
+    >>> next(simulated_person({("L1", "R1"): "yes"}).ask([question])).choice
+    'yes'
+    """
+    return Oracle(lambda asked: (truth.get(asked.card.key, default), None), error=error, random_state=random_state)

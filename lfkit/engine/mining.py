@@ -1,0 +1,73 @@
+"""Mine candidate rules, rate them with the GAN, and keep a few."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from snorkel.labeling import LabelingFunction
+
+from lfkit.arrays import Floats, Ints
+from lfkit.engine.state import State
+from lfkit.learning.confidence import rule_confidence, select_rules
+from lfkit.learning.cut import expected_score
+from lfkit.learning.stage import UNKNOWN
+from lfkit.rules.apply import apply_rules
+from lfkit.rules.votes import Votes
+
+_TOLERANCE = 0.002
+
+
+class Pool(NamedTuple):
+    """The written and proposed rules, followed by every mined candidate."""
+
+    rules: Sequence[LabelingFunction]
+    votes: Votes
+
+
+def mine_candidates(state: State) -> Pool:
+    """Have the task mine rules from the present probabilities, and apply them."""
+    own, task = state.rules[: state.n_own], state.task
+    taken = {rule.name for rule in own}
+    mined = task.mine_rules(state.probabilities, state.recipe.random_state)
+    candidates = list({rule.name: rule for rule in mined if rule.name not in taken}.values())
+    votes = apply_rules(candidates, task.items, len(task.classes), n_jobs=state.recipe.n_jobs)
+    firings = [*map(state.evidence.votes.firing, range(len(own))), *map(votes.firing, range(len(candidates)))]
+    return Pool([*own, *candidates], Votes.of_firings(firings, votes.n_items, votes.n_classes))
+
+
+def judge(state: State) -> Floats:
+    """Return items by classes according to the GAN, which learns from the present probabilities and the labels."""
+    features, labels = state.evidence.features, state.labels.copy()
+    if not features.shape[1]:
+        return state.probabilities
+    items, answered = state.heard.labels(state.probabilities)
+    labels[items] = answered
+    gan = copy.deepcopy(state.recipe.gan)
+    tokens = state.task.tokens() if gan.scorer == "lstm" else None
+    # One class alone can't calibrate it. Those labels are in the probabilities all the same.
+    mixed = len(np.unique(labels[labels != UNKNOWN])) > 1
+    gan.fit(features, state.probabilities, labels if mixed else None, tokens)
+    return state.constrain(gan.predict_proba(features, tokens))
+
+
+def with_rules(state: State, pool: Pool, kept: Ints, confidence: Floats) -> State:
+    """Return the state with its own rules and the ``kept`` ones of the pool, which do not vote yet."""
+    chosen = np.union1d(np.arange(state.n_own), kept).astype(int)
+    evidence = replace(state.evidence, votes=pool.votes.of_rules(chosen))
+    return replace(state, rules=[pool.rules[rule] for rule in chosen], evidence=evidence, confidence=confidence[chosen])
+
+
+def learn_rules(state: State, pool: Pool, taught: tuple[Ints, Ints] | None = None) -> State:
+    """Keep the best candidates, and let them vote unless the decisions are then expected to be worse."""
+    judged = judge(state)
+    mined = np.arange(state.n_own, len(pool.rules))
+    kept = mined[select_rules(pool.votes.of_rules(mined), judged)]
+    state = with_rules(state, pool, kept, rule_confidence(pool.votes, judged))
+    if not len(kept) and not hasattr(state.recipe.aggregator, "confidences"):
+        return state
+    trial = state.refitted(np.arange(len(state.rules)), taught)
+    referee = (judged + state.probabilities) / 2
+    before, after = (expected_score(one.decisions, referee, has_none=state.task.has_none) for one in (state, trial))
+    return trial if after >= before - _TOLERANCE or not len(kept) else state

@@ -1,0 +1,115 @@
+"""One task's items, with all that has been learned about them."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from snorkel.labeling import LabelingFunction
+
+from lfkit.arrays import Floats, Ints
+from lfkit.engine.chain import Chain, last
+from lfkit.engine.settling import conclude, impose
+from lfkit.engine.task import Task
+from lfkit.learning.aggregators import Aggregator
+from lfkit.learning.correction import Correction
+from lfkit.learning.cut import best_cut, decide
+from lfkit.learning.observations import Observations
+from lfkit.learning.stage import UNKNOWN, Evidence, Stage
+
+ANSWERS = "answers"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The unfitted models from which every refit starts."""
+
+    aggregator: Aggregator
+    stages: dict[str, Stage]
+    gan: Any
+    n_jobs: int
+    random_state: int
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """A fit. Each step of learning returns a new one, so that a refit can be tried and dropped.
+
+    The first ``n_own`` rules are written or proposed, and the rest are mined. ``labels`` are those known, and
+    ``settled`` adds the hard votes. ``confidence`` is each rule's, if the GAN has judged them.
+    """
+
+    task: Task
+    recipe: Recipe
+    rules: Sequence[LabelingFunction]
+    n_own: int
+    evidence: Evidence
+    labels: Ints
+    settled: Ints
+    chain: Chain
+    chain_beliefs: dict[str, Floats]
+    heard: Observations
+    confidence: Floats | None = None
+
+    def refitted(self, voters: Ints, taught: tuple[Ints, Ints] | None = None) -> Self:
+        """Fit the chain again on these rules' votes. ``taught`` has items and their labels, beside those settled."""
+        labels = self.settled.copy()
+        if taught is not None:
+            labels[taught[0]] = np.where(labels[taught[0]] == UNKNOWN, taught[1], labels[taught[0]])
+        aggregator: Any = copy.copy(self.recipe.aggregator)
+        if self.confidence is not None and getattr(aggregator, "confidences", ()) is None:
+            aggregator.confidences = self.confidence[voters]
+        chain = Chain.of_copies(aggregator, self.recipe.stages, voters)
+        return replace(self, chain=chain, chain_beliefs=chain.fit(self.evidence, labels, self.constrain))
+
+    def constrain(self, belief: Floats) -> Floats:
+        return conclude(self.task, belief, self.settled)
+
+    @cached_property
+    def correction(self) -> Correction | None:
+        # Labels of one class were chosen for their class, and would only drag every item towards it.
+        mixed = len(np.unique(self.labels[self.labels != UNKNOWN])) > 1
+        if not mixed and not len(self.heard.items):
+            return None
+        labels = self.labels if mixed else np.full(len(self.labels), UNKNOWN)
+        return Correction().fit(self.evidence, last(self.chain_beliefs), labels, self.task.constrain, self.heard)
+
+    @cached_property
+    def beliefs(self) -> dict[str, Floats]:
+        """The belief after each stage, with each item judged alone."""
+        return self.corrected(self.evidence, self.chain_beliefs)
+
+    def corrected(self, evidence: Evidence, beliefs: dict[str, Floats]) -> dict[str, Floats]:
+        if self.correction is None:
+            return beliefs
+        return beliefs | {ANSWERS: self.correction.predict_proba(evidence, last(beliefs))}
+
+    @cached_property
+    def belief(self) -> Floats:
+        """The last belief, with each item's own answers, label and hard vote, before rivals compete."""
+        belief, items = last(self.beliefs), self.heard.items
+        if len(items):
+            belief = belief.copy()
+            belief[items] = self.heard.weigh(impose(belief[items], self.settled[items]))[0]
+        return impose(belief, self.settled)
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        return self.constrain(self.belief)
+
+    @cached_property
+    def threshold(self) -> float | None:
+        if not self.task.has_none:
+            return None
+        # Only calibrated probabilities can say where F1 is highest.
+        return 0.5 if self.correction is None else best_cut(self.probabilities)
+
+    @cached_property
+    def decisions(self) -> Ints:
+        return decide(self.probabilities, self.threshold)
+
+    @cached_property
+    def precision(self) -> Floats:
+        return self.evidence.votes.precision(self.probabilities)
