@@ -34,7 +34,7 @@ class Items:
             fields = dict(zip(getattr(row, "__fields__", None) or row._fields, row, strict=True))  # type: ignore[attr-defined]
         else:
             fields = vars(row)
-        return cls({str(name): [value] for name, value in fields.items()}, 1)
+        return cls({str(name): [None if value is pd.NA else value] for name, value in fields.items()}, 1)
 
     def __len__(self) -> int:
         return self.size
@@ -96,7 +96,9 @@ class Items:
         return next(whole, None) or next(part, None) or (of_kind[0] if len(of_kind) == 1 else None)
 
     def _kind(self, column: str | None) -> Kind:
-        return Kind.TEXT if column is None else Kind(next(iter(self._column(f"kind_{column}")), Kind.TEXT))
+        named = None if column is None else next(iter(self._column(f"kind_{column}")), None)
+        # Dask first tries a rule on rows that it makes up, where the kind is some other word.
+        return Kind(str(named)) if named in list(Kind) else Kind.TEXT
 
     def _names(self) -> Iterable[str]:
         return map(str, self.columns.keys())

@@ -66,10 +66,14 @@ class Row(pd.Series):  # type: ignore[type-arg]
         # Snorkel's preprocessors copy a row by pickling it.
         return Row, _own_state(dict(self.items()), *self._row[3:])
 
+    @property
+    def name(self) -> Any:  # type: ignore[override]
+        return self._row[3]
+
     def get(self, key: Any, default: Any = None) -> Any:
-        if type(key) is str:
-            return self[key] if key in self else default
-        return self._become_series().get(key, default)
+        if type(key) is not str:
+            return self._become_series().get(key, default)
+        return self[key] if key in self._row[0] else default
 
     def items(self) -> Iterator[tuple[Hashable, Any]]:
         names, columns, place, _, _ = self._row

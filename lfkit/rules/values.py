@@ -80,9 +80,12 @@ class Values:
         return Condition(holds, known & ~holds, np.fmin(strength, 1))
 
     def _numbers(self) -> Floats:
-        if isinstance(self.data, np.ndarray) and self.data.dtype.kind == "f":
-            return self.data
-        return pd.to_numeric(pd.Series(self.data, dtype=object).where(self._known())).to_numpy(float, na_value=np.nan)
+        dtype = getattr(self.data, "dtype", None)
+        if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+            # In double precision, as a row of a frame holds them, or the two could fall on either side of a bound.
+            return np.asarray(self.data, None if self.unit_range else float)
+        known = pd.Series(self.data, dtype=object).where(self._known())
+        return pd.to_numeric(known, errors="coerce").to_numpy(float, na_value=np.nan)
 
     def _known(self) -> Bools:
         column = pd.Series(self.data)

@@ -1,0 +1,148 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from scipy.special import softmax
+from sklearn.metrics import f1_score
+
+from lfkit.errors import InputError
+from lfkit.learning.label_model import LabelModel
+from lfkit.rules.votes import Votes
+
+
+def one_sided(n_items=20_000, share=0.01, n_rules=6, hit=0.6, miss=0.03):
+    """Return the matrix, the truth, and the posterior under the true parameters."""
+    rng = np.random.default_rng(0)
+    truth, sides = (rng.random(n_items) < share).astype(int), np.arange(n_rules) % 2
+    rates = np.where(np.arange(2)[:, None] == sides, hit, miss)
+    fired = rng.random((n_items, n_rules)) < rates[truth]
+    odds = fired @ np.log(rates).T + ~fired @ np.log1p(-rates).T + np.log([1 - share, share])
+    return np.where(fired, sides, -1), truth, softmax(odds, axis=1)
+
+
+def many_sided(accuracies, n_classes=2, n_items=5000, coverage=0.7):
+    rng = np.random.default_rng(0)
+    truth, shape = rng.integers(n_classes, size=n_items), (n_items, len(accuracies))
+    errors = (rng.random(shape) > accuracies) * rng.integers(1, n_classes, shape)
+    return np.where(rng.random(shape) < coverage, (truth[:, None] + errors) % n_classes, -1), truth
+
+
+def fit(matrix, n_classes=2, labels=None, **options):
+    votes = Votes.of_dense(np.array(matrix), n_classes)
+    model = LabelModel(**options).fit(votes, labels)
+    return model, model.predict_proba(votes)
+
+
+@pytest.mark.parametrize("share", [0.01, 0.1, 0.5])
+def test_one_sided_rules_reach_the_bayes_posterior(share):
+    matrix, _, best = one_sided(share=share)
+    model, probabilities = fit(matrix)
+    assert model.prior_[1] == pytest.approx(share, rel=0.2)
+    assert np.abs(probabilities - best).mean() < 0.01
+
+
+def test_a_rare_class_survives_sampling():
+    matrix, truth, best = one_sided(200_000, share=0.001, n_rules=20, hit=0.5, miss=0.1)
+    model, probabilities = fit(matrix)
+    assert model.prior_[1] == pytest.approx(truth.mean(), rel=0.2)
+    assert f1_score(truth, probabilities.argmax(axis=1)) > f1_score(truth, best.argmax(axis=1)) - 0.02
+    assert np.array_equal(fit(matrix[::-1])[1][::-1], probabilities)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 10])
+def test_precisions_are_recovered_even_of_an_adversary(n_classes):
+    accuracies = [0.9, 0.8, 0.8, 0.7, 0.7, 0.05]
+    assert fit(many_sided(accuracies, n_classes)[0], n_classes)[0].precision_ == pytest.approx(accuracies, abs=0.03)
+
+
+def test_near_copies_do_not_outvote_better_rules():
+    matrix, truth = many_sided([0.85, 0.85, 0.85, 0.6])
+    rng = np.random.default_rng(1)
+    copies = [np.where(rng.random(len(truth)) < 0.05, -1, matrix[:, 3]) for _ in range(10)]
+    model, probabilities = fit(np.column_stack([matrix, *copies]))
+    assert model.precision_[3:] == pytest.approx(0.6, abs=0.04)
+    assert np.abs(probabilities - fit(matrix)[1]).mean() < 0.02
+
+
+def test_ladders_of_thresholds_count_once():
+    rng = np.random.default_rng(0)
+    truth = (rng.random(30_000) < 0.03).astype(int)
+    shares = np.array([[0.6, 0.25, 0.05, 0.07, 0.03], [0.05, 0.1, 0.1, 0.25, 0.5]])
+    odds, rules = np.log([0.97, 0.03]), []
+    for _ in range(5):
+        band = (rng.random((len(truth), 1)) > shares.cumsum(axis=1)[truth]).sum(axis=1)
+        known = rng.random(len(truth)) > 0.2
+        odds = odds + known[:, None] * np.log(shares.T[band])
+        steps = [(band == 4, 1), (band >= 3, 1), (band <= 1, 0), (band == 0, 0)]
+        rules += [np.where(passed & known, label, -1) for passed, label in steps]
+    model, probabilities = fit(np.column_stack(rules))
+    assert model.prior_[1] == pytest.approx(0.03, abs=0.005)
+    assert np.abs(probabilities - softmax(odds, axis=1)).mean() < 0.005
+
+
+@given(arrays(int, array_shapes(min_dims=2, max_dims=2, max_side=8), elements=st.integers(-1, 2)))
+@settings(derandomize=True, max_examples=40, deadline=None)
+def test_copies_silent_rules_and_row_order_change_nothing(matrix):
+    _, probabilities = fit(matrix, 3)
+    model, changed = fit(np.column_stack([matrix[:, -1], matrix, np.full(len(matrix), -1)])[::-1], 3)
+    assert np.allclose(probabilities.sum(axis=1), 1)
+    assert np.allclose(changed[::-1], probabilities, atol=1e-6)
+    assert np.isnan(model.precision_[-1])
+
+
+@pytest.mark.parametrize("shape", [(0, 0), (0, 3), (5, 0), (5, 3)])
+def test_without_votes_the_result_is_the_prior(shape):
+    assert fit(np.full(shape, -1))[1].tolist() == [[0.5, 0.5]] * shape[0]
+    assert np.allclose(fit(np.full(shape, -1), class_balance=[0.9, 0.1])[1], [0.9, 0.1])
+
+
+@pytest.mark.parametrize("rules", [[0], [1], [0, 1], [1, 3]])
+def test_one_or_two_rules_are_followed(rules):
+    matrix = one_sided(2000, share=0.3)[0][:, rules]
+    predicted = fit(matrix)[1].argmax(axis=1)
+    for label in (0, 1):
+        assert (predicted[(matrix == label).any(axis=1) & (matrix != 1 - label).all(axis=1)] == label).all()
+
+
+def test_hundreds_of_rules_on_the_same_items_stay_finite():
+    matrix, truth = many_sided([0.7] * 600, n_items=500, coverage=1)
+    assert np.allclose(fit(matrix)[1], np.eye(2)[truth])
+
+
+def test_thousands_of_sparse_rules():
+    matrix, truth, best = one_sided(5000, share=0.3, n_rules=2000, hit=0.01, miss=0.001)
+    assert np.mean(fit(matrix)[1].argmax(axis=1) == truth) > np.mean(best.argmax(axis=1) == truth) - 0.02
+
+
+def test_known_labels_overrule_a_wrong_majority():
+    matrix, truth = many_sided([0.2, 0.2, 0.2, 0.9])
+    labels = np.where(np.arange(len(truth)) < 30, truth, -1)
+    assert fit(matrix, labels=labels)[0].precision_ == pytest.approx([0.2, 0.2, 0.2, 0.9], abs=0.04)
+
+
+def test_a_label_first_voted_after_fitting_is_read_as_silence():
+    model, _ = fit(one_sided(2000)[0])
+    new, silent = model.predict_proba(Votes.of_dense(np.array([[1, 0, 1, 0, 1, 0], [-1] * 6]), 2))
+    assert new.tolist() == silent.tolist()
+
+
+@pytest.mark.parametrize(
+    "mistake", [{"labels": [1]}, {"labels": [2, 0]}, {"class_balance": [1, 0]}, {"class_balance": [1, 1, 1]}]
+)
+def test_mistakes_are_refused(mistake):
+    with pytest.raises(InputError):
+        fit([[1], [0]], **mistake)
+
+
+def test_other_rules_are_refused():
+    with pytest.raises(InputError, match="fitted to 1 rules"):
+        fit([[1], [0]])[0].predict_proba(Votes.of_dense(np.array([[1, 1]]), 2))
+
+
+def test_torch_is_not_loaded():
+    script = "import sys, lfkit.interop.snorkel, lfkit.learning.aggregators; print('torch' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"False"
