@@ -151,7 +151,7 @@ class MLP(WeightedMajority):
         return np.asarray(softmax(odds, axis=1))
 
     def _log_majority(self, votes: Votes) -> Floats:
-        return np.log(super().predict_proba(votes) + 1e-12)
+        return np.asarray(np.log(super().predict_proba(votes) + 1e-12))
 
     def _inputs(self, votes: Votes) -> sparse.csr_array:
         by_class = [votes.for_class(label) * self.confidences_ for label in range(votes.n_classes)]

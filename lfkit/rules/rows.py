@@ -6,6 +6,8 @@ from typing import Any, SupportsIndex
 import numpy as np
 import pandas as pd
 
+_Series: Any = pd.Series  # the stubs forbid what Row does to it
+
 
 class Block(dict[Hashable, list[Any]]):
     """The values of consecutive items, by column. A column is read when a rule first asks for it."""
@@ -24,7 +26,7 @@ class Block(dict[Hashable, list[Any]]):
         return (Row(self.names, self, place, label, self.dtype) for place, label in enumerate(self.labels))
 
 
-class Row(pd.Series):  # type: ignore[type-arg]
+class Row(_Series):  # type: ignore[misc]
     """One item. Reading and writing fields is quick; any other use first turns the row into an ordinary series.
 
     Building a series, and looking a field up in one, take far longer than most labeling functions do.
@@ -47,7 +49,7 @@ class Row(pd.Series):  # type: ignore[type-arg]
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self._row[0]:
             self[name] = value
-        elif hasattr(pd.Series, name):
+        elif hasattr(_Series, name):
             setattr(self._become_series(), name, value)
         else:
             self.__dict__[name] = value
@@ -67,7 +69,7 @@ class Row(pd.Series):  # type: ignore[type-arg]
         return Row, _own_state(dict(self.items()), *self._row[3:])
 
     @property
-    def name(self) -> Any:  # type: ignore[override]
+    def name(self) -> Any:
         return self._row[3]
 
     def get(self, key: Any, default: Any = None) -> Any:
@@ -82,7 +84,7 @@ class Row(pd.Series):  # type: ignore[type-arg]
     def _become_series(self) -> Any:
         fields, (*_, label, dtype) = dict(self.items()), self.__dict__.pop("_row")
         object.__setattr__(self, "__class__", pd.Series)
-        pd.Series.__init__(self, list(fields.values()), index=pd.Index(list(fields), object), dtype=dtype, name=label)
+        _Series.__init__(self, list(fields.values()), index=pd.Index(list(fields)), dtype=dtype, name=label)
         return self
 
 

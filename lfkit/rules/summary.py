@@ -42,7 +42,7 @@ def rule_summary(names: Sequence[str], votes: Votes, probabilities: Floats, clas
     cast = np.array([voted.sum(axis=0) for voted in by_class]).T
     fired, size = votes.matrix.astype(bool).T, max(votes.n_items, 1)
     columns = {
-        "label": [", ".join(str(classes[label]) for label in np.flatnonzero(counts)) for counts in cast],
+        "label": [", ".join(str(classes[label]) for label in np.flatnonzero(counts).tolist()) for counts in cast],
         "coverage": cast.sum(axis=1) / size,
         "overlaps": fired @ (tallies.sum(axis=0) > 1).astype(float) / size,
         "conflicts": fired @ ((tallies > 0).sum(axis=0) > 1).astype(float) / size,

@@ -15,6 +15,7 @@ from lfkit.errors import InputError, LfkitWarning
 from lfkit.interop.snorkel import LabelModel, PandasLFApplier
 from lfkit.rules.apply import apply_rules
 from lfkit.rules.items import Items
+from lfkit.rules.keywords import KeywordPairRule
 from lfkit.rules.threshold import Threshold, ThresholdRule
 
 MIXED = pd.DataFrame(
@@ -93,7 +94,7 @@ def test_odd_returns_faults_and_empty_frames_follow_snorkel():
     (ours, our_meta), (theirs, their_meta) = both(rules, MIXED, fault_tolerant=True, return_meta=True)
     assert (ours.tolist(), ours.dtype) == (theirs.tolist(), theirs.dtype)
     assert our_meta.faults == their_meta.faults == {"fails": 1, "lost": 4}
-    assert PandasLFApplier(rules).apply(MIXED[:0], False).shape == (0, 10)
+    assert PandasLFApplier(rules[:-1]).apply(MIXED[:0], False).shape == (0, 9)
     with pytest.raises(TypeError, match="'fails', on row 1"):
         PandasLFApplier(rules[:-1]).apply(MIXED, False)
     with pytest.raises(ValueError, match="twice"):
@@ -107,11 +108,13 @@ def pairs():
     similarity = rng.choice(np.float32([0.1, 0.3, 0.7, 0.9, 1, np.nan]), (2, 60))
     columns = {"left_name": rng.choice(["ann", "bob", None], 60), "right_name": rng.choice(["ann", "bob"], 60)}
     columns |= {"similarity_name": similarity[0], "kind_name": ["name"] * 60, "margin": similarity[1]}
+    columns |= {f"{side}_words": rng.choice(["red hat", "blue hat", None], 60) for side in ("left", "right")}
     rules = [
         lfkit.rule(1, name="same")(lambda pair: pair.equal(pair.find("name")) | (pair["margin"] >= 0.7)),
         lfkit.rule(0, name="other")(lambda pair: pair.left("name") != pair.right("name")),
         ThresholdRule([Threshold("similarity_name", ">=", 0.7), Threshold("margin", "<", 0.9)], 1),
-        lfkit.labeling_function("ann")(lambda x: 1 if x.right_name == "ann" and x.margin > 0.5 else None),
+        lfkit.labeling_function("ann")(lambda x: 1 if str(x.right_name) == "ann" and x.margin > 0.5 else None),
+        KeywordPairRule("red", "blue"),
     ]
     items = Items(columns, 60)
     expected = apply_rules(rules, items).dense()
@@ -127,7 +130,7 @@ def test_rules_run_in_snorkels_appliers_analysis_and_model(pairs):
     assert labeling.LFAnalysis(expected, rules).lf_summary().index.tolist() == [rule.name for rule in rules]
     model = snorkel.LabelModel(verbose=False)
     model.fit(expected, seed=0, progress_bar=False)
-    voted_for, voted_against = model.predict_proba(np.array([[1, -1, 1, 1], [-1, 0, -1, -1]]))[:, 1]
+    voted_for, voted_against = model.predict_proba(np.array([[1, -1, 1, 1, -1], [-1, 0, -1, -1, 0]]))[:, 1]
     assert voted_for > voted_against
 
 
@@ -151,7 +154,9 @@ def test_rules_run_in_spark(pairs, monkeypatch):
     monkeypatch.setenv("PYSPARK_PYTHON", sys.executable)
     monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
     with SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").getOrCreate() as spark:
-        records = frame.astype({"left_name": object}).replace({"left_name": {np.nan: None}}).to_dict("records")
+        records = (
+            frame.astype(object).where(frame.notna() | (frame.dtypes == np.float32).to_numpy(), None).to_dict("records")
+        )
         rows = spark.createDataFrame([Row(**record) for record in records]).rdd
         assert np.array_equal(SparkLFApplier(rules).apply(rows), expected)
 

@@ -27,7 +27,7 @@ def test_the_most_confident_rule_decides():
 def test_weighted_majority_is_bayes_rule_for_independent_voters():
     confidences = np.array([0.9, 0.7, 0.6, 0.5])
     chances = [
-        np.where(MATRIX == label, confidences, (1 - confidences) / 2).prod(1, where=MATRIX >= 0) for label in range(3)
+        np.where(label == MATRIX, confidences, (1 - confidences) / 2).prod(1, where=MATRIX >= 0) for label in range(3)
     ]
     expected = np.transpose(chances / np.sum(chances, axis=0))
     assert np.allclose(WeightedMajority(confidences).fit(VOTES).predict_proba(VOTES), expected)

@@ -108,4 +108,4 @@ class Mixture:
         fired, silent, prior = counts[: self.size], counts[self.size : -1], counts[-1]
         totals = self.by_source @ fired + silent * ~self.ignore_silence
         silence = np.where(self.ignore_silence, 1, silent / totals)
-        return np.log(np.vstack([fired / totals[self.source], silence, prior / prior.sum()]))
+        return np.asarray(np.log(np.vstack([fired / totals[self.source], silence, prior / prior.sum()])))
