@@ -69,7 +69,7 @@ def real():
 
 
 def simulated():
-    for name, prior, matrix, truth in grid():
+    for name, prior, matrix, truth in grid(seed=2):
         scores = compare(matrix, truth, prior, "F1" if len(prior) == 2 else "accuracy")
         lead = scores["lfkit"] - max(scores["majority"], scores["Snorkel, true prior"])
         yield {"rules": name, **scores, "lead": lead, "met": lead >= -0.01}
@@ -91,7 +91,7 @@ def race(task, theirs, ours, target):
 
 def speed():
     def fit_and(method, model, matrix):
-        model.fit(matrix, progress_bar=False)
+        model.fit(matrix, progress_bar=False, lr=0.001)  # at its default rate, Snorkel aborts on 300 rules
         getattr(model, method)(matrix)
 
     for n_items, n_rules in ((1_000_000, 20), (100_000, 300)):

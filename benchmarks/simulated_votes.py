@@ -70,7 +70,7 @@ def simulate(style, prior, n_items, size, seed):
     return np.column_stack(list(style(rng, truth, prior, size))), truth
 
 
-def grid(seed=0):
+def grid(seed):
     """Yield a name, the true prior, the label matrix and the truth for each cell."""
     styles = [one_sided, positive_only, many_sided, correlated, shared_errors, adversarial]
     for share in (0.001, 0.01, 0.05, 0.2, 0.5):

@@ -68,6 +68,27 @@ def test_near_copies_do_not_outvote_better_rules():
     assert np.abs(probabilities - fit(matrix)[1]).mean() < 0.02
 
 
+def test_accurate_rules_are_not_taken_for_copies():
+    accuracies = [0.99, 0.95, 0.93, 0.93, 0.9]
+    assert fit(many_sided(accuracies, coverage=1)[0])[0].precision_ == pytest.approx(accuracies, abs=0.015)
+
+
+@pytest.mark.parametrize("noise", [0.1, 0.35])
+def test_loose_copies_of_a_weak_rule_do_not_pass_for_a_class(noise):
+    matrix, truth, _ = one_sided(share=0.05)
+    rng = np.random.default_rng(1)
+    weak = np.where(rng.random(len(truth)) < np.where(truth, 0.4, 0.15), 1, -1)
+    copies = [np.where(rng.random(len(truth)) < noise, rng.permutation(weak), weak) for _ in range(6)]
+    assert fit(np.column_stack([matrix, *copies]))[0].prior_[1] == pytest.approx(0.05, abs=0.01)
+
+
+def test_rules_that_never_meet_are_followed():
+    matrix, _, _ = one_sided(share=0.05, n_rules=10, hit=0.8, miss=0.02)
+    topic = np.random.default_rng(1).integers(10, size=(len(matrix), 1))
+    matrix = np.where(topic == np.arange(10), matrix, -1)
+    assert np.array_equal(fit(matrix)[1].argmax(axis=1), matrix.max(axis=1) == 1)
+
+
 def test_ladders_of_thresholds_count_once():
     rng = np.random.default_rng(0)
     truth = (rng.random(30_000) < 0.03).astype(int)

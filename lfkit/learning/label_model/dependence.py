@@ -12,18 +12,17 @@ from lfkit.learning.label_model.sample import Sample
 
 BEYOND_CHANCE = 15  # nats
 NOISE = 5  # nats
-NEAR_COPY = 0.7  # correlation
 RULES_AT_ONCE = 500
 
 
-def group_rules(sample: Sample, n_classes: int) -> Ints:
+def group_rules(sample: Sample, n_classes: int, near_copy: float) -> Ints:
     """Return a group number for each rule.
 
-    Any two rules of a group are near copies, or nested, or never fire together and vote differently,
-    as the thresholds on one feature do.
+    Any two rules of a group have a correlation above ``near_copy``, or are nested, or never fire together and
+    vote differently, as the thresholds on one feature do.
     """
     n_rules = sample.matrix.shape[1]
-    found = [np.concatenate(parts) for parts in zip(*_related_pairs(sample, n_classes), strict=True)]
+    found = [np.concatenate(parts) for parts in zip(*_related_pairs(sample, n_classes, near_copy), strict=True)]
     pairs = np.column_stack(found[:2])[np.argsort(-found[2], kind="stable")].tolist() if found else []
     group = list(range(n_rules))
     members = [{rule} for rule in group]
@@ -61,7 +60,7 @@ def unexplained_share(cast: Floats, eligible: Floats, weights: Floats, posterior
     return float(np.maximum(left - NOISE, 0).sum() / (whole.sum() + BEYOND_CHANCE))
 
 
-def _related_pairs(sample: Sample, n_classes: int) -> Iterator[tuple[Ints, Ints, Floats]]:
+def _related_pairs(sample: Sample, n_classes: int, near_copy: float) -> Iterator[tuple[Ints, Ints, Floats]]:
     """Yield pairs of related rules, with how close they are, a block of rules at a time."""
     weights = sample.weights / sample.noise
     total = weights.sum()
@@ -84,11 +83,11 @@ def _related_pairs(sample: Sample, n_classes: int) -> Iterator[tuple[Ints, Ints,
         significant = _surprise(both, first * second / total, first, second, total) > BEYOND_CHANCE
         # Rules that vote several labels, like people, may fire together only because they were shown the same items.
         agreed_anyway = both * agreed_by_chance * total / (first * second)
-        alike = agreed - agreed_anyway > np.maximum(NEAR_COPY * (both - agreed_anyway), 2 * BEYOND_CHANCE)
+        alike = agreed - agreed_anyway > np.maximum(min(near_copy, 0.7) * (both - agreed_anyway), 2 * BEYOND_CHANCE)
         related = np.where(
             one_sided[one] & one_sided[other],
-            significant & (nested | opposed | (correlation > NEAR_COPY)),
-            alike & (nested | (correlation > NEAR_COPY)),
+            significant & (nested | opposed | (correlation > near_copy)),
+            alike & (nested | (correlation > near_copy)),
         )
         closeness = np.where(opposed, first * second / total**2 - 1, correlation)
         yield one[related], other[related], closeness[related]

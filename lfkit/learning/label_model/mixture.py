@@ -52,7 +52,7 @@ class Mixture:
         ignore_silence: Bools,
         class_balance: Floats | None,
     ) -> None:
-        self.outcomes, self.labels, self.weights = outcomes, labels, weights
+        self.sources, self.outcomes, self.labels, self.weights = sources, outcomes, labels, weights
         self.by_outcome = outcomes.T
         self.ignore_silence, self.class_balance = ignore_silence[:, None], class_balance
         self.source, self.label, firmness = sources.outcomes()

@@ -31,7 +31,7 @@ def distinct_rules(matrix: sparse.csc_array) -> Ints:
     return np.sort(rules[np.diff(matrix.indptr)[rules] > 0])
 
 
-def draw_sample(matrix: sparse.csc_array, labels: Ints, n_classes: int) -> Sample:
+def draw_sample(matrix: sparse.csc_array, labels: Ints, n_classes: int, scale: float) -> Sample:
     """Merge equal rows, and draw from them if many remain. The order of the items makes no difference."""
     keys = _keys(matrix.shape[1] + 1)
     ranks = np.argsort(np.argsort(np.diff(matrix.indptr), kind="stable"))  # so that the rules' order hardly counts
@@ -39,7 +39,7 @@ def draw_sample(matrix: sparse.csc_array, labels: Ints, n_classes: int) -> Sampl
     rows = np.empty(len(hashes), np.int64)
     rows[pattern] = np.arange(len(pattern))
     counts, luck = np.bincount(pattern), pd.util.hash_array(hashes)
-    wanted = np.clip(VOTES_WANTED * len(labels) / max(matrix.nnz, 1), FEWEST_ROWS, MOST_ROWS)
+    wanted = scale * np.clip(VOTES_WANTED * len(labels) / max(matrix.nnz, 1), FEWEST_ROWS, MOST_ROWS)
     chance = np.ones(len(rows))
     if len(rows) > wanted:
         # Equal places for each winner and margin keep the clear cases of a rare class in the sample.
