@@ -6,26 +6,28 @@ import os
 import re
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import chardet
 import polars as pl
 
 from lfkit.errors import InputError
 from lfkit.tables.delimited import read_delimited
-from lfkit.tables.frames import column_of, from_pandas, tidy
+from lfkit.tables.frames import check_cells, check_width, column_of, distinct_names, from_pandas, tidy
 from lfkit.tables.grid import SAMPLE_ROWS, header_position, with_header
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FilePath: TypeAlias = str | os.PathLike[str]
-Source: TypeAlias = "FilePath | pd.DataFrame | pl.DataFrame"
+Source: TypeAlias = Union[FilePath, "pd.DataFrame", pl.DataFrame]  # with |, pandas would have to be loaded
 
 CODECS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 PARQUET = (".parquet", ".pq")
 JSON_LINES = (".jsonl", ".ndjson")
+JSON = (*JSON_LINES, ".json")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 # What spreadsheets and databases save. With more, such as Big5, Western files are often taken for them.
 _ENCODINGS = (
@@ -55,10 +57,27 @@ def read_frame(source: Source) -> pl.DataFrame:
     """
     if not isinstance(source, str | os.PathLike):
         return tidy(as_polars(source))
+    return read_path(source, _read_file)
+
+
+def read_verbatim(source: Source) -> tuple[list[str], pl.DataFrame]:
+    """Return the header as written, and the table with every row, column and cell as it is, under distinct names."""
+    frame = read_path(source, _read_untidied) if isinstance(source, str | os.PathLike) else as_polars(source).clone()
+    header = frame.columns
+    if isinstance(source, str | os.PathLike) and format_of(Path(source)) not in (*PARQUET, *JSON) and frame.height:
+        header, frame = [name or "" for name in frame.row(0)], frame.slice(1)
+    check_width(frame.width)
+    frame.columns = distinct_names([name.strip() for name in header])
+    check_cells(frame)
+    return header, frame
+
+
+def read_path(source: FilePath, read: Callable[[Path], pl.DataFrame]) -> pl.DataFrame:
+    """Call ``read``, and turn whatever goes wrong into one line that names the file."""
     from lzma import LZMAError
 
     try:
-        return _read_file(Path(source).expanduser())
+        return read(Path(source).expanduser())
     except (
         OSError,
         EOFError,
@@ -87,22 +106,35 @@ def format_of(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in (*CODECS, ".zst", ".zip") else path).suffix.lower()
 
 
+def is_delimited(source: object) -> bool:
+    """Whether this is the path of a CSV file or one of its relatives."""
+    return isinstance(source, str | os.PathLike) and format_of(Path(source)) not in (*PARQUET, *JSON, *WORKBOOKS)
+
+
 def cause(error: Exception) -> str:
     """What a library's error says, in one line."""
     return str(getattr(error, "strerror", None) or error).partition("\n")[0]
 
 
 def _read_file(path: Path) -> pl.DataFrame:
-    data, suffix = _unpack(path), format_of(path)
+    data, suffix = unpack(path), format_of(path)
     if suffix in PARQUET:
         return tidy(pl.read_parquet(data))
     if suffix in WORKBOOKS:
-        return _read_workbook(data)
+        return with_header(_read_workbook(data))
     text = _decode(data)
-    return tidy(_read_json(text)) if suffix in (*JSON_LINES, ".json") else read_delimited(text)
+    return tidy(_read_json(text)) if suffix in JSON else read_delimited(text)
 
 
-def _unpack(path: Path) -> bytes:
+def _read_untidied(path: Path) -> pl.DataFrame:
+    data, suffix = unpack(path), format_of(path)
+    if suffix in (*PARQUET, *WORKBOOKS):
+        return pl.read_parquet(data) if suffix in PARQUET else _read_workbook(data)
+    return _read_json(_decode(data)) if suffix in JSON else read_delimited(_decode(data), verbatim=True)
+
+
+def unpack(path: Path) -> bytes:
+    """The bytes of a file, decompressed if its suffix says so."""
     suffix = path.suffix.lower()
     if suffix in CODECS:
         return bytes(importlib.import_module(CODECS[suffix]).decompress(path.read_bytes()))
@@ -143,7 +175,7 @@ def _read_workbook(data: bytes) -> pl.DataFrame:
         raise InputError("the workbook is empty. A table needs at least a row of column names.")
     # Excel has no dates without a time.
     grid = grids[tables[0]].select(pl.all().str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1"))
-    return with_header(grid.slice(header_position(grid.head(SAMPLE_ROWS).fill_null("").rows())))
+    return grid.slice(header_position(grid.head(SAMPLE_ROWS).fill_null("").rows()))
 
 
 def _read_json(text: str) -> pl.DataFrame:
