@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from lfkit.arrays import Floats, Ints
+from lfkit.engine.settling import if_mixed
 from lfkit.learning.aggregators import Aggregator
 from lfkit.learning.stage import Constraint, Evidence, Stage
 
@@ -33,7 +34,7 @@ class Chain:
         if not len(labels):
             self.stages, self.voters = {}, self.voters[:0]
         elif len(self.voters):
-            self.aggregator.fit(evidence.votes, labels)
+            self.aggregator.fit(evidence.votes, if_mixed(labels))
         beliefs = {LABEL_MODEL: (belief := self._aggregate(evidence))}
         for name, stage in self.stages.items():
             beliefs[name] = belief = stage.fit(evidence, belief, labels, constrain).predict_proba(evidence, belief)

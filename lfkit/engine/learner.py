@@ -13,6 +13,7 @@ from snorkel.labeling import LabelingFunction
 from lfkit.arrays import Floats, Ints
 from lfkit.crowd.log import Entry
 from lfkit.crowd.panel import Ask
+from lfkit.crowd.questions import Answer
 from lfkit.engine import reports
 from lfkit.engine.chain import Chain, last
 from lfkit.engine.explanation import Explanation
@@ -116,7 +117,7 @@ class RuleLearner:
             raise InputError("a label matrix holds the votes already; give no rules, or give the frame that they read")
         task = data if _is_task(data) else FrameTask(data, class_names(self.classes, data, labels), features)
         self.written_ = load_rules(self.rules)
-        self.answers_, self._unsaved = [], list[Entry]()
+        self.answers_, self._unsaved = list[Answer](), list[Entry]()
         self._plain = state = self._start(task, None if labels is None else class_numbers(labels, task.classes))
         if len(task.items) and (self.mine or (state.labels != UNKNOWN).any()):
             state = learn_rules(state, mine_candidates(state))

@@ -9,10 +9,10 @@ import numpy as np
 from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
+from lfkit.engine.settling import if_mixed
 from lfkit.engine.state import State
 from lfkit.learning.confidence import rule_confidence, select_rules
 from lfkit.learning.cut import expected_score
-from lfkit.learning.stage import UNKNOWN
 from lfkit.rules.apply import apply_rules
 from lfkit.rules.votes import Votes
 
@@ -46,9 +46,7 @@ def judge(state: State) -> Floats:
     labels[items] = answered
     gan = copy.deepcopy(state.recipe.gan)
     tokens = state.task.tokens() if gan.scorer == "lstm" else None
-    # One class alone can't calibrate it. Those labels are in the probabilities all the same.
-    mixed = len(np.unique(labels[labels != UNKNOWN])) > 1
-    gan.fit(features, state.probabilities, labels if mixed else None, tokens)
+    gan.fit(features, state.probabilities, if_mixed(labels), tokens)
     return state.constrain(gan.predict_proba(features, tokens))
 
 

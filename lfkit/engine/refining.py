@@ -9,7 +9,7 @@ import numpy as np
 from lfkit.arrays import Ints
 from lfkit.crowd.questions import YES, Question
 from lfkit.engine.chain import last
-from lfkit.engine.choosing import best_questions
+from lfkit.engine.choosing import doubts, next_questions
 from lfkit.engine.interview import Interview
 from lfkit.engine.mining import judge, learn_rules, mine_candidates, with_rules
 from lfkit.engine.settling import is_hard
@@ -20,7 +20,7 @@ from lfkit.learning.observations import N_EXAMPLES, Observations
 
 STRATEGIES = ("default", "crowdgame", "uncertain", "random")
 _BATCH = 10
-_LEAST_GAIN = 0.04  # that of an item whose class is 98% sure
+_LEAST_DOUBT = 0.02  # that of an item whose class is 98% sure
 _LEAST_ANSWERS = 30  # before the probabilities are trusted to say that nothing is in doubt
 _LEAST_TAUGHT = 10
 
@@ -37,10 +37,10 @@ def ask_in_rounds(state: State, interview: Interview, budget: int, strategy: str
         if pool is None and strategy == "default" and 2 * spent >= budget:
             pool = mine_candidates(state)
         size = min(budget - spent, budget if interview.in_one_batch else max(1, min(_BATCH, budget // 5), spent // 10))
-        offers = best_questions(state, interview, pool, strategy, min(2 * size, budget - spent))
-        if not offers or (strategy == "default" and spent >= _LEAST_ANSWERS and offers[0].gain < _LEAST_GAIN):
+        if strategy == "default" and spent >= _LEAST_ANSWERS and doubts(state).max() < _LEAST_DOUBT:
             break
-        questions = [offer.question for offer in offers]
+        if not (questions := next_questions(state, interview, pool, strategy, min(2 * size, budget - spent))):
+            break
         interview.ask(questions[:size], meanwhile=questions[size:])
     if strategy != "default":
         return state

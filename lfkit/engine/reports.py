@@ -53,7 +53,7 @@ def explain_new(state: State, task: Task, evidence: Evidence, item: int) -> Expl
 
 
 def _hard_rule(state: State, votes: Ints) -> str | None:
-    fired = (state.rules[rule] for rule in np.flatnonzero(votes >= 0))
+    fired = (state.rules[rule] for rule in np.flatnonzero(votes >= 0).tolist())
     return next((f"the hard rule {rule.name!r}" for rule in fired if is_hard(rule)), None)
 
 

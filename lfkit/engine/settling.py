@@ -42,6 +42,12 @@ def settled_labels(task: Task, rules: Sequence[LabelingFunction], votes: Votes, 
     return np.where(labels == UNKNOWN, settled, labels)
 
 
+def if_mixed(labels: Ints) -> Ints:
+    """Return the labels, or none if all are of one class: chosen for their class, they can't calibrate a model."""
+    known = labels[labels != UNKNOWN]
+    return labels if (known != known[:1]).any() else np.full(len(labels), UNKNOWN)
+
+
 def impose(belief: Floats, settled: Ints) -> Floats:
     """Return the belief with certainty for the settled items."""
     items = np.flatnonzero(settled != UNKNOWN)

@@ -11,7 +11,7 @@ from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
 from lfkit.engine.chain import Chain, last
-from lfkit.engine.settling import conclude, impose
+from lfkit.engine.settling import conclude, if_mixed, impose
 from lfkit.engine.task import Task
 from lfkit.learning.aggregators import Aggregator
 from lfkit.learning.correction import Correction
@@ -69,11 +69,9 @@ class State:
 
     @cached_property
     def correction(self) -> Correction | None:
-        # Labels of one class were chosen for their class, and would only drag every item towards it.
-        mixed = len(np.unique(self.labels[self.labels != UNKNOWN])) > 1
-        if not mixed and not len(self.heard.items):
+        labels = if_mixed(self.labels)
+        if (labels == UNKNOWN).all() and not len(self.heard.items):
             return None
-        labels = self.labels if mixed else np.full(len(self.labels), UNKNOWN)
         return Correction().fit(self.evidence, last(self.chain_beliefs), labels, self.task.constrain, self.heard)
 
     @cached_property

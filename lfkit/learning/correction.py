@@ -11,7 +11,7 @@ from lfkit.learning.observations import ItemAnswer, Observations
 from lfkit.learning.stage import Constraint, Evidence
 
 # Standard deviations of the priors, in log odds. Dense features are standardised; sparse rows get length 1.
-_INTERCEPT, _SLOPE, _DENSE_WEIGHT, _SPARSE_WEIGHT = 2.0, 0.5, 0.3, 5.0
+_INTERCEPT, _SLOPE, _DENSE_WEIGHT, _SPARSE_WEIGHT = 2.0, 0.5, 0.3, 8.0
 _LEAST_BELIEF = 1e-4
 _SCALING_SAMPLE = 5000
 _MAX_LABELS = 5000
@@ -45,13 +45,12 @@ class Correction:
         given = [ItemAnswer(item, labels[item], 0.0) for item in known.tolist()]
         heard = Observations([*heard.on_items, *given], heard.on_rules, n_classes)
         self._learn_scaling(evidence.features)
-        inputs, logs = self.inputs(evidence.features[heard.items]), _centred_log(belief[heard.items])
+        inputs, logs = self._inputs(evidence.features[heard.items]), _centred_log(belief[heard.items])
         # Starting from the constrained belief, the "no" of an item that lost to a rival is no surprise.
         start = _centred_log(constrain(belief)[heard.items])
         if inputs.shape[0] < min(inputs.shape[1], _MAX_DUAL):
             # The weights lie in the span of the answered items, which is the smaller space.
-            gram = sparse.csr_array(inputs @ inputs.T).toarray() + 1e-4 * np.eye(len(logs))
-            root = np.linalg.cholesky(gram)
+            root = np.linalg.cholesky(_gram(inputs.astype(float)) + 1e-4 * np.eye(len(logs)))
             self.slope_, self.intercept_, weights = _most_probable(root, logs, start, heard)
             self.weights_ = inputs.T @ linalg.solve_triangular(root.T, weights)
         else:
@@ -60,11 +59,18 @@ class Correction:
 
     def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:
         """Return items by classes."""
-        shift = self.inputs(evidence.features) @ self.weights_.astype(np.float32) + self.intercept_
+        shift = self._inputs(evidence.features) @ self.weights_.astype(np.float32) + self.intercept_
         corrected: Floats = softmax((1 + self.slope_) * _centred_log(belief) + shift, axis=1)
         return corrected
 
-    def inputs(self, features: Any) -> Any:
+    @classmethod
+    def prior_covariance(cls, features: Any, items: Ints) -> Floats:
+        """Return how the corrections to these items' log odds vary together, before any answer."""
+        unfitted = cls()
+        unfitted._learn_scaling(features)
+        return _gram(unfitted._inputs(features[items])) + _INTERCEPT**2
+
+    def _inputs(self, features: Any) -> Any:
         """Return the features, scaled so that each weight's prior is standard normal. A missing value is average."""
         if sparse.issparse(features):
             return features * self.scale_
@@ -77,11 +83,16 @@ class Correction:
         sample = features[:: 1 + features.shape[0] // _SCALING_SAMPLE]
         if sparse.issparse(sample):
             length = np.sqrt(np.square(sample.data, dtype=float).sum() / sample.shape[0]) or 1
-            self.scale_ = np.float32(_SPARSE_WEIGHT / length)
+            self.scale_: Any = np.float32(_SPARSE_WEIGHT / length)
         else:
             known = np.ma.masked_invalid(np.asarray(sample, float))
             self.centre_, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
             self.scale_ = (_DENSE_WEIGHT / np.where(spread > 1e-9, spread, np.inf)).astype(np.float32)
+
+
+def _gram(inputs: Any) -> Floats:
+    products = inputs @ inputs.T
+    return np.asarray(products.toarray() if sparse.issparse(products) else products)
 
 
 def _centred_log(belief: Floats) -> Floats:

@@ -48,7 +48,7 @@ class EndModel:
         belief, known = constrain(belief), labels >= 0
         targets = np.where(known, labels, belief.argmax(axis=1))
         lead = np.where(known, 1, np.diff(np.sort(belief, axis=1)[:, -2:], axis=1)[:, 0])
-        taught = known | _has_votes(evidence)
+        taught = known | has_votes(evidence)
         # Where no rule speaks for a class, silence is its only evidence.
         taught |= ~np.isin(targets, targets[taught])
         rows = np.flatnonzero(taught & (lead >= _LEAST_SURE))
@@ -68,7 +68,7 @@ class EndModel:
             predicted[:, self.model_.classes_] = self.model_.predict_proba(evidence.features)
         else:
             predicted[np.arange(len(belief)), self.model_.predict(evidence.features)] = 1
-        return np.where(_has_votes(evidence)[:, None], (belief + predicted) / 2, predicted)
+        return np.where(has_votes(evidence)[:, None], (belief + predicted) / 2, predicted)
 
     def _new_model(self) -> Any:
         if self.model is None:
@@ -79,7 +79,8 @@ class EndModel:
         return model.set_params(**dict.fromkeys(unseeded, self.random_state))
 
 
-def _has_votes(evidence: Evidence) -> Bools:
+def has_votes(evidence: Evidence) -> Bools:
+    """Return which items have a vote."""
     voted = np.zeros(evidence.votes.n_items, bool)
     voted[evidence.votes.matrix.indices] = True
     return voted

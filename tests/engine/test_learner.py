@@ -124,7 +124,11 @@ def test_a_second_call_keeps_the_answers_of_the_first():
 def test_asking_stops_when_nothing_is_in_doubt_and_a_slip_flips_nothing():
     truth = np.arange(400) % 2
     votes = np.column_stack([truth] * 3)
-    learner = RuleLearner(aggregator=WeightedMajority([0.99] * 3)).fit(votes).refine(300, person(truth, 0.05))
+    learner = (
+        RuleLearner(aggregator=WeightedMajority([0.9] * 3))
+        .fit(votes)
+        .refine(300, person(truth ^ (np.arange(400) % 11 == 0)))
+    )
     assert len(learner.answers_) < 100
     assert any(answer.choice != str(truth[int(answer.key[1])]) for answer in learner.answers_)
     assert (learner.predictions_ == truth).all()
@@ -132,7 +136,7 @@ def test_asking_stops_when_nothing_is_in_doubt_and_a_slip_flips_nothing():
 
 def test_the_game_prunes_a_rule_that_people_reject():
     frame, _ = points()
-    truth, shown = (frame.a > 0.5).to_numpy(int) * 0, []
+    truth, shown = np.zeros(len(frame), int), []
     oracle = person(truth)
 
     def ask(question):

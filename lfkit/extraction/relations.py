@@ -1,0 +1,190 @@
+"""Find which relation holds between two entities in a sentence."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from lfkit.crowd.oracle import Oracle
+from lfkit.crowd.panel import Ask
+from lfkit.crowd.questions import ItemQuestion
+from lfkit.engine.estimator import TaskEstimator
+from lfkit.engine.learner import RuleLearner
+from lfkit.errors import InputError
+from lfkit.extraction.relations_task import RelationTask
+from lfkit.extraction.relations_text import cut_sentences
+from lfkit.similarity.text import normalise
+from lfkit.tables.frames import as_text
+from lfkit.tables.reading import Source, read_frame
+from lfkit.tables.table import find_column, load_table, require_column
+
+NONE = "none"
+_NONE_SPELLINGS = ["0", "other", NONE]
+_UNNAMED = "1"
+
+
+class RelationExtractor(TaskEstimator):
+    """Label sentences with the relation between their two marked entities.
+
+    Parameters
+    ----------
+    rules
+        Labeling functions. They vote 0 for none, and 1, 2 and so on for the ``relations``.
+    relations
+        The relations' names. By default those in the seeds and labels, sorted, or else one called "1".
+    id
+        The sentences' column of ids.
+    mine, n_jobs, random_state
+        As in `lfkit.RuleLearner`.
+
+    Attributes
+    ----------
+    relations_
+        A frame of ``id`` and ``label``, with a row for each relation found.
+
+    Examples
+    --------
+    >>> spans = {"head_start": 0, "head_end": 3, "tail_start": 8, "tail_end": 11}
+    >>> sentences = pd.DataFrame({"text": ["Ann wed Bob", "Eve saw Tom"], **spans})
+    >>> seeds = pd.DataFrame({"head": ["Ann", "Eve"], "tail": ["Bob", "Tom"], "label": ["spouse", "none"]})
+    >>> RelationExtractor().fit(sentences, seeds=seeds).relations_.to_numpy().tolist()
+    [[0, 'spouse']]
+    """
+
+    def __init__(
+        self,
+        rules: Any = None,
+        *,
+        relations: Sequence[str] | None = None,
+        id: str | None = None,
+        mine: bool = False,
+        n_jobs: int = 1,
+        random_state: int = 0,
+    ) -> None:
+        self.rules = rules
+        self.relations = relations
+        self.id = id
+        self.mine = mine
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, sentences: Source, *, seeds: Source | None = None, labels: Source | None = None) -> Self:
+        """Learn from the sentences: ``id``, ``text``, ``head_start``, ``head_end``, ``tail_start`` and ``tail_end``.
+
+        ``seeds`` has ``head``, ``tail`` and perhaps ``label``; ``labels`` has ``id`` and ``label``.
+        The labels "none", "Other" and 0 mean that there is no relation.
+        """
+        cut = cut_sentences(load_table(sentences, name="sentences", id=self.id))
+        known = {} if labels is None else _read_labels(labels, "labels")
+        pairs = {} if seeds is None else _read_seeds(seeds)
+        classes = self._classes({*known.values(), *pairs.values()} - {NONE, None})
+        if None in pairs.values() and len(classes) > 2:
+            raise InputError(f"a seed has no label, and the relations are {', '.join(classes[1:])}; give each a label")
+        # A pair in the order given comes before the same pair reversed.
+        pairs = {pair[::-1]: label for pair, label in pairs.items()} | pairs
+        seeded = [pairs.get(pair, "") for pair in cut.select("head_words", "tail_words").rows()]
+        cut = cut.with_columns(seed=pl.Series(seeded, dtype=pl.String).fill_null(classes[1]).replace("", None))
+        task, given = RelationTask(cut, classes), np.full(cut.height, -1)
+        for name, label in known.items():
+            if (item := task.find((name,))) is None:
+                raise InputError(f"the labels name the id {name!r}, which no sentence has; check the column of ids")
+            given[item] = classes.index(label)
+        learner = RuleLearner(self.rules, mine=self.mine, n_jobs=self.n_jobs, random_state=self.random_state)
+        self.learner_ = learner.fit(task, given)
+        self._decode()
+        return self
+
+    def _classes(self, seen: set[Any]) -> list[str]:
+        names = [self.relations] if isinstance(self.relations, str) else list(map(str, self.relations or sorted(seen)))
+        if unnamed := sorted(seen - set(names)):
+            raise InputError(f"the label {unnamed[0]!r} is not among the relations {', '.join(names)}; add it there")
+        return list(dict.fromkeys([NONE, *(names or [_UNNAMED])]))
+
+    def _decode(self) -> None:
+        decisions, ids = self.learner_.predictions_, self.learner_.task_.items["id"].data
+        found = pd.DataFrame({"id": ids, "label": np.array(self.learner_.classes_)[decisions]})
+        self.relations_ = found[decisions > 0].reset_index(drop=True)
+
+
+class RelationOracle(Oracle):
+    """A simulated person who knows a table of ``id`` and ``label``, and takes any other sentence for none.
+
+    A direction after a label, as in "Cause-Effect(e2,e1)", is dropped.
+
+    Examples
+    --------
+    >>> RelationOracle(pd.DataFrame({"id": ["s1", "s2"], "label": ["Cause-Effect(e2,e1)", "Other"]})).relations
+    ['Cause-Effect']
+    """
+
+    def __init__(self, truth: Source, *, error: float = 0.0, random_state: int = 0) -> None:
+        super().__init__(self._look_up, error=error, random_state=random_state)
+        known = _read_labels(truth, "truth").items()
+        self.labels = {name: label.removesuffix("(e1,e2)").removesuffix("(e2,e1)") for name, label in known}
+        self.relations = sorted(set(self.labels.values()) - {NONE})
+
+    def _look_up(self, question: ItemQuestion) -> tuple[str, None]:
+        return self.labels.get(question.card.key[0], NONE), None
+
+
+def extract_relations(
+    sentences: Source,
+    *,
+    seeds: Source | None = None,
+    rules: Any = None,
+    labels: Source | None = None,
+    relations: Sequence[str] | None = None,
+    budget: int = 0,
+    ask: Ask = "browser",
+    answers: str | os.PathLike[str] | None = None,
+    id: str | None = None,
+    mine: bool = False,
+    random_state: int = 0,
+) -> pd.DataFrame:
+    """Return ``id`` and ``label`` for each relation found. The parameters are those of `RelationExtractor`.
+
+    When ``ask`` is a `RelationOracle`, the relations are by default those that it knows.
+
+    Examples
+    --------
+    >>> spans = {"head_start": 0, "head_end": 3, "tail_start": 8, "tail_end": 11}
+    >>> sentences = pd.DataFrame({"text": ["Ann wed Bob", "Eve saw Tom"], **spans})
+    >>> person = RelationOracle(pd.DataFrame({"id": [0], "label": ["spouse"]}))
+    >>> extract_relations(sentences, budget=2, ask=person).to_numpy().tolist()
+    [[0, 'spouse']]
+    """
+    if seeds is None and rules is None and labels is None and not budget and answers is None:
+        raise InputError("there is nothing to learn the relation from; give seeds, rules, labels or a budget")
+    relations = relations or (ask.relations if isinstance(ask, RelationOracle) else None)
+    extractor = RelationExtractor(rules, relations=relations, id=id, mine=mine, random_state=random_state)
+    extractor.fit(sentences, seeds=seeds, labels=labels)
+    return (extractor.refine(budget, ask, answers=answers) if budget or answers else extractor).relations_
+
+
+def _read_labels(source: Source, name: str) -> dict[str, str]:
+    frame = read_frame(source)
+    ids, labels = (as_text(frame[require_column(frame, column, table=name)]) for column in ("id", "label"))
+    known: dict[str, str] = {}
+    for key, label in zip(ids, _one_spelling(labels).fill_null(NONE), strict=True):
+        if known.setdefault(key, label) != label:
+            raise InputError(f"table {name!r} gives {key!r} the labels {known[key]!r} and {label!r}; keep one")
+    return known
+
+
+def _read_seeds(source: Source) -> dict[tuple[str, ...], str | None]:
+    frame = read_frame(source)
+    heads, tails = (normalise(as_text(frame[require_column(frame, end, table="seeds")])) for end in ("head", "tail"))
+    column = find_column(frame, "label")
+    labels = _one_spelling(as_text(frame[column])) if column else [None] * frame.height
+    return {(head, tail): label for head, tail, label in zip(heads, tails, labels, strict=True) if head and tail}
+
+
+def _one_spelling(labels: pl.Series) -> pl.Series:
+    return pl.select(
+        pl.when(labels.str.to_lowercase().is_in(_NONE_SPELLINGS)).then(pl.lit(NONE)).otherwise(labels)
+    ).to_series()

@@ -1,0 +1,56 @@
+"""Relation extraction as the engine sees it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from snorkel.labeling import LabelingFunction
+
+from lfkit.arrays import Floats
+from lfkit.crowd.questions import Card, ItemQuestion
+from lfkit.engine.task import Task
+from lfkit.extraction.relations_model import SentenceModel
+from lfkit.extraction.relations_rules import SeedRule, telling_phrases
+from lfkit.extraction.relations_text import SPANS, sentence_features
+from lfkit.learning.stage import Stage
+from lfkit.rules.items import Items
+from lfkit.tables.frames import as_text
+
+# Log-likelihood ratios. A proposed rule votes at once, whereas a mined one has yet to be judged.
+_PROPOSED, _MINED = 10.0, 0.5
+
+
+class RelationTask(Task):
+    """Each sentence is an item. ``sentences`` are cut at their entities, and have the column ``seed``."""
+
+    def __init__(self, sentences: pl.DataFrame, classes: Sequence[str]) -> None:
+        self.sentences, self.classes = sentences, classes
+        self.items = Items(sentences.to_pandas(), sentences.height)
+        self.features, self.feature_names = sentence_features(sentences)
+        self._ids = as_text(sentences["id"]).to_list()
+        self._places = {(name,): place for place, name in enumerate(self._ids)}
+
+    def question(self, item: int) -> ItemQuestion:
+        row = self.sentences.row(item, named=True)
+        head_start, head_end, tail_start, tail_end = (row[name] for name in SPANS)
+        marks = (("text", head_start, head_end), ("text", tail_start, tail_end))
+        card = Card((self._ids[item],), ({name: row[name] for name in ("text", "head", "tail")},), marks)
+        return ItemQuestion("Which relation holds here?", card, tuple(self.classes))
+
+    def find(self, key: tuple[str, ...]) -> int | None:
+        return self._places.get(key)
+
+    def stages(self, random_state: int) -> dict[str, Stage]:
+        return {"end model": SentenceModel()}
+
+    def propose_rules(self) -> list[LabelingFunction]:
+        """Supervise distantly: the seeds vote, and so do the phrases common in their sentences."""
+        seeds = self.sentences["seed"]
+        rules = [SeedRule(label, name) for label, name in enumerate(self.classes) if name in seeds]
+        if not rules:
+            return []
+        labels = seeds.fill_null(self.classes[0]).replace_strict(self.classes, range(len(self.classes))).to_numpy()
+        return [*rules, *telling_phrases(self.items, np.eye(len(self.classes))[labels], _PROPOSED)]
+
+    def mine_rules(self, belief: Floats, random_state: int) -> list[LabelingFunction]:
+        return list(telling_phrases(self.items, belief, _MINED))

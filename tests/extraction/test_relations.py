@@ -1,0 +1,62 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import lfkit
+from lfkit import InputError
+from lfkit.extraction import RelationExtractor, RelationOracle, extract_relations
+
+VERBS = {"married": "spouse", "hired": "employer", "saw": "none", "wrote to": "none", "met": "none"}
+
+
+def corpus(size=300):
+    verbs = np.random.default_rng(0).choice(list(VERBS), size)
+    rows = [(f"s{at}", f"Zoë{at}", verb, f"Bob{at}", VERBS[verb]) for at, verb in enumerate(verbs)]
+    truth = pd.DataFrame(rows, columns=["id", "head", "verb", "tail", "label"])
+    text = truth["head"] + " " + truth["verb"] + " " + truth["tail"]
+    ends = {"head_end": truth["head"].str.len(), "tail_end": text.str.len()}
+    starts = {"head_start": 0, "tail_start": text.str.len() - truth["tail"].str.len()}
+    return pd.DataFrame({"id": truth["id"], "text": text, **starts, **ends}), truth
+
+
+def related(truth):
+    return truth.loc[truth["label"] != "none", ["id", "label"]].to_numpy().tolist()
+
+
+def test_seeds_in_either_order_teach_phrases_that_can_be_exported(tmp_path):
+    sentences, truth = corpus()
+    seeds = truth[:120].rename(columns={"head": "tail", "tail": "head"}).query("label != 'none'")
+    extractor = RelationExtractor().fit(sentences, seeds=seeds)
+    assert extractor.relations_.to_numpy().tolist() == related(truth)
+    assert "married (between): spouse" in str(extractor.explain(truth.query("label == 'spouse'")["id"].iloc[-1]))
+    extractor.export_rules(tmp_path / "rules.py")
+    again = RelationExtractor(tmp_path / "rules.py").fit(sentences, seeds=seeds)
+    assert again.rule_summary()["coverage"].equals(extractor.rule_summary()["coverage"])
+
+
+def test_answers_alone_find_several_relations():
+    sentences, truth = corpus()
+    assert extract_relations(sentences, budget=40, ask=RelationOracle(truth)).to_numpy().tolist() == related(truth)
+
+
+def test_a_written_rule_votes_and_a_label_overrules_it():
+    sentences, truth = corpus(30)
+    wed = lfkit.rule(1, name="wed")(lambda item: item["between"].contains(" married "))
+    first, *others = truth.query("label == 'spouse'")["id"]
+    found = extract_relations(sentences, rules=wed, labels=pd.DataFrame({"id": [first], "label": ["Other"]}))
+    assert found["id"].tolist() == others
+
+
+def test_no_sentences_give_no_relations():
+    sentences, truth = corpus(5)
+    assert extract_relations(sentences[:0], seeds=truth).shape == (0, 2)
+
+
+def test_mistakes_are_named():
+    sentences, truth = corpus(5)
+    with pytest.raises(InputError, match="not inside sentence 's0'"):
+        extract_relations(sentences.assign(tail_end=99), seeds=truth)
+    with pytest.raises(InputError, match="the id 'x'"):
+        extract_relations(sentences, labels=pd.DataFrame({"id": ["x"], "label": ["spouse"]}))
+    with pytest.raises(InputError, match="nothing to learn"):
+        extract_relations(sentences)
