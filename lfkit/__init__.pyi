@@ -1,7 +1,12 @@
 from . import crowd as crowd
 from . import datasets as datasets
+from . import schema as schema
+from .api import dedupe as dedupe
+from .api import match as match
 from .engine.learner import RuleLearner as RuleLearner
 from .errors import InputError as InputError
+from .matching.evaluation import evaluate as evaluate
+from .matching.matcher import Matcher as Matcher
 from .rules.labels import ABSTAIN as ABSTAIN
 from .rules.labels import MATCH as MATCH
 from .rules.labels import NON_MATCH as NON_MATCH

@@ -1,0 +1,161 @@
+"""Find which columns of two tables mean the same."""
+
+import os
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from lfkit.arrays import Bools
+from lfkit.crowd.oracle import Oracle
+from lfkit.crowd.panel import Ask
+from lfkit.crowd.questions import NO, YES
+from lfkit.engine.estimator import TaskEstimator
+from lfkit.engine.interview import simulated_person
+from lfkit.engine.learner import RuleLearner
+from lfkit.errors import InputError
+from lfkit.rules.apply import apply_rules
+from lfkit.rules.labels import MATCH
+from lfkit.rules.loading import load_rules
+from lfkit.schema.scoring import ColumnPairs
+from lfkit.schema.task import SchemaTask
+from lfkit.tables.frames import as_text
+from lfkit.tables.reading import Source, read_frame
+from lfkit.tables.table import find_column, require_column
+
+_SHORTLIST = 20
+_VERDICTS = {"1": True, "true": True, YES: True, "0": False, "false": False, NO: False}
+
+
+class SchemaMatcher(TaskEstimator):
+    """Match columns by their names and values. A column may get several partners, or none.
+
+    Parameters
+    ----------
+    rules
+        Labeling functions over pairs of columns, with the source on the left.
+    mine, n_jobs, random_state
+        As in `lfkit.RuleLearner`.
+
+    Attributes
+    ----------
+    matches_
+        A frame of ``source_column``, ``target_column``, ``score`` and ``match`` (1 or 0), best first. It has each
+        source column's 20 likeliest partners, and any other pair that a rule of yours votes for or a label names.
+
+    Examples
+    --------
+    >>> source = pd.DataFrame({"Street": ["High St", "Elm Rd"], "Sex": ["F", "M"]})
+    >>> target = pd.DataFrame({"gender": ["m", "f"], "st": ["Elm Rd", "Mill Ln"], "age": [31, 45]})
+    >>> matcher = SchemaMatcher().fit(source, target)
+    >>> matcher.explain("Street", "st").label, matcher.explain("Street", "age").label
+    ('match', 'non-match')
+    """
+
+    def __init__(self, rules: Any = None, *, mine: bool = False, n_jobs: int = 1, random_state: int = 0) -> None:
+        self.rules = rules
+        self.mine = mine
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, source: Source, target: Source, *, labels: Source | None = None) -> Self:
+        """Compare two tables, each a path or a frame.
+
+        ``labels`` has ``source_column``, ``target_column`` and perhaps ``match``; without that, each row is a match.
+        """
+        tables, rules = (_read_table(source, "source"), _read_table(target, "target")), load_rules(self.rules)
+        pairs = ColumnPairs(*tables)
+        known = np.full(pairs.odds.shape, -1)
+        for key, label in ({} if labels is None else _read_labels(labels, "labels")).items():
+            known[tuple(map(_position, tables, key, ("source", "target")))] = label
+        chosen = _shortlist(pairs) | (known >= 0)
+        if rules and not chosen.all():
+            everything = SchemaTask(pairs, np.ones_like(chosen)).items
+            votes = apply_rules(rules, everything, 2, n_jobs=self.n_jobs)
+            chosen |= votes.for_class(MATCH).sum(axis=1).reshape(chosen.shape) > 0
+        learner = RuleLearner(rules, mine=self.mine, n_jobs=self.n_jobs, random_state=self.random_state)
+        self.learner_ = learner.fit(SchemaTask(pairs, chosen), known[chosen])
+        self._decode()
+        return self
+
+    def _decode(self) -> None:
+        items = self.learner_.task_.items
+        names = {"source_column": items.left("name").data, "target_column": items.right("name").data}
+        scores = self.learner_.probabilities_[:, MATCH].round(6)
+        found = pd.DataFrame({**names, "score": scores, "match": self.learner_.predictions_})
+        self.matches_ = found.sort_values(["score", *names], ascending=[False, True, True], ignore_index=True)
+
+
+def align(
+    source: Source,
+    target: Source,
+    *,
+    rules: Any = None,
+    labels: Source | None = None,
+    budget: int = 0,
+    ask: Ask = "browser",
+    answers: str | os.PathLike[str] | None = None,
+    mine: bool = False,
+    random_state: int = 0,
+) -> pd.DataFrame:
+    """Return ``source_column``, ``target_column``, ``score`` and ``match``. See `SchemaMatcher` for the parameters.
+
+    Examples
+    --------
+    >>> source, target = pd.DataFrame({"zip": ["02134"]}), pd.DataFrame({"PostCode": ["90210"], "town": ["Ely"]})
+    >>> align(source, target)[["target_column", "match"]].to_numpy().tolist()
+    [['PostCode', 1], ['town', 0]]
+    """
+    matcher = SchemaMatcher(rules, mine=mine, random_state=random_state).fit(source, target, labels=labels)
+    return (matcher.refine(budget, ask, answers=answers) if budget or answers else matcher).matches_
+
+
+def schema_oracle(truth: Source, *, error: float = 0.0, random_state: int = 0) -> Oracle:
+    """Return a simulated person who knows a table of ``source_column`` and ``target_column``, and denies other pairs.
+
+    Examples
+    --------
+    >>> person = schema_oracle(pd.DataFrame({"source_column": ["a"], "target_column": ["y"]}))
+    >>> source, target = pd.DataFrame({"a": [1, 2]}), pd.DataFrame({"x": [1, 2], "y": [1, 2]})
+    >>> align(source, target, budget=2, ask=person)[["target_column", "match"]].to_numpy().tolist()
+    [['y', 1], ['x', 0]]
+    """
+    answers = {key: YES if label else NO for key, label in _read_labels(truth, "truth").items()}
+    return simulated_person(answers, error=error, random_state=random_state)
+
+
+def _read_table(source: Source, name: str) -> pl.DataFrame:
+    table = read_frame(source)
+    if not table.width:
+        raise InputError(f"table {name!r} has no columns; give it at least a header")
+    return table
+
+
+def _position(table: pl.DataFrame, column: str, name: str) -> int:
+    return table.get_column_index(require_column(table, column, table=name))
+
+
+def _shortlist(pairs: ColumnPairs) -> Bools:
+    """Choose each source column's best targets, with ties in order of name so that the columns' order is no matter."""
+    by_name = np.argsort(pairs.names[1])
+    best = by_name[np.argsort(-pairs.odds[:, by_name], axis=1, kind="stable")[:, :_SHORTLIST]]
+    chosen = np.zeros(pairs.odds.shape, bool)
+    np.put_along_axis(chosen, best, True, axis=1)
+    return chosen
+
+
+def _read_labels(source: Source, name: str) -> dict[tuple[str, ...], bool]:
+    frame = read_frame(source)
+    ends = [as_text(frame[require_column(frame, f"{end}_column", table=name)]) for end in ("source", "target")]
+    column = find_column(frame, "match")
+    verdicts = as_text(frame[column]).str.strip_chars().str.to_lowercase() if column else [YES] * frame.height
+    known: dict[tuple[str, ...], bool] = {}
+    for left, right, verdict in zip(*ends, verdicts, strict=True):
+        if None in (left, right, verdict):
+            continue
+        if verdict not in _VERDICTS:
+            raise InputError(f"table {name!r} has {verdict!r} in column {column!r}; write 1 for a match, or else 0")
+        if known.setdefault((left, right), _VERDICTS[verdict]) != _VERDICTS[verdict]:
+            raise InputError(f"table {name!r} says both that {left!r} matches {right!r} and that it does not; keep one")
+    return known

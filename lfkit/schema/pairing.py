@@ -1,0 +1,46 @@
+"""Pair the differently named columns of two tables of like records, quickly and only where it is clear."""
+
+import numpy as np
+import polars as pl
+
+from lfkit.schema.scoring import ColumnPairs
+
+_MOST_ROWS = 5000
+_LEAST_ODDS, _LEAST_LEAD = -0.5, 0.5
+
+
+def pair_columns(left: pl.DataFrame, right: pl.DataFrame) -> dict[str, str]:
+    """Return a right column for each left one that clearly has one under another name.
+
+    A name that both tables have is taken as paired already, and is left out. Long tables are sampled, in a way
+    that does not depend on the order of their rows.
+
+    Examples
+    --------
+    >>> left = pl.DataFrame({"fname": ["Ann", "Bob"], "dob": ["1990-01-31", "1984-06-02"], "shoe": ["5", "9"]})
+    >>> right = pl.DataFrame({"date_of_birth": ["31 Jan 1990", "5 May 1975"], "given_name": ["Ann", "Eve"]})
+    >>> pair_columns(left, right)
+    {'fname': 'given_name', 'dob': 'date_of_birth'}
+    """
+    shared = set(left.columns) & set(right.columns)
+    if len(shared) == min(left.width, right.width):
+        return {}
+    odds = ColumnPairs(_sample(left), _sample(right)).odds
+    odds[[name in shared for name in left.columns]] = -np.inf
+    odds[:, [name in shared for name in right.columns]] = -np.inf
+    pairs = {}
+    while True:
+        row, column = np.unravel_index(odds.argmax(), odds.shape)
+        best, odds[row, column] = odds[row, column], -np.inf
+        if best < _LEAST_ODDS:
+            return {name: pairs[name] for name in left.columns if name in pairs}
+        if best - max(odds[row].max(), odds[:, column].max()) >= _LEAST_LEAD:
+            pairs[left.columns[row]] = right.columns[column]
+        # Where the best pair has a close rival, neither is certain, and a worse one still less.
+        odds[row], odds[:, column] = -np.inf, -np.inf
+
+
+def _sample(table: pl.DataFrame) -> pl.DataFrame:
+    if table.height <= _MOST_ROWS:
+        return table
+    return table[np.argpartition(table.hash_rows().to_numpy(), _MOST_ROWS)[:_MOST_ROWS]]

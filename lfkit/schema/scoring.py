@@ -1,0 +1,64 @@
+"""The odds that two columns mean the same, before any rule or answer."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from lfkit.arrays import Floats, Ints
+from lfkit.errors import InputError
+from lfkit.schema.names import compare_names
+from lfkit.schema.values import common_values, compare_values
+
+MAX_PAIRS = 4_000_000
+_RIVALRY = 0.65  # the log odds that a pair loses for each that it trails a rival by
+
+
+class ColumnPairs:
+    """Every source column against every target column. ``measures`` and ``odds`` are source by target columns."""
+
+    def __init__(self, source: pl.DataFrame, target: pl.DataFrame) -> None:
+        if source.width * target.width > MAX_PAIRS:
+            raise InputError(
+                f"{source.width:,} by {target.width:,} columns make more pairs than the limit of {MAX_PAIRS:,}; "
+                "align the source's columns in parts"
+            )
+        self.names = source.columns, target.columns
+        self.values = common_values(source), common_values(target)
+        measures = compare_names(*self.names) | compare_values(*self.values, (source.width, target.width))
+        self.measures = {name: measure.astype(np.float32) for name, measure in measures.items()}
+        self.odds = weigh(self.measures)
+
+
+def compete(odds: Floats, sources: Ints, targets: Ints, as_rival: Floats) -> Floats:
+    """Lower each pair's log odds by how far it trails the best pair of each of its two columns.
+
+    A tie costs nothing, so a column keeps all the partners that fit it about equally well.
+    """
+    loss = np.zeros(len(odds))
+    for columns in (sources, targets):
+        best = np.full(columns.max(initial=0) + 1, -np.inf)
+        np.maximum.at(best, columns, as_rival)
+        loss += np.maximum(best[columns] - odds, 0)
+    return odds - _RIVALRY * loss
+
+
+def weigh(measures: Mapping[str, Floats]) -> Floats:
+    """Return log odds. The weights are rounded from a logistic regression; docs/schemas.md says on which tables."""
+    known = {name: np.nan_to_num(measure) for name, measure in measures.items()}
+    unnamed, blank, variety = np.isnan(measures["similarity_name"]), np.isnan(measures["variety"]), known["variety"]
+    names = np.where(
+        unnamed, 3.2 + 3 * known["similarity_words"], 6 * known["similarity_name"] + 2.6 * known["shared_name_words"]
+    )
+    # Any two columns may share "yes" and "no", so agreement counts for more the more values there are.
+    values = (
+        2.5 * known["similarity_type"]
+        + 4.5 * known["source_words_found"] * np.sqrt(variety)
+        + 1.5 * np.sqrt(known["similarity_values"]) * variety
+        + 4 * known["similarity_distribution"] * variety
+        - 2.3 * (1 - known["similarity_format"]) * variety
+    )
+    # A data dictionary lists the values of its categories, and leaves its quantities blank.
+    values = np.where(blank, 0.8 + known["numeric"], values) - 2.5 * known["constant"]
+    odds: Floats = names + values - 4.4 - 0.55 * np.log(max(blank.shape))
+    return odds

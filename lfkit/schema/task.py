@@ -1,0 +1,76 @@
+"""Schema matching as the engine sees it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from snorkel.labeling import LabelingFunction
+
+from lfkit.arrays import Bools, Floats
+from lfkit.crowd.questions import Card, ItemQuestion
+from lfkit.engine.task import Task
+from lfkit.learning.conjunctions import mine_conjunctions
+from lfkit.learning.odds import belief_of, log_odds
+from lfkit.learning.stage import Stage
+from lfkit.rules.items import Items
+from lfkit.rules.labels import MATCHING_CLASSES
+from lfkit.schema.names import name_words
+from lfkit.schema.rules import WeighedVotes, proposed_rules, word_rules
+from lfkit.schema.scoring import ColumnPairs, compete
+
+_VALUES_SHOWN, _LETTERS_SHOWN = 8, 60
+_CONFIRMED_RIVAL = 1.0  # log odds
+
+
+class SchemaTask(Task):
+    """Each pair of columns that is ``chosen``, in a matrix of source by target columns, is an item."""
+
+    def __init__(self, pairs: ColumnPairs, chosen: Bools) -> None:
+        self.classes: Sequence[str] = MATCHING_CLASSES
+        self.sources, self.targets = np.nonzero(chosen)
+        left, right = map(_describe, pairs.names, pairs.values)
+        sides = [left.iloc[self.sources].add_prefix("left_"), right.iloc[self.targets].add_prefix("right_")]
+        measures = pd.DataFrame({name: measure[chosen] for name, measure in pairs.measures.items()})
+        self.frame = pd.concat([*(side.reset_index(drop=True) for side in sides), measures], axis=1)
+        self.items = Items(self.frame, len(self.frame))
+        self.features, self.feature_names = measures.to_numpy(), list(measures)
+        self._odds = pairs.odds[chosen].astype(float)
+        self._places: dict[tuple[str, ...], int] = {
+            key: item for item, key in enumerate(zip(self.frame["left_name"], self.frame["right_name"], strict=True))
+        }
+
+    def question(self, item: int) -> ItemQuestion:
+        row = self.frame.iloc[item]
+        records = tuple({"column": row[f"{side}_name"], "values": row[f"{side}_values"]} for side in ("left", "right"))
+        return ItemQuestion("Do these two columns mean the same?", Card((row["left_name"], row["right_name"]), records))
+
+    def find(self, key: tuple[str, ...]) -> int | None:
+        return self._places.get(key)
+
+    def stages(self, random_state: int) -> dict[str, Stage]:
+        return {"names and values": WeighedVotes(self.sources, self.targets)}
+
+    def propose_rules(self) -> list[LabelingFunction]:
+        return list(proposed_rules())
+
+    def mine_rules(self, belief: Floats, random_state: int) -> list[LabelingFunction]:
+        thresholds = mine_conjunctions(self.features, self.feature_names, belief, random_state=random_state)
+        return [*word_rules(self.items, belief), *thresholds]
+
+    def unsupervised(self) -> Floats:
+        return belief_of(self._odds)
+
+    def constrain(self, belief: Floats) -> Floats:
+        odds = log_odds(belief)
+        # A yes to one partner does not show that it fits better than another, so it makes only a mild rival.
+        as_rival = np.minimum(odds, np.maximum(self._odds, _CONFIRMED_RIVAL))
+        return belief_of(compete(odds, self.sources, self.targets, as_rival))
+
+
+def _describe(names: list[str], values: pl.DataFrame) -> pd.DataFrame:
+    """Return a row for each column: its name, the words in that, and its commonest values."""
+    shown = pl.col("value").head(_VALUES_SHOWN).str.head(_LETTERS_SHOWN).str.join(" | ")
+    texts = dict(values.group_by("column").agg(shown).rows())
+    words = [" ".join(words) for words in name_words(names)]
+    return pd.DataFrame({"name": names, "words": words, "values": [texts.get(at, "") for at in range(len(names))]})
