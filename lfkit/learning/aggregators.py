@@ -89,7 +89,7 @@ class WeightedMajority(_ByConfidence):
     Parameters
     ----------
     confidences
-        Each rule's precision. By default it is counted on the known labels, starting from 0.8.
+        As for `MostConfidentRule`.
 
     Examples
     --------

@@ -50,7 +50,8 @@ class RowSource:
 
     def portable(self, span: slice) -> "RowSource":
         """Return some of the items, with only the columns that have been read so far."""
-        pieces = {name: column.iloc[span] for name, column in self.fetched.items()}
+        # A copy, because joblib calls this from another thread while more columns may be read.
+        pieces = {name: column.iloc[span] for name, column in self.fetched.copy().items()}
         return replace(self, fetch=_not_sent, index=self.index[span], fetched=pieces)
 
     def _read(self, span: slice, name: Hashable) -> list[Any]:
