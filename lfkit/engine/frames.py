@@ -1,6 +1,6 @@
 """A user's own frame or label matrix as a task."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -89,6 +89,11 @@ def class_names(classes: Sequence[str] | int | None, data: Any, labels: Any) -> 
     names = list(map(str, range(classes) if isinstance(classes, int | np.integer) else classes))
     if len(set(names)) < max(2, len(names)):
         raise InputError(f"give two or more different classes; got {classes!r}")
+    # A label of 1 would stand both for the second class and for the class called 1.
+    if isinstance(classes, Iterable) and any(
+        not isinstance(name, str) and name != at for at, name in enumerate(classes)
+    ):
+        raise InputError(f"name the classes by text, in the order of the votes 0, 1 and so on; got {classes!r}")
     return names
 
 

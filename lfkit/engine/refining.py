@@ -20,7 +20,7 @@ from lfkit.learning.observations import N_EXAMPLES, Observations
 
 STRATEGIES = ("default", "crowdgame", "uncertain", "random")
 _BATCH = 10
-_LEAST_DOUBT = 0.02  # that of an item whose class is 98% sure
+_LEAST_DOUBT = 0.05  # an item less doubtful than a person is fallible would not be flipped by an answer
 _LEAST_ANSWERS = 30  # before the probabilities are trusted to say that nothing is in doubt
 _LEAST_TAUGHT = 10
 

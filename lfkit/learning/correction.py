@@ -11,7 +11,7 @@ from lfkit.learning.observations import ItemAnswer, Observations
 from lfkit.learning.stage import Constraint, Evidence
 
 # Standard deviations of the priors, in log odds. Dense features are standardised; sparse rows get length 1.
-_INTERCEPT, _SLOPE, _DENSE_WEIGHT, _SPARSE_WEIGHT = 2.0, 0.5, 0.3, 8.0
+_INTERCEPT, _SLOPE, _DENSE_WEIGHT, _SPARSE_WEIGHT = 2.0, 0.5, 0.3, 6.0
 _LEAST_BELIEF = 1e-4
 _SCALING_SAMPLE = 5000
 _MAX_LABELS = 5000

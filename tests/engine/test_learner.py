@@ -198,3 +198,14 @@ def test_combine_keeps_spellings_and_order_and_refuses_double_votes():
     assert combine(votes[:0]).empty
     with pytest.raises(InputError, match="two different labels"):
         combine(votes.replace("001", "007"))
+
+
+def test_a_crowd_platform_gets_the_whole_budget_in_one_batch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fitted(points()[0]).refine(35, "csv", strategy="uncertain")
+    assert [len(pd.read_csv(batch)) for batch in tmp_path.rglob("*.csv")] == [35]
+
+
+def test_numbers_that_are_not_positions_cannot_name_classes():
+    with pytest.raises(InputError, match="name the classes by text"):
+        RuleLearner(classes=[1, 2]).fit([[0], [1]], [1, 1])
