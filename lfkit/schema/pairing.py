@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from lfkit.schema.scoring import ColumnPairs
+from lfkit.schema.scoring import ColumnPairs, weigh
 
 _MOST_ROWS = 5000
-_LEAST_ODDS, _LEAST_LEAD = -0.5, 0.5
+_LEAST_ODDS, _LEAST_LEAD, _VALUES_ALONE = 1.0, 0.5, -1.2  # log odds
 
 
 def pair_columns(left: pl.DataFrame, right: pl.DataFrame) -> dict[str, str]:
@@ -25,7 +25,11 @@ def pair_columns(left: pl.DataFrame, right: pl.DataFrame) -> dict[str, str]:
     shared = set(left.columns) & set(right.columns)
     if len(shared) == min(left.width, right.width):
         return {}
-    odds = ColumnPairs(_sample(left), _sample(right)).odds
+    measures = ColumnPairs(_sample(left), _sample(right)).measures
+    names = measures["similarity_name"]
+    # Unlike names say little here: the tables are known to describe the same things.
+    by_values = weigh(measures | {"similarity_name": np.full_like(names, np.nan)}) + _VALUES_ALONE
+    odds = np.where(np.isnan(names), by_values, np.maximum(weigh(measures), by_values))
     odds[[name in shared for name in left.columns]] = -np.inf
     odds[:, [name in shared for name in right.columns]] = -np.inf
     pairs = {}

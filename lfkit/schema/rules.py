@@ -78,6 +78,8 @@ class WeighedVotes:
         self.sources, self.targets = sources, targets
 
     def fit(self, evidence: Evidence, belief: Floats, labels: Ints, constrain: Constraint) -> Self:
+        # The label model ranks the likely pairs well, but so few matches can't tell it how common they are.
+        self.centre_ = np.average(log_odds(belief, _LABEL_MODEL_LIMIT), weights=_unsupervised(evidence)[:, MATCH])
         # A column has few partners, so a rule that gives it many is mostly wrong.
         self.precision_ = np.zeros(evidence.n_written)
         for rule in range(evidence.n_written):
@@ -88,10 +90,14 @@ class WeighedVotes:
         return self
 
     def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:
-        odds = _LABEL_MODEL_SHARE * log_odds(belief, _LABEL_MODEL_LIMIT)
-        if evidence.unsupervised is not None:
-            odds += log_odds(evidence.unsupervised)
+        odds = log_odds(_unsupervised(evidence))
+        odds += _LABEL_MODEL_SHARE * (log_odds(belief, _LABEL_MODEL_LIMIT) - self.centre_)
         written = evidence.votes.of_rules(np.arange(evidence.n_written))
         vouched = -np.expm1(written.for_class(MATCH) @ np.log1p(-self.precision_))
         odds = np.maximum(odds, logit(vouched))
         return belief_of(odds - _WRITTEN_VETO * written.for_class(NON_MATCH).sum(axis=1))
+
+
+def _unsupervised(evidence: Evidence) -> Floats:
+    assert evidence.unsupervised is not None
+    return evidence.unsupervised

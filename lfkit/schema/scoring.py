@@ -5,12 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from lfkit.arrays import Floats, Ints
+from lfkit.arrays import Floats
 from lfkit.errors import InputError
 from lfkit.schema.names import compare_names
 from lfkit.schema.values import common_values, compare_values
 
 MAX_PAIRS = 4_000_000
+_LENIENCY = 0.5  # F1 is highest when pairs somewhat less likely than not are kept too
 _RIVALRY = 0.65  # the log odds that a pair loses for each that it trails a rival by
 
 
@@ -27,20 +28,16 @@ class ColumnPairs:
         self.values = common_values(source), common_values(target)
         measures = compare_names(*self.names) | compare_values(*self.values, (source.width, target.width))
         self.measures = {name: measure.astype(np.float32) for name, measure in measures.items()}
-        self.odds = weigh(self.measures)
+        self.odds = compete(weigh(self.measures)) + _LENIENCY
 
 
-def compete(odds: Floats, sources: Ints, targets: Ints, as_rival: Floats) -> Floats:
+def compete(odds: Floats) -> Floats:
     """Lower each pair's log odds by how far it trails the best pair of each of its two columns.
 
     A tie costs nothing, so a column keeps all the partners that fit it about equally well.
     """
-    loss = np.zeros(len(odds))
-    for columns in (sources, targets):
-        best = np.full(columns.max(initial=0) + 1, -np.inf)
-        np.maximum.at(best, columns, as_rival)
-        loss += np.maximum(best[columns] - odds, 0)
-    return odds - _RIVALRY * loss
+    behind: Floats = odds.max(axis=0) + odds.max(axis=1, keepdims=True) - 2 * odds
+    return odds - _RIVALRY * behind
 
 
 def weigh(measures: Mapping[str, Floats]) -> Floats:

@@ -17,10 +17,10 @@ from lfkit.rules.items import Items
 from lfkit.rules.labels import MATCHING_CLASSES
 from lfkit.schema.names import name_words
 from lfkit.schema.rules import WeighedVotes, proposed_rules, word_rules
-from lfkit.schema.scoring import ColumnPairs, compete
+from lfkit.schema.scoring import ColumnPairs
 
 _VALUES_SHOWN, _LETTERS_SHOWN = 8, 60
-_CONFIRMED_RIVAL = 1.0  # log odds
+_RIVALRY, _STRONGEST_RIVAL = 0.3, 1.0  # log odds
 
 
 class SchemaTask(Task):
@@ -62,10 +62,13 @@ class SchemaTask(Task):
         return belief_of(self._odds)
 
     def constrain(self, belief: Floats) -> Floats:
-        odds = log_odds(belief)
-        # A yes to one partner does not show that it fits better than another, so it makes only a mild rival.
-        as_rival = np.minimum(odds, np.maximum(self._odds, _CONFIRMED_RIVAL))
-        return belief_of(compete(odds, self.sources, self.targets, as_rival))
+        """Let labels and answers weigh on rivals, but mildly: a yes to one partner does not rule out another."""
+        odds, behind = log_odds(belief), np.zeros(len(belief))
+        for columns in (self.sources, self.targets):
+            best = np.full(columns.max() + 1, -np.inf)
+            np.maximum.at(best, columns, np.minimum(odds, _STRONGEST_RIVAL))
+            behind += np.maximum(best[columns] - odds, 0)
+        return belief_of(odds - _RIVALRY * behind)
 
 
 def _describe(names: list[str], values: pl.DataFrame) -> pd.DataFrame:
