@@ -28,7 +28,7 @@ class RelationTask(Task):
         self.items = Items(sentences.to_pandas(), sentences.height)
         self.features, self.feature_names = sentence_features(sentences)
         self._ids = as_text(sentences["id"]).to_list()
-        self._places = {(name,): place for place, name in enumerate(self._ids)}
+        self._places: dict[tuple[str, ...], int] = {(name,): place for place, name in enumerate(self._ids)}
 
     def question(self, item: int) -> ItemQuestion:
         row = self.sentences.row(item, named=True)
