@@ -1,0 +1,215 @@
+"""Find the names of given types in texts."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from lfkit.crowd.oracle import Oracle
+from lfkit.crowd.panel import Ask
+from lfkit.crowd.questions import Answer, ItemQuestion, Question, RuleQuestion
+from lfkit.engine.estimator import TaskEstimator
+from lfkit.engine.learner import RuleLearner
+from lfkit.errors import InputError
+from lfkit.extraction.entities_task import EntityTask, Span
+from lfkit.learning.stage import UNKNOWN
+from lfkit.tables.frames import as_text
+from lfkit.tables.reading import Source, read_frame
+from lfkit.tables.table import load_table, require_column
+
+NONE = "none"
+_MAX_TYPES, _MAX_SEED_LENGTH = 100, 200
+
+
+class EntityExtractor(TaskEstimator):
+    """Find names in texts, from a few examples of each type, rules and answers.
+
+    Parameters
+    ----------
+    rules
+        Labeling functions over candidate spans. They vote 0 for none, and 1, 2 and so on for the ``types``.
+    types
+        The types' names. By default those in the seeds and labels, sorted.
+    id
+        The texts' column of ids.
+    mine, n_jobs, random_state
+        As in `lfkit.RuleLearner`.
+
+    Attributes
+    ----------
+    entities_
+        A frame of ``id``, ``start``, ``end`` and ``type``. Offsets count characters, and the end is excluded.
+
+    Examples
+    --------
+    >>> texts = pd.DataFrame({"id": ["t1"], "text": ["She was in Oslo."]})
+    >>> seeds = pd.DataFrame({"name": ["Oslo"], "type": ["city"]})
+    >>> EntityExtractor().fit(texts, seeds=seeds).entities_.to_numpy().tolist()
+    [['t1', 11, 15, 'city']]
+    """
+
+    def __init__(
+        self,
+        rules: Any = None,
+        *,
+        types: Sequence[str] | None = None,
+        id: str | None = None,
+        mine: bool = False,
+        n_jobs: int = 1,
+        random_state: int = 0,
+    ) -> None:
+        self.rules = rules
+        self.types = types
+        self.id = id
+        self.mine = mine
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, texts: Source, *, seeds: Source | None = None, labels: Source | None = None) -> Self:
+        """Learn from the texts, which have ``id`` and ``text``.
+
+        ``seeds`` has ``name`` and ``type``. ``labels`` is laid out as the result, and lists every name in the texts
+        that it mentions.
+        """
+        table = load_table(texts, name="texts", id=self.id)
+        text = as_text(table.frame[require_column(table.frame, "text", table="texts")])
+        names, known = _read_seeds(seeds), [] if labels is None else _read_spans(labels, "labels")
+        classes = self._classes({*names["type"], *(kind for *_, kind in known)})
+        self._task = task = EntityTask(table.frame.with_columns(id=table.ids, text=text), names, classes)
+        self._labelled: dict[Span, int] = {}
+        for name, start, end, kind in known:
+            if name not in task.rows or end > len(text[task.rows[name]] or ""):
+                raise InputError(f"the label {start}:{end} is not inside a text with the id {name!r}; check both")
+            self._labelled[task.rows[name], start, end] = classes.index(kind)
+        given = np.where(np.isin(task.spans["row"], [row for row, _, _ in self._labelled]), 0, UNKNOWN)
+        for span, label in self._labelled.items():
+            given[[item for item, exact in task.overlapping(span) if exact]] = label
+        learner = RuleLearner(self.rules, mine=self.mine, n_jobs=self.n_jobs, random_state=self.random_state)
+        self.learner_ = learner.fit(task, given)
+        self._decode()
+        return self
+
+    def _classes(self, seen: set[str]) -> list[str]:
+        names = [self.types] if isinstance(self.types, str) else list(map(str, self.types or sorted(seen)))
+        if unnamed := sorted(seen - set(names)):
+            raise InputError(f"the type {unnamed[0]!r} is not among the types {', '.join(names)}; add it there")
+        if not 0 < len(names) <= _MAX_TYPES:
+            raise InputError(f"there are {len(names)} types; give from 1 to {_MAX_TYPES}, in the seeds or by name")
+        if NONE in names:
+            raise InputError(f"the type {NONE!r} stands for text that is no name; drop it, or call it something else")
+        return list(dict.fromkeys([NONE, *names]))
+
+    def _decode(self) -> None:
+        task, decisions = self._task, self.learner_.predictions_
+        places = task.spans.filter(decisions > 0).select("row", "start", "end").rows()
+        found = dict(zip(places, decisions[decisions > 0].tolist(), strict=True)) | self._labelled
+        # A person may mark a span that is no candidate. It stands, unless a label or a likelier name overlaps it.
+        labelled, marked = {row for row, _, _ in self._labelled}, list[Span]()
+        for answer in reversed(self.learner_.answers_):
+            if answer.correction and answer.choice in task.classes[1:]:
+                row, start, end = span = task.answered_span(answer)
+                free = not any(exact or decisions[item] for item, exact in task.overlapping(span))
+                if free and row not in labelled and not any(r == row and s < end and start < e for r, s, e in marked):
+                    found[span] = task.classes.index(answer.choice)
+                    marked.append(span)
+        rows, starts, ends, labels = np.array(sorted((*span, found[span]) for span in found), int).reshape(-1, 4).T
+        ids, types = task.texts["id"][rows], pl.Series(task.classes)[labels]
+        self.entities_ = pl.DataFrame({"id": ids, "start": starts, "end": ends, "type": types}).to_pandas()
+
+
+class EntityOracle(Oracle):
+    """A simulated person who knows a table of ``id``, ``start``, ``end`` and ``type``.
+
+    It corrects a highlight to the true span that it overlaps most. A rule's example is right only with exact offsets.
+
+    Examples
+    --------
+    >>> EntityOracle(pd.DataFrame({"id": ["t1"], "start": [11], "end": [15], "type": ["city"]})).types
+    ['city']
+    """
+
+    def __init__(self, truth: Source, *, error: float = 0.0, random_state: int = 0) -> None:
+        super().__init__(self._look_up, error=error, random_state=random_state)
+        self.spans: dict[str, list[tuple[int, int, str]]] = {}
+        for name, start, end, kind in _read_spans(truth, "truth"):
+            self.spans.setdefault(name, []).append((start, end, kind))
+        self.types = sorted({kind for spans in self.spans.values() for *_, kind in spans})
+
+    def ask(self, questions: Sequence[Question]) -> Iterator[Answer]:
+        exacting = Oracle(self._look_up_exactly, error=self.error, random_state=self.random_state)
+        for question in questions:
+            yield from (exacting.ask if isinstance(question, RuleQuestion) else super().ask)([question])
+
+    def _look_up_exactly(self, question: ItemQuestion) -> tuple[str, None]:
+        kind, correction = self._look_up(question)
+        return NONE if correction else kind, None
+
+    def _look_up(self, question: ItemQuestion) -> tuple[str, str | None]:
+        ((_, start, end),) = question.card.highlights
+        spans = self.spans.get(question.card.key[0], [])
+        overlaps = [
+            (min(end, b) - max(start, a), a - b, a, b, kind) for a, b, kind in spans if kind in question.choices
+        ]
+        shared, _, a, b, kind = max(overlaps, default=(0, 0, 0, 0, NONE))
+        return (kind, None if (a, b) == (start, end) else f"{a}:{b}") if shared > 0 else (NONE, None)
+
+
+def extract_entities(
+    texts: Source,
+    *,
+    seeds: Source | None = None,
+    rules: Any = None,
+    labels: Source | None = None,
+    types: Sequence[str] | None = None,
+    budget: int = 0,
+    ask: Ask = "browser",
+    answers: str | os.PathLike[str] | None = None,
+    id: str | None = None,
+    mine: bool = False,
+    random_state: int = 0,
+) -> pd.DataFrame:
+    """Return ``id``, ``start``, ``end`` and ``type`` for each name found. See `EntityExtractor` for the parameters.
+
+    Examples
+    --------
+    >>> texts = pd.DataFrame({"text": ["We saw cities such as Lima.", "She was in Oslo."]})
+    >>> extract_entities(texts, seeds=pd.DataFrame({"name": ["Oslo"], "type": ["city"]})).to_numpy().tolist()
+    [[0, 22, 26, 'city'], [1, 11, 15, 'city']]
+    """
+    if seeds is None and rules is None and labels is None and not budget and answers is None:
+        raise InputError("there is nothing to learn the names from; give seeds, rules, labels or a budget")
+    if seeds is None and isinstance(ask, EntityOracle):
+        types = types or ask.types
+    extractor = EntityExtractor(rules, types=types, id=id, mine=mine, random_state=random_state)
+    extractor.fit(texts, seeds=seeds, labels=labels)
+    return (extractor.refine(budget, ask, answers=answers) if budget or answers else extractor).entities_
+
+
+def _read_columns(source: Source, table: str, names: Sequence[str]) -> pl.DataFrame:
+    frame = read_frame(source)
+    return pl.DataFrame({name: as_text(frame[require_column(frame, name, table=table)]) for name in names})
+
+
+def _read_seeds(source: Source | None) -> pl.DataFrame:
+    if source is None:
+        return pl.DataFrame(schema={"name": pl.String, "type": pl.String})
+    seeds = _read_columns(source, "seeds", ["name", "type"]).drop_nulls("name")
+    for name in seeds.filter(pl.col("type").is_null())["name"]:
+        raise InputError(f"the seed {name!r} has no type; give it one")
+    for name in seeds.filter(pl.col("name").str.len_chars() > _MAX_SEED_LENGTH)["name"]:
+        raise InputError(f"the seed {name[:40]!r}... is over {_MAX_SEED_LENGTH} characters long; give names only")
+    return seeds.sort("type", "name")
+
+
+def _read_spans(source: Source, table: str) -> list[tuple[str, int, int, str]]:
+    given = _read_columns(source, table, ["id", "start", "end", "type"])
+    spans = given.with_columns(pl.col("start", "end").str.strip_chars().cast(pl.Int64, strict=False))
+    sound = (pl.col("start") >= 0) & (pl.col("start") < pl.col("end")) & pl.all_horizontal(pl.all().is_not_null())
+    for row in given.filter(~spans.select(sound).to_series()).head(1).rows():
+        raise InputError(f"table {table!r} has the row {row}; give an id, a start from 0, a later end and a type")
+    return spans.rows()

@@ -1,0 +1,96 @@
+"""The end model, which finds the names that no rule covers."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
+
+from lfkit.arrays import Bools, Floats, Ints
+from lfkit.extraction.entities_features import NAME
+from lfkit.learning.stage import UNKNOWN, Constraint, Evidence
+
+# In log odds.
+_UNSEEN = -4.0  # any span, while there is nothing to learn from
+_UNLISTED = 1.2  # most names are not among the examples, so the classifier underrates every span
+_PER_TOKEN, _MOST_EXTRA_TOKENS = 1.0, 2  # or a name would lose to its own parts
+_VOTE, _TRUSTED, _REFUSED = 0.5, 1.0, -6.0
+_BACKGROUND, _BACKGROUND_WEIGHT = 12_000, 4.0
+_MENTIONS_PER_NAME = 15
+
+
+@dataclass
+class SpanModel:
+    """Tell known names from spans at large by logistic regression, and then add the rules' votes.
+
+    Names are known from labels, the user's rules and the seeds. For each span, ``seeded`` is the class that the seeds
+    give it, ``names`` numbers its name, and ``extra`` counts its tokens past the first. ``absent`` has the features
+    and classes of the seeds that no text mentions.
+    """
+
+    seeded: Ints
+    names: Ints
+    extra: Ints
+    absent: tuple[sparse.csr_array, Ints]
+    random_state: int
+
+    def fit(self, evidence: Evidence, belief: Floats, labels: Ints, constrain: Constraint) -> Self:
+        rng, n_classes = np.random.default_rng(self.random_state), belief.shape[1]
+        known = np.where(labels == UNKNOWN, self._trusted(evidence, belief), labels)
+        standing = constrain(np.eye(n_classes)[known.clip(0)])[:, 0] < 0.7
+        named, others = np.flatnonzero((known > 0) & standing), np.flatnonzero(known <= 0)
+        mentions = np.bincount(self.names[named], minlength=len(known))[self.names]
+        named = named[rng.random(len(named)) * mentions[named] < _MENTIONS_PER_NAME]
+        others = rng.permutation(others)[:_BACKGROUND]
+        self.weights_ = np.zeros((evidence.features.shape[1], n_classes), np.float32)
+        self.intercept_ = np.append(0, np.full(n_classes - 1, _UNSEEN))
+        n_names = len(np.unique(self.names[named])) + len(self.absent[1])
+        if n_names and len(others):
+            weights = np.append(mentions[named].clip(max=_MENTIONS_PER_NAME) ** -0.7, np.ones(len(self.absent[1])))
+            weights = np.append(weights / weights.sum(), np.full(len(others), _BACKGROUND_WEIGHT / len(others)))
+            rows = sparse.vstack([evidence.features[named], self.absent[0], evidence.features[others]], "csr")
+            targets = np.concatenate([known[named], self.absent[1], np.zeros(len(others), int)])
+            self._learn(rows[:, : evidence.feature_names.index(f"{NAME}: other")], targets, n_names * weights)
+        return self
+
+    def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:
+        odds = evidence.features @ self.weights_ + self.intercept_
+        odds[:, 1:] += _PER_TOKEN * self.extra.clip(max=_MOST_EXTRA_TOKENS)[:, None]
+        voted, trusted = _likeliest(_cast(evidence, evidence.votes.n_rules), belief), self._trusted(evidence, belief)
+        items = np.flatnonzero((voted != UNKNOWN) & (trusted == UNKNOWN))
+        odds[items, voted[items]] += _VOTE
+        items = np.flatnonzero(trusted > 0)
+        odds[items, trusted[items]] = np.maximum(odds[items].max(axis=1), _TRUSTED) + _VOTE
+        odds[trusted == 0, 1:] = np.minimum(odds[trusted == 0, 1:], 0) + _REFUSED
+        probabilities: Floats = softmax(odds, axis=1)
+        return probabilities
+
+    def _learn(self, rows: sparse.csr_array, targets: Ints, weights: Floats) -> None:
+        used = np.unique(rows.indices)
+        model = LogisticRegression(max_iter=300, tol=1e-3).fit(rows[:, used], targets, sample_weight=weights)
+        scores = np.vstack([model.intercept_, model.coef_.T])
+        # With two classes scikit-learn gives log odds already.
+        odds = scores if len(model.classes_) == 2 else scores[:, 1:] - scores[:, :1]
+        self.intercept_[model.classes_[1:]] = odds[0] + _UNLISTED
+        self.weights_[np.ix_(used, model.classes_[1:])] = odds[1:]
+
+    def _trusted(self, evidence: Evidence, belief: Floats) -> Ints:
+        """Return the class by the user's rules, or else by the seeds."""
+        written = _likeliest(_cast(evidence, evidence.n_written), belief)
+        return np.where(written == UNKNOWN, self.seeded, written)
+
+
+def _cast(evidence: Evidence, n_rules: int) -> Bools:
+    """Return items by classes: whether any of the first ``n_rules`` rules votes for it."""
+    cast = np.zeros((evidence.votes.n_items, evidence.votes.n_classes), bool)
+    for rule in range(n_rules):
+        items, labels, _ = evidence.votes.firing(rule)
+        cast[items, labels] = True
+    return cast
+
+
+def _likeliest(cast: Bools, belief: Floats) -> Ints:
+    """Let the label model's belief choose among the classes voted for."""
+    return np.where(cast.any(axis=1), np.where(cast, belief, -1).argmax(axis=1), UNKNOWN)

@@ -1,0 +1,92 @@
+"""Rules for entities: the seeds, lists such as "C including e", and learned contexts and shapes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from operator import and_
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from lfkit.arrays import Floats
+from lfkit.rules.condition import Condition
+from lfkit.rules.items import Items
+from lfkit.rules.rule import ColumnRule
+from lfkit.rules.votes import Firing
+
+_PHRASES = {
+    "seed": "the seeds call it {!r}",
+    "in_seed": "it is part of a longer seed",
+    "kind": "it is given as an example of {!r}",
+    "whole": "marks or stop words surround it",
+    "previous": "it follows {!r}",
+    "previous2": "it follows the words {!r}",
+    "next": "it precedes {!r}",
+    "next2": "it precedes the words {!r}",
+    "shape": "its shape is {!r}",
+    "head": "its last word is {!r}",
+    "ending4": "it ends in {!r}",
+}
+_PATTERNS = [
+    ("kind", "whole"),
+    ("previous2", "whole"),
+    ("previous", "next"),
+    ("previous", "shape"),
+    ("next2", "shape"),
+    ("shape", "whole"),
+    ("head", "whole"),
+    ("ending4", "shape"),
+]
+_LEAST_NAMES = 3
+_RULES_PER_PATTERN = 40
+
+
+class CueRule(ColumnRule):
+    """Vote ``label`` where each of the columns in ``cues`` has the value given."""
+
+    def __init__(self, cues: Mapping[str, str | bool], label: int) -> None:
+        name = ", ".join(cue if value is True else f"{cue} {value!r}" for cue, value in cues.items())
+        super().__init__(self._holds, label, name=name)
+        self.cues = dict(cues)
+        self.__doc__ = " and ".join(_PHRASES[cue].format(value) for cue, value in cues.items())
+
+    def _holds(self, items: Items) -> Condition:
+        return reduce(and_, (items[cue].isin([value]) for cue, value in self.cues.items()))
+
+    def condition_source(self) -> str:
+        return " & ".join(f"item[{cue!r}].isin([{value!r}])" for cue, value in self.cues.items())
+
+    @classmethod
+    def fire_together(cls, rules: Sequence[Self], items: Items) -> Iterator[Firing]:
+        columns = {cue: pd.Categorical(items[cue].data) for cue in {cue for rule in rules for cue in rule.cues}}
+        for rule in rules:
+            holds = reduce(and_, (columns[cue] == value for cue, value in rule.cues.items()))
+            yield Firing.of_column(np.where(holds, np.int16(rule.label), np.int16(-1)))
+
+
+def list_rules(spans: pl.DataFrame, classes: Sequence[str]) -> list[CueRule]:
+    """Return "C including e", "e and other C" and their kin, wherever the texts use a type's name as C."""
+    used = set(spans["kind"].drop_nulls())
+    return [
+        CueRule({"kind": kind, "whole": True}, label)
+        for label, name in enumerate(map(str.lower, classes))
+        for kind in (name, f"{name}s", f"{name}es", f"{name[:-1]}ies")
+        if label and kind in used
+    ]
+
+
+def learned_rules(spans: pl.DataFrame, belief: Floats, least_rate: float) -> list[CueRule]:
+    """Return the patterns that cover several names of one type, with a mean ``belief`` of at least ``least_rate``."""
+    rules = []
+    frame = spans.with_columns(label=1 + belief[:, 1:].argmax(axis=1), chance=belief[:, 1:].max(axis=1))
+    for pattern in _PATTERNS:
+        covered = frame.filter("whole") if "whole" in pattern else frame
+        named = covered.filter(pl.col("chance") > 0.5).drop_nulls(pattern).group_by(*pattern, "label")
+        found = named.agg(pl.col("chance").sum().round(3), names=pl.col("stem").n_unique())
+        found = found.filter(pl.col("names") >= _LEAST_NAMES).join(covered.group_by(pattern).len(), on=pattern)
+        found = found.filter(pl.col("chance") >= least_rate * pl.col("len"))
+        best = found.sort("names", "chance", *pattern, "label", descending=True).head(_RULES_PER_PATTERN)
+        for *values, label in best.select(*pattern, "label").rows():
+            rules.append(CueRule(dict(zip(pattern, values, strict=True)), label))
+    return rules

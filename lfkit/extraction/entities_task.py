@@ -1,0 +1,144 @@
+"""Entity extraction as the engine sees it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from snorkel.labeling import LabelingFunction
+
+from lfkit.arrays import Floats, Ints
+from lfkit.crowd.questions import Answer, Card, ItemQuestion
+from lfkit.engine.task import Task
+from lfkit.extraction.entities_features import CONTEXT, codes_of, span_features
+from lfkit.extraction.entities_model import SpanModel
+from lfkit.extraction.entities_rivals import compete
+from lfkit.extraction.entities_rules import CueRule, learned_rules, list_rules
+from lfkit.extraction.entities_spans import candidate_spans, describe, seed_types, spell_seeds
+from lfkit.extraction.entities_tokens import tokenise
+from lfkit.learning.stage import UNKNOWN, Stage
+from lfkit.rules.items import Items
+from lfkit.tables.frames import as_text
+
+Span = tuple[int, int, int]  # a text's position, a start and an end
+
+# The share of a pattern's spans that must be names. It is lower for seeds, which are a few of the names.
+_PROPOSED_RATE, _MINED_RATE = 0.4, 0.5
+
+
+class EntityTask(Task):
+    """Each candidate span is an item. ``texts`` has ``id`` and ``text``, and ``seeds`` has ``name`` and ``type``."""
+
+    def __init__(self, texts: pl.DataFrame, seeds: pl.DataFrame, classes: Sequence[str]) -> None:
+        self.texts, self.classes = texts, classes
+        self._ids = as_text(texts["id"]).to_list()
+        self.rows = {name: row for row, name in enumerate(self._ids)}
+        # The seeds are read as further texts, so that those which nobody mentions still have features.
+        tokens = tokenise(pl.concat([texts["text"], seeds["name"]])).with_columns(place=pl.int_range(pl.len()))
+        n_read = int((tokens["text"] < texts.height).sum())
+        spelled = spell_seeds(tokens[n_read:])
+        seeds = spelled.hstack(seeds[spelled["text"] - texts.height])
+        seeds = seeds.with_columns(capitalised=pl.col("name").str.contains(r"\p{Lu}"))
+        self.spans = seed_types(describe(tokens, candidate_spans(tokens[:n_read], seeds)), seeds)
+        absent = seeds.filter(~pl.col("stem").is_in(self.spans.drop_nulls("seed")["stem"].implode()))
+        alone = describe(tokens, absent.select("first", "last")).with_columns(
+            pl.lit(None, pl.String).alias(cue) for cue in CONTEXT
+        )
+        features, self.feature_names = span_features(
+            tokens, n_read, pl.concat([self.spans.select(alone.columns), alone])
+        )
+        self._absent = features[self.spans.height :], self._numbers(absent["type"])
+        features.resize(self.spans.height, features.shape[1])
+        self.features = features
+        self.items = Items(_Columns(self.spans, texts), self.spans.height)
+        self._first, self._last, self._row, self._start, self._end = (
+            self.spans[name].to_numpy().astype(int) for name in ("first", "last", "row", "start", "end")
+        )
+        self._names = codes_of(self.spans["stem"])
+
+    def question(self, item: int) -> ItemQuestion:
+        row, start, end = int(self._row[item]), int(self._start[item]), int(self._end[item])
+        record = {"text": self.texts["text"][row]}
+        card = Card((self._ids[row], str(start), str(end)), (record,), (("text", start, end),))
+        return ItemQuestion(
+            "What is the highlighted text? If it is part of a name, correct the span.",
+            card,
+            tuple(self.classes),
+            "span",
+        )
+
+    def find(self, key: tuple[str, ...]) -> int | None:
+        if len(key) != 3 or key[0] not in self.rows or not (key[1].isdecimal() and key[2].isdecimal()):
+            return None
+        span = self.rows[key[0]], int(key[1]), int(key[2])
+        return next((item for item, exact in self.overlapping(span) if exact), None)
+
+    def overlapping(self, span: Span) -> list[tuple[int, bool]]:
+        """Return the items that overlap the span, and for each whether it is that very span."""
+        row, start, end = span
+        low, high = np.searchsorted(self._row, [row, row + 1])
+        items = low + np.flatnonzero((self._start[low:high] < end) & (self._end[low:high] > start))
+        return [(item, (self._start[item], self._end[item]) == (start, end)) for item in items.tolist()]
+
+    def answered_span(self, answer: Answer) -> Span:
+        """Return the span that an item answer speaks of: its correction, or else the one highlighted."""
+        name, *shown = answer.key[1:]
+        start, end = answer.correction.split(":") if answer.correction else shown
+        return self.rows[name], int(start), int(end)
+
+    def interpret(self, answer: Answer) -> list[tuple[int, int]]:
+        """A name rules out the spans that overlap it, and so does "none", which means no part of a name."""
+        if (asked := self.find(answer.key[1:])) is None:
+            return []
+        label, overlapping = self.classes.index(answer.choice), self.overlapping(self.answered_span(answer))
+        return list(({asked: 0} | {item: label * exact for item, exact in overlapping}).items())
+
+    def stages(self, random_state: int) -> dict[str, Stage]:
+        seeded = np.where(self.spans["in_seed"], 0, self._numbers(self.spans["seed"]))
+        return {"end model": SpanModel(seeded, self._names, self._last - self._first, self._absent, random_state)}
+
+    def propose_rules(self) -> list[LabelingFunction]:
+        """Supervise distantly: the seeds vote, and so do the patterns in which several of them stand."""
+        seeded = self._numbers(self.spans["seed"]).clip(0)
+        rules = [CueRule({"seed": self.classes[label]}, label) for label in np.unique(seeded[seeded > 0]).tolist()]
+        rules += [CueRule({"in_seed": True}, 0)] * self.spans["in_seed"].any()
+        rules += list_rules(self.spans, self.classes)
+        rules += learned_rules(self.spans, np.eye(len(self.classes))[seeded], _PROPOSED_RATE)
+        return [rule for at, rule in enumerate(rules) if all(rule.name != other.name for other in rules[:at])]
+
+    def mine_rules(self, belief: Floats, random_state: int) -> list[LabelingFunction]:
+        return list(learned_rules(self.spans, belief, _MINED_RATE))
+
+    def constrain(self, belief: Floats) -> Floats:
+        return compete(belief, self._first, self._last)
+
+    def _numbers(self, types: pl.Series) -> Ints:
+        numbers = range(len(self.classes))
+        return types.replace_strict(self.classes, numbers, default=UNKNOWN, return_dtype=pl.Int64).to_numpy()
+
+
+class _Columns(Mapping[str, Any]):
+    """What rules read. A column is built when asked for, as each span would otherwise hold a copy of its text."""
+
+    def __init__(self, spans: pl.DataFrame, texts: pl.DataFrame) -> None:
+        self.spans, self.texts = spans, texts
+        own = [name for name in spans.columns if name not in ("first", "last", "front", "back", "row")]
+        self.names = dict.fromkeys(["id", "name", *own, *texts.columns])
+
+    def __getitem__(self, name: str) -> Any:
+        if name in self.spans and name in self.names:
+            return self.spans[name].to_pandas()
+        if name == "name":
+            texts = self.texts["text"].to_list()
+            return pd.Series([texts[row][start:end] for row, start, end in self.spans["row", "start", "end"].rows()])
+        return pd.Series(np.fromiter(self.texts[name].to_list(), object)[self.spans["row"].to_numpy()], dtype=object)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)
