@@ -75,7 +75,7 @@ class SchemaMatcher(TaskEstimator):
             votes = apply_rules(rules, everything, 2, n_jobs=self.n_jobs)
             chosen |= votes.for_class(MATCH).sum(axis=1).reshape(chosen.shape) > 0
         learner = RuleLearner(rules, mine=self.mine, n_jobs=self.n_jobs, random_state=self.random_state)
-        self.learner_ = learner.fit(SchemaTask(pairs, chosen), known[chosen])
+        self.learner_ = learner.fit(SchemaTask(pairs, chosen, rules), known[chosen])
         self._decode()
         return self
 

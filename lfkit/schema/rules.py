@@ -1,6 +1,7 @@
 """Rules about pairs of columns, and how their votes move the odds."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import product
 from typing import Self
 
@@ -34,8 +35,8 @@ _PROPOSED = {
     ],
 }
 _MOST_WORD_RULES = 200
-_LABEL_MODEL_SHARE, _LABEL_MODEL_LIMIT = 0.1, 4.0
-_WRITTEN_PRECISION, _WRITTEN_VETO = 0.9, 6.0
+_LABEL_MODEL_SHARE, _LABEL_MODEL_LIMIT = 0.2, 4.0
+_BOLD_PRECISION, _BOLD_VETO = 0.9, 6.0
 
 
 def proposed_rules() -> list[ThresholdRule]:
@@ -71,31 +72,31 @@ class WeighedVotes:
     """The stage that joins the rules' votes to the odds from names and values.
 
     The label model has a small say, since most of its rules read the measures that those odds hold already.
-    A user's rule may know what no measure shows, so it counts in full.
+    The ``bold`` rules, given by number, may know what no measure shows, so they count in full.
     """
 
-    def __init__(self, sources: Ints, targets: Ints) -> None:
-        self.sources, self.targets = sources, targets
+    def __init__(self, sources: Ints, targets: Ints, bold: Sequence[int]) -> None:
+        self.sources, self.targets, self.bold = sources, targets, np.array(bold, int)
 
     def fit(self, evidence: Evidence, belief: Floats, labels: Ints, constrain: Constraint) -> Self:
         # The label model ranks the likely pairs well, but so few matches can't tell it how common they are.
         self.centre_ = np.average(log_odds(belief, _LABEL_MODEL_LIMIT), weights=_unsupervised(evidence)[:, MATCH])
         # A column has few partners, so a rule that gives it many is mostly wrong.
-        self.precision_ = np.zeros(evidence.n_written)
-        for rule in range(evidence.n_written):
+        self.precision_ = np.zeros(len(self.bold))
+        for at, rule in enumerate(self.bold):
             items, voted, _ = evidence.votes.firing(rule)
             matched = items[voted == MATCH]
             columns = max(len(np.unique(side[matched])) for side in (self.sources, self.targets))
-            self.precision_[rule] = _WRITTEN_PRECISION * columns / max(len(matched), 1)
+            self.precision_[at] = _BOLD_PRECISION * columns / max(len(matched), 1)
         return self
 
     def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:
         odds = log_odds(_unsupervised(evidence))
         odds += _LABEL_MODEL_SHARE * (log_odds(belief, _LABEL_MODEL_LIMIT) - self.centre_)
-        written = evidence.votes.of_rules(np.arange(evidence.n_written))
-        vouched = -np.expm1(written.for_class(MATCH) @ np.log1p(-self.precision_))
+        bold = evidence.votes.of_rules(self.bold)
+        vouched = -np.expm1(bold.for_class(MATCH) @ np.log1p(-self.precision_))
         odds = np.maximum(odds, logit(vouched))
-        return belief_of(odds - _WRITTEN_VETO * written.for_class(NON_MATCH).sum(axis=1))
+        return belief_of(odds - _BOLD_VETO * bold.for_class(NON_MATCH).sum(axis=1))
 
 
 def _unsupervised(evidence: Evidence) -> Floats:

@@ -26,7 +26,7 @@ _RIVALRY, _STRONGEST_RIVAL = 0.3, 1.0  # log odds
 class SchemaTask(Task):
     """Each pair of columns that is ``chosen``, in a matrix of source by target columns, is an item."""
 
-    def __init__(self, pairs: ColumnPairs, chosen: Bools) -> None:
+    def __init__(self, pairs: ColumnPairs, chosen: Bools, written: Sequence[LabelingFunction] = ()) -> None:
         self.classes: Sequence[str] = MATCHING_CLASSES
         self.sources, self.targets = np.nonzero(chosen)
         left, right = map(_describe, pairs.names, pairs.values)
@@ -35,6 +35,8 @@ class SchemaTask(Task):
         self.frame = pd.concat([*(side.reset_index(drop=True) for side in sides), measures], axis=1)
         self.items = Items(self.frame, len(self.frame))
         self.features, self.feature_names = measures.to_numpy(), list(measures)
+        # An exported rule is named after its thresholds. Counted in full, it would count its measures twice.
+        self._bold = [at for at, rule in enumerate(written) if rule.name.partition(" ")[0] not in measures]
         self._odds = pairs.odds[chosen].astype(float)
         self._places: dict[tuple[str, ...], int] = {
             key: item for item, key in enumerate(zip(self.frame["left_name"], self.frame["right_name"], strict=True))
@@ -49,7 +51,7 @@ class SchemaTask(Task):
         return self._places.get(key)
 
     def stages(self, random_state: int) -> dict[str, Stage]:
-        return {"names and values": WeighedVotes(self.sources, self.targets)}
+        return {"names and values": WeighedVotes(self.sources, self.targets, self._bold)}
 
     def propose_rules(self) -> list[LabelingFunction]:
         return list(proposed_rules())
