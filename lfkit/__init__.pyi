@@ -1,5 +1,7 @@
 from . import crowd as crowd
 from . import datasets as datasets
+from . import extraction as extraction
+from . import repair as repair
 from . import schema as schema
 from .api import dedupe as dedupe
 from .api import match as match
@@ -7,6 +9,9 @@ from .engine.learner import RuleLearner as RuleLearner
 from .errors import InputError as InputError
 from .matching.evaluation import evaluate as evaluate
 from .matching.matcher import Matcher as Matcher
+from .matching.oracle import MatchOracle as MatchOracle
+from .rules.condition import Condition as Condition
+from .rules.items import Items as Items
 from .rules.labels import ABSTAIN as ABSTAIN
 from .rules.labels import MATCH as MATCH
 from .rules.labels import NON_MATCH as NON_MATCH

@@ -47,6 +47,19 @@ def write_frame(frame: "pd.DataFrame | pl.DataFrame", path: FilePath) -> None:
         draft.write_bytes(data)
 
 
+def csv_bytes(frame: "pd.DataFrame | pl.DataFrame") -> bytes:
+    """Return what `write_frame` would put in a CSV file."""
+    return _encode(as_polars(frame), format_of(Path("result.csv")))
+
+
+def write_verbatim(header: list[str], frame: pl.DataFrame, path: FilePath) -> None:
+    """Write text that `read_verbatim` took from a delimited file to another, adding no apostrophes."""
+    grid = pl.concat([pl.DataFrame([header], frame.schema, orient="row"), frame]).select(pl.all().replace("", None))
+    text = grid.write_csv(separator=_separator(format_of(Path(path))), include_header=False)
+    with replacing(path) as draft:
+        draft.write_bytes(_pack(text.encode(), Path(path)))
+
+
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
     """Yield a path to write a file or folder at, which takes the place of ``path`` only if the block succeeds.
@@ -143,8 +156,12 @@ def _encode(frame: pl.DataFrame, suffix: str) -> bytes:
     elif suffix == ".xlsx":
         _write_workbook(_flat(frame), buffer)
     else:
-        escape_formulas(_flat(frame)).write_csv(buffer, separator="\t" if suffix in (".tsv", ".tab") else ",")
+        escape_formulas(_flat(frame)).write_csv(buffer, separator=_separator(suffix))
     return buffer.getvalue()
+
+
+def _separator(suffix: str) -> str:
+    return "\t" if suffix in (".tsv", ".tab") else ","
 
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:

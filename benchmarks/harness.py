@@ -1,0 +1,60 @@
+"""What the benchmarks share: the data and scorers beside the checkout, and whole-process measurement."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+
+def shared(*parts: str) -> Path:
+    """Return a path in the benchmark data, or stop if that is not there."""
+    path = SHARED.joinpath(*parts)
+    if not path.exists():
+        sys.exit(f"The benchmarks need ../shared/{'/'.join(parts)} beside the checkout. It is not part of lfkit.")
+    return path
+
+
+def measure(*command: object) -> Cost:
+    """Run a command, and return its wall time, CPU time and peak memory."""
+    with tempfile.TemporaryFile() as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            output.seek(0)
+            sys.exit(f"{' '.join(map(str, command))} failed:\n{output.read().decode()[-2000:]}")
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def run_lfkit(*arguments: object) -> Cost:
+    return measure(sys.executable, "-m", "lfkit", *arguments)
+
+
+def score(data: Path, result: Path, scorer: str = "score_tasks.py") -> dict[str, float]:
+    """Score a result file with one of the scorers in ../shared/bench."""
+    return json.loads(subprocess.check_output([sys.executable, shared("bench", scorer), data, result]))
+
+
+def print_row(*cells: object) -> None:
+    """Print a row of a Markdown table, with scores to three places."""
+    print("|", " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
+
+
+def print_header(*names: str) -> None:
+    print()
+    print_row(*names)
+    print("|" + "---|" * len(names))

@@ -1,0 +1,41 @@
+"""What a command says on standard error: progress, warnings and mistakes, a line each."""
+
+import logging
+import time
+import warnings
+from typing import Any
+
+import click
+
+from lfkit.errors import InputError
+
+QUIET_SECONDS = 3
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        logger, progress = logging.getLogger("lfkit"), _Progress()
+        logger.setLevel(logging.INFO)
+        logger.addHandler(progress)
+        try:
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_: click.echo(f"Warning: {message}", err=True)
+                return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(" ".join(str(error).splitlines())) from error
+        except MemoryError as error:
+            raise click.ClickException("there is not enough memory for this input") from error
+        finally:
+            logger.removeHandler(progress)
+
+
+class _Progress(logging.Handler):
+    """Show the library's log, once the work has turned out to be long."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.start = time.monotonic()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (seconds := time.monotonic() - self.start) > QUIET_SECONDS:
+            click.echo(f"{seconds:4.0f} s  {record.getMessage()}", err=True)

@@ -1,0 +1,105 @@
+"""``lfkit match``, ``lfkit dedupe`` and ``lfkit evaluate``."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from lfkit.cli import options
+from lfkit.cli.options import Learning
+
+
+def _assignments(context: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, str]:
+    if wrong := [text for text in given if "=" not in text]:
+        raise click.BadParameter(f"write {option.metavar}; got {wrong[0]!r}")
+    return {name: value for name, _, value in (text.rpartition("=") for text in given)}
+
+
+def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    shared = [
+        options.out,
+        options.ids,
+        click.option("--keep-columns", is_flag=True, help="Write the input's columns too."),
+        click.option("--entities", metavar="FILE", help="Also write one fused record for each cluster."),
+        click.option("--threshold", type=click.FloatRange(0, 1), metavar="P", help="The probability to exceed."),
+        click.option(
+            "--kind", "kinds", metavar="COLUMN=KIND", multiple=True, callback=_assignments, help="Set a kind."
+        ),
+        click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out of the comparison."),
+        click.option("--block", metavar="COLUMN[,COLUMN]", multiple=True, help="Compare only pairs sharing this key."),
+        click.option("--explain", metavar="ID ID", nargs=2, multiple=True, help="Print why a pair matched or did not."),
+        options.learning,
+    ]
+    for option in reversed(shared):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("left")
+@click.argument("right")
+@click.option("--partners", type=click.Choice(["1:1", "1:n", "n:1", "n:n"]), help="By default, estimated.")
+@click.option("--pair", "columns", metavar="LEFT=RIGHT", multiple=True, callback=_assignments, help="Pair two columns.")
+@_shared_options
+def match(left: str, right: str, **given: Any) -> None:
+    """Find the records of two tables that are the same thing.
+
+    The result has left_id, right_id and probability.
+    """
+    _run([left, right], **given)
+
+
+@click.command()
+@click.argument("table")
+@click.option("--source", metavar="COLUMN", help="The column that names each record's duplicate-free source.")
+@_shared_options
+def dedupe(table: str, **given: Any) -> None:
+    """Find the duplicates in a table.
+
+    The result has id and cluster, one line for each row.
+    """
+    _run([table], **given)
+
+
+@click.command()
+@click.argument("result")
+@click.argument("truth")
+def evaluate(result: str, truth: str) -> None:
+    """Print the pairwise precision, recall and F1 of a result.
+
+    Each file has left_id and right_id, or id and cluster.
+    """
+    import json
+
+    from lfkit.matching.evaluation import evaluate as score
+
+    click.echo(json.dumps({name: round(value, 4) for name, value in score(result, truth).items()}))
+
+
+def _run(
+    tables: Sequence[str],
+    *,
+    learning: Learning,
+    out: str | None,
+    id_column: str | None,
+    keep_columns: bool,
+    entities: str | None,
+    block: Sequence[str],
+    explain: Sequence[tuple[str, str]],
+    **settings: Any,
+) -> None:
+    learning.check_files([out, entities], tables)
+
+    from lfkit.matching.candidates import AUTOMATIC
+    from lfkit.matching.matcher import Matcher
+    from lfkit.matching.oracle import MatchOracle
+
+    ask = learning.who_answers(MatchOracle)
+    blocking = [tuple(key.split(",")) for key in block] or AUTOMATIC
+    matcher = Matcher(id=options.split_ids(id_column), blocking=blocking, **settings, **learning.options)
+    learning.finish(matcher.fit(*tables, labels=learning.labels), ask)
+    options.write_result(matcher.result(keep_columns=keep_columns), out)
+    if entities:
+        options.write_result(matcher.entities(), entities)
+    for pair in explain:
+        click.echo(matcher.explain(*pair), err=not out)

@@ -1,0 +1,115 @@
+"""The options that mean the same in every command."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+
+    from lfkit.crowd.panel import Ask
+    from lfkit.engine.estimator import TaskEstimator
+
+out = click.option("--out", metavar="FILE", help="Where to write the result. By default, CSV on standard output.")
+ids = click.option(
+    "--id", "id_column", metavar="COLUMN[,COLUMN]", help="The ids, one per table. By default id, or the row number."
+)
+_LEARNING = [
+    click.option("--rules", metavar="NAME|FILE.py", multiple=True, help="A rule set or a file of rules. Repeatable."),
+    click.option("--mine", is_flag=True, help="Mine rules, even without labels."),
+    click.option("--labels", metavar="FILE", help="Known labels, which are never contradicted."),
+    click.option("--budget", type=click.IntRange(0), default=0, metavar="N", help="How many questions to ask, in all."),
+    click.option("--ask", type=click.Choice(["browser", "terminal", "csv"]), help="Who answers. By default, browser."),
+    click.option("--answers", metavar="FILE", help="The log of answers, to resume. By default lfkit-answers.db."),
+    click.option("--oracle", metavar="TRUTH", help="Simulate a person who knows this truth."),
+    click.option("--oracle-error", type=click.FloatRange(0, 1), default=0.0, metavar="P", help="How often it errs."),
+    click.option(
+        "--strategy",
+        type=click.Choice(["default", "crowdgame", "uncertain", "random"]),
+        default="default",
+        help="How to choose questions.",
+    ),
+    click.option("--export-rules", metavar="FILE.py", help="Write the proposed and mined rules, for --rules."),
+    click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="The random seed."),
+]
+
+
+@dataclass(frozen=True)
+class Learning:
+    """The options of every command that learns from rules, labels and answers."""
+
+    rules: Sequence[str]
+    mine: bool
+    labels: str | None
+    budget: int
+    ask: str | None
+    answers: str | None
+    oracle: str | None
+    oracle_error: float
+    strategy: str
+    export_rules: str | None
+    seed: int
+
+    def __post_init__(self) -> None:
+        if self.oracle and self.ask:
+            raise click.UsageError("give --oracle or --ask, not both")
+        if (self.oracle or self.ask) and not (self.budget or self.answers):
+            raise click.UsageError("--oracle and --ask need a --budget, such as --budget 100")
+        if self.oracle_error and not self.oracle:
+            raise click.UsageError("--oracle-error needs an --oracle")
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The arguments that every estimator takes."""
+        return {"rules": list(self.rules) or None, "mine": self.mine, "random_state": self.seed}
+
+    def check_files(self, outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
+        """Refuse, before any work, an output that can't be written or would replace an input."""
+        from lfkit.tables.writing import check_outputs
+
+        check_outputs([*outputs, self.export_rules, self.answers], [*inputs, *self.rules, self.labels, self.oracle])
+
+    def who_answers(self, oracle: Callable[..., "Ask"]) -> "Ask":
+        """Return the front end, or else the task's kind of ``oracle``, made from the truth."""
+        if self.oracle:
+            return oracle(self.oracle, error=self.oracle_error, random_state=self.seed)
+        return self.ask or "browser"
+
+    def finish(self, fitted: "TaskEstimator", ask: "Ask") -> None:
+        """Spend the budget, and export the rules."""
+        if self.budget or self.answers:
+            fitted.refine(self.budget, ask, answers=self.answers, strategy=self.strategy)
+        if self.export_rules:
+            fitted.export_rules(self.export_rules)
+
+
+def learning(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options of `Learning` to a command, which gets them as its argument ``learning``."""
+
+    @wraps(command)
+    def gathered(**given: Any) -> None:
+        options = Learning(**{field.name: given.pop(field.name) for field in fields(Learning)})
+        command(learning=options, **given)
+
+    decorated: Callable[..., None] = gathered
+    for option in reversed(_LEARNING):
+        decorated = option(decorated)
+    return decorated
+
+
+def split_ids(columns: str | None) -> str | list[str] | None:
+    return columns.split(",") if columns and "," in columns else columns
+
+
+def write_result(frame: "pd.DataFrame | pl.DataFrame", path: str | None) -> None:
+    """Write to the file, or without one as CSV to standard output."""
+    from lfkit.tables.writing import csv_bytes, write_frame
+
+    if path:
+        write_frame(frame, path)
+    else:
+        click.echo(csv_bytes(frame), nl=False)

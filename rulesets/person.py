@@ -1,0 +1,47 @@
+"""Bold rules for people, who share addresses, phones and surnames with their households."""
+
+import lfkit
+from lfkit import MATCH, NON_MATCH, Condition, Items
+
+
+def _given_name(pair: Items) -> str | None:
+    return pair.find("first name", "given name", "forename", "fname", "first")
+
+
+def _family_name(pair: Items) -> str | None:
+    return pair.find("surname", "last name", "family name", "lname", "last")
+
+
+def _birth(pair: Items) -> str | None:
+    return pair.find("date of birth", "dob", "birth date", "birthday", "born")
+
+
+def _same_name(pair: Items) -> Condition:
+    if _given_name(pair) and _family_name(pair):
+        return (pair.similarity(_given_name(pair)) >= 0.7) & (pair.similarity(_family_name(pair)) >= 0.7)
+    return pair.similarity(pair.find("full name", "name", kind="name")) >= 0.8
+
+
+@lfkit.rule(MATCH)
+def same_name_and_birth_date(pair: Items) -> Condition:
+    """the names are alike and the birth dates equal"""
+    return _same_name(pair) & pair.equal(_birth(pair))
+
+
+@lfkit.rule(MATCH)
+def same_birth_date_and_contact(pair: Items) -> Condition:
+    """the birth date and the email or national number are equal"""
+    number = pair.find("ssn", "soc sec", "social security", "national id", "nhs", "passport")
+    return pair.equal(_birth(pair)) & (pair.equal(pair.find("email", "e mail")) | pair.equal(number))
+
+
+@lfkit.rule(NON_MATCH)
+def relatives(pair: Items) -> Condition:
+    """both the given names and the birth dates differ"""
+    return (pair.similarity(_given_name(pair)) < 0.5) & pair.unequal(_birth(pair))
+
+
+@lfkit.rule(NON_MATCH)
+def other_generation(pair: Items) -> Condition:
+    """the birth dates have nothing in common, as for a child named after a parent"""
+    return pair.similarity(_birth(pair)) < 0.2
