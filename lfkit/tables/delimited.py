@@ -21,8 +21,8 @@ _BACKSLASHED = {"escapechar": "\\"}
 Dialect = dict[str, Any]  # keywords of csv.reader
 
 
-def read_delimited(text: str) -> pl.DataFrame:
-    """The table in ``text``, every cell as a string."""
+def read_delimited(text: str, *, verbatim: bool = False) -> pl.DataFrame:
+    """The table in ``text``, every cell as a string. If ``verbatim``, the untidied grid from the header down."""
     if not text or text.isspace():
         raise InputError("the file is empty. A table needs at least a line of column names.")
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
@@ -37,10 +37,10 @@ def read_delimited(text: str) -> pl.DataFrame:
     if len(names) > 1 and all(name.startswith(" ") for name in names[1:]):
         dialect["skipinitialspace"] = True
     body = text[sum(map(len, islice(_lines(text), starts[header]))) :]
-    cells = _read_quickly(body, dialect)
+    cells = None if verbatim else _read_quickly(body, dialect)  # polars can't tell a blank line from a row of blanks
     if cells is None:
         cells = _read_by_line(body, dialect, skipped + starts[header])
-    return unescape_formulas(with_header(cells))
+    return cells if verbatim else unescape_formulas(with_header(cells))
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -118,7 +118,8 @@ def _read_by_line(text: str, dialect: Dialect, lines_above: int) -> pl.DataFrame
                     f"line {line} has {len(row)} cells but the header has {width}, which leaves {extra[:40]!r} over. "
                     f"Put quotes around values that hold {dialect['delimiter']!r}."
                 )
-            rows.append(row[:width] + [""] * (width - len(row)))
+            if row or width == 1:
+                rows.append(row[:width] + [""] * (width - len(row)))
             line = lines_above + reader.line_num + 1
     except csv.Error as error:
         raise InputError(
