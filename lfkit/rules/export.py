@@ -15,6 +15,15 @@ _HEADER = '"""Rules learned by lfkit. Edit them, and pass this file back with --
 
 
 @runtime_checkable
+class Constructible(Protocol):
+    """A kind of rule that does more than vote, and so is written as the call that makes it."""
+
+    name: str
+
+    def rule_source(self) -> str: ...
+
+
+@runtime_checkable
 class Exportable(Protocol):
     """A kind of rule that can be written as Python."""
 
@@ -57,7 +66,7 @@ def export_rules(
     taken = {"lfkit", *keyword.kwlist}
     parts = [_HEADER]
     for index, rule in enumerate(rules):
-        if not isinstance(rule, Exportable):
+        if not isinstance(rule, Exportable | Constructible):
             name = getattr(rule, "name", rule)
             raise InputError(f"the rule {name!r} was not mined, so it can't be exported; keep it in its own file")
         comment = "" if confidences is None else f"# Confidence {confidences[index]:.3f}\n"
@@ -66,7 +75,9 @@ def export_rules(
         temporary.write_text("\n\n".join(parts), encoding="utf-8")
 
 
-def _definition(rule: Exportable, identifier: str, classes: Sequence[str]) -> str:
+def _definition(rule: Exportable | Constructible, identifier: str, classes: Sequence[str]) -> str:
+    if isinstance(rule, Constructible):
+        return f"{identifier} = {rule.rule_source()}\n"
     if tuple(classes) == MATCHING_CLASSES and rule.label < len(classes):
         label, comment = ("lfkit.NON_MATCH", "lfkit.MATCH")[rule.label], ""
     else:
