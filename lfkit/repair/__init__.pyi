@@ -1,0 +1,10 @@
+from .dependencies import DependencyRule as DependencyRule
+from .master import EditingRule as EditingRule
+from .master import KnowledgeRule as KnowledgeRule
+from .master import SherlockRule as SherlockRule
+from .repairer import Repairer as Repairer
+from .repairer import RepairOracle as RepairOracle
+from .repairer import repair_table as repair_table
+from .rewrites import RewriteRule as RewriteRule
+from .rules import FixingRule as FixingRule
+from .similarity import SimilarityRule as SimilarityRule

@@ -1,0 +1,90 @@
+"""A table as the repair rules read it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from lfkit.arrays import Bools, Floats, Ints
+from lfkit.tables.frames import as_text, blanks_as_null, column_of
+from lfkit.tables.table import require_column
+
+if TYPE_CHECKING:
+    from lfkit.repair.dependencies import Dependency
+    from lfkit.repair.linking import Master
+
+BLANK = -1
+LONGEST_COMPARED = 500  # edit distance is quadratic
+_LEAST_BLOCK = 5
+_DISTINCTION = r"\d+[a-z]?\b|\d+|\b(?:[A-Za-z]|[IVX]+[A-C]?)\b|(?i:\b(?:non?|not|un|in|dis))"
+
+
+class Cells:
+    """``text`` has every cell as a string.
+
+    Columns by rows, ``grid`` numbers each column's values in sorted order, and ``counts`` says how often each occurs
+    in its column. ``codes`` has the grid's columns by name.
+    """
+
+    def __init__(self, frame: pl.DataFrame) -> None:
+        self.text = text_of(frame)
+        ranks = [column.rank("dense").fill_null(0).to_numpy() for column in blanks_as_null(self.text)]
+        self.grid = np.array(ranks, np.int64).reshape(frame.width, frame.height) + BLANK
+        self.codes = dict(zip(frame.columns, self.grid, strict=True))
+        # Each value of each column has a number of its own.
+        self.ids = self.grid + 1 + (frame.height + 1) * np.arange(frame.width)[:, None]
+        self.counts = np.bincount(self.ids.ravel())[self.ids]
+        self.master: Master | None = None
+        self.dependencies: dict[str, dict[tuple[str, ...], Dependency]] = {name: {} for name in frame.columns}
+
+    def __len__(self) -> int:
+        return self.text.height
+
+    def name(self, column: str) -> str:
+        """Return the table's spelling of a column's name."""
+        return require_column(self.text, column, table="to repair")
+
+    def groups(self, columns: Sequence[str]) -> Ints:
+        """Number the rows so that those equal on ``columns`` share a number. A row with a blank there is `BLANK`."""
+        groups = self.codes[columns[0]]
+        for codes in (self.codes[name] for name in columns[1:]):
+            joint = np.unique(groups * len(self) + codes, return_inverse=True)[1]
+            groups = np.where((groups == BLANK) | (codes == BLANK), BLANK, joint)
+        return groups
+
+    def systematic(self, column: str, rows: Ints) -> Bools:
+        """Say which of these rows make up most of those with some value in another column. Slips are scattered."""
+        others = np.ix_([name != column for name in self.codes], rows)
+        _, value, found = np.unique(self.ids[others], return_inverse=True, return_counts=True)
+        counts = self.counts[others]
+        return np.asarray(((counts >= _LEAST_BLOCK) & (found[value].reshape(counts.shape) > 0.7 * counts)).any(axis=0))
+
+
+def text_of(frame: pl.DataFrame) -> pl.DataFrame:
+    """Return every cell as a string, empty where it is null. A value reads the same whatever else its column holds."""
+    texts = (column_of(one.to_list()).alias(one.name) if one.dtype.is_float() else as_text(one) for one in frame)
+    return pl.DataFrame([column.fill_null("") for column in texts])
+
+
+def likeness(first: pl.Series, second: pl.Series) -> Floats:
+    """Return one minus the share of characters to edit, pair by pair."""
+    sides = (side.str.head(LONGEST_COMPARED).to_list() for side in (first, second))
+    return np.asarray(process.cpdist(*sides, scorer=OSA.normalized_similarity), np.float32)
+
+
+def misspelling(first: pl.Series, second: pl.Series) -> Floats:
+    """Return the likeness of the words that differ, or 0 where two right values often differ so."""
+    pairs = pl.DataFrame({"first": first, "second": second})
+    words = pl.col("first").str.split(" "), pl.col("second").str.split(" ")
+    own = pairs.select(a=words[0].list.set_difference(words[1]), b=words[1].list.set_difference(words[0]))
+    own = own.select(pl.all().list.sort().list.join(" "))
+    return likeness(own["a"], own["b"]) * ~is_variant(first, second)
+
+
+def is_variant(first: pl.Series, second: pl.Series) -> Bools:
+    """Say which pairs differ only in numbers, signs, a negation, or a short word such as "II" or "B"."""
+    first, second = (side.str.replace_all(_DISTINCTION, "").str.replace_all(r"\W", "") for side in (first, second))
+    return (first == second).to_numpy()

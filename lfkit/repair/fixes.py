@@ -1,0 +1,62 @@
+"""From the rules' proposals to one row for each fix."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from lfkit.repair.cells import Cells
+from lfkit.repair.dependencies import KINDS, DependencyRule, mine_dependencies
+from lfkit.repair.master import EditingRule, KnowledgeRule, SherlockRule
+from lfkit.repair.rules import NOTHING, SURE, RepairRule
+from lfkit.repair.similarity import SimilarityRule
+
+KEY = ["row", "column", "new"]
+_LEAST_CHANCE = 0.02
+_SURE_TYPO = 0.7
+
+
+def candidate_rules(cells: Cells, given: Sequence[RepairRule]) -> list[RepairRule]:
+    """Return the given rules, and then those that the table and its master data suggest."""
+    linked = cells.master.columns if cells.master else {}
+    suggested = [
+        *(kind(column) for kind in (SherlockRule, EditingRule, KnowledgeRule) for column in linked),
+        *(DependencyRule(lhs, rhs, kind) for lhs, rhs in mine_dependencies(cells) for kind in KINDS),
+        *map(SimilarityRule, cells.codes),
+    ]
+    rules: dict[str, RepairRule] = {}
+    for rule in (*given, *suggested):
+        # Every dependency must be there before the first proposes, since they check each other.
+        if isinstance(rules.setdefault(rule.name, rule), DependencyRule) and isinstance(rule, DependencyRule):
+            rule.dependency(cells)
+    return list(rules.values())
+
+
+def proposed_by(rule: RepairRule, cells: Cells) -> pl.DataFrame:
+    """Return the rule's proposals, with its column, name and kind."""
+    return labelled(rule.propose(cells), cells.name(rule.column), rule.name, rule.kind)
+
+
+def labelled(found: pl.DataFrame, column: str, rule: str, kind: str) -> pl.DataFrame:
+    return found.with_columns(column=pl.lit(column), rule=pl.lit(rule), kind=pl.lit(kind))
+
+
+def gather(rules: Sequence[RepairRule], cells: Cells) -> pl.DataFrame:
+    """Return every proposal worth a thought.
+
+    "xl" for "al" may be a typo or another state. It is taken for a typo as far as the sure typos in the table's
+    other columns lead one to expect that many in this one.
+    """
+    found = pl.concat([labelled(NOTHING, "", "", ""), *(proposed_by(rule, cells) for rule in rules)])
+    sure = found.filter(pl.col("kind").is_in(["typo", "similarity"]) & (pl.col("chance") > _SURE_TYPO))
+    typos = sure.group_by("column").agg(pl.col("row").n_unique())["row"].sort().head(-1)
+    expected = 2 * typos.sum() / max(cells.text.width, 1)
+    suspects = pl.col("row").filter(pl.col("if_dirty") > 0.5).n_unique().over("column")
+    chance = pl.max_horizontal("chance", pl.col("if_dirty") * (expected / (suspects + 1)).clip(0, 1))
+    return found.with_columns(chance=chance).filter(pl.col("chance") >= _LEAST_CHANCE)
+
+
+def merge(found: pl.DataFrame) -> pl.DataFrame:
+    """Return each fix once, with all its ``proposers``, and the rule, kind and chance of the surest."""
+    ranked = found.sort("chance", descending=True, maintain_order=True)
+    surest = pl.col("rule", "kind").first(), pl.col("chance").first().clip(0, SURE)
+    return ranked.group_by(KEY).agg(*surest, proposers=pl.col("rule")).sort(KEY)

@@ -1,0 +1,50 @@
+"""What rules and models see of each fix."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from lfkit.arrays import Floats
+from lfkit.repair.cells import Cells, likeness
+from lfkit.rules.items import Items
+
+_UNPROPOSED = 1e-3
+_MOST_INDICATORS = 40
+
+
+def describe(fixes: pl.DataFrame, cells: Cells, known: Mapping[tuple[int, str], str]) -> pl.DataFrame:
+    """Add the old value, the master record's, and whether the right one is ``known`` and is another."""
+    rows = fixes["row"].to_numpy()
+    old, master = np.full((2, fixes.height), None, object)
+    for column, places in fixes.with_row_index().group_by("column").agg("index").rows():
+        old[places] = cells.text[column].gather(rows[places]).to_numpy()
+        if cells.master is not None and column in cells.master.columns:
+            master[places] = cells.master.vouched(column)[rows[places]]
+    schema = {"row": pl.Int64, "column": pl.String, "right": pl.String}
+    right = pl.DataFrame([(*cell, value) for cell, value in known.items()], schema, orient="row")
+    fixes = fixes.join(right, on=["row", "column"], how="left", maintain_order="left").with_columns(
+        pl.col("chance").fill_null(0).clip(_UNPROPOSED),
+        pl.col("proposers").fill_null([]),
+        old=pl.Series(old.tolist(), dtype=pl.String),
+        master=pl.Series(master.tolist(), dtype=pl.String),
+        known=pl.col("right").is_not_null(),
+        refuted=(pl.col("right") != pl.col("new")).fill_null(False),
+    )
+    return fixes.with_columns(similarity=likeness(fixes["old"], fixes["new"].fill_null("")))
+
+
+def items_of(fixes: pl.DataFrame, cells: Cells) -> Items:
+    """Return the fixes, each with its whole row in the columns ``row_NAME``."""
+    own = fixes.select("row", "column", "old", "new", "master", "similarity", "proposers")
+    return Items(own.hstack(cells.text[fixes["row"]].rename(lambda name: f"row_{name}")).to_pandas(), fixes.height)
+
+
+def features_of(fixes: pl.DataFrame) -> tuple[Floats, list[str]]:
+    """Return features by which an answer teaches about the fixes of the same kind, most of all in the same column."""
+    kinds = fixes.select("kind", both=pl.col("column") + ": " + pl.col("kind"))
+    columns = [fixes["chance"], fixes["similarity"], fixes["proposers"].list.len().log1p()]
+    for kind in kinds:
+        counts = kind.drop_nulls().value_counts().sort("count", kind.name, descending=True)
+        columns += [kind.eq_missing(name).alias(name) for name in counts[kind.name].head(_MOST_INDICATORS)]
+    return np.column_stack(columns).astype(np.float32), [column.name for column in columns]

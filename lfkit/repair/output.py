@@ -1,0 +1,68 @@
+"""Put the changes into the table, and touch nothing else."""
+
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+import polars as pl
+
+from lfkit.repair.cells import text_of
+from lfkit.tables.formulas import escape_formulas
+
+
+def changed(frame: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:
+    """Return a copy with the changes. A column becomes text only if its type can't hold a new value."""
+    columns = []
+    for (name,), part in changes.group_by("column"):
+        old, new = frame[name], part["new"].replace("", None)
+        if (typed := _as_type(new, old.dtype)) is None:
+            old, typed = text_of(old.to_frame()).to_series().replace("", None), new
+        places = pl.int_range(len(old), eager=True).scatter(part["row"], pl.int_range(len(new), eager=True) + len(old))
+        columns.append(old.clone().append(typed).gather(places))
+    return frame.with_columns(columns)
+
+
+def changed_pandas(frame: pd.DataFrame, repaired: pl.DataFrame, changes: pl.DataFrame) -> pd.DataFrame:
+    """Return a copy of the user's frame, with its index and types, and the changed cells as in ``repaired``."""
+    frame = frame.copy()
+    for (name,), part in changes.group_by("column"):
+        at, rows = repaired.columns.index(name), part["row"].to_numpy()
+        frame.isetitem(at, _with_values(frame.iloc[:, at], rows, repaired[name].gather(rows).to_list()))
+    return frame
+
+
+def made_safe(frame: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:
+    """Keep a spreadsheet from running a new value, unless its column held that very text already."""
+    escaped = escape_formulas(changes.select("new")).to_series()
+    held = [
+        new == safe or new in frame[name] for name, new, safe in changes.select("column", "new", safe=escaped).rows()
+    ]
+    return changes.with_columns(changes["new"].zip_with(pl.Series(held, dtype=pl.Boolean), escaped))
+
+
+def _as_type(text: pl.Series, dtype: pl.DataType) -> pl.Series | None:
+    with suppress(pl.exceptions.PolarsError):
+        if dtype == pl.Boolean:
+            return text.replace_strict({"true": True, "false": False}, return_dtype=dtype)
+        if isinstance(dtype, pl.Datetime):
+            return text.str.to_datetime(time_unit=dtype.time_unit, time_zone=dtype.time_zone)
+        if dtype == pl.Time:
+            return text.str.to_time()
+        return (text.str.split("|") if dtype == pl.List else text).cast(dtype)
+    return None
+
+
+def _with_values(column: "pd.Series[Any]", rows: Any, values: list[Any]) -> Any:
+    cells = column.to_numpy(object, copy=True)
+    for row, value in zip(rows, values, strict=True):
+        cells[row] = value
+    mixed = pd.Series(cells, column.index, object)
+    with suppress(TypeError, ValueError, OverflowError):
+        typed = mixed.astype("category" if column.dtype == "category" and not _fits(column, values) else column.dtype)
+        if (typed.isna() == mixed.isna()).all() and (typed.dropna().to_numpy(object) == cells[mixed.notna()]).all():
+            return typed
+    return mixed
+
+
+def _fits(column: "pd.Series[Any]", values: list[Any]) -> bool:
+    return set(values) <= {None, *column.cat.categories}

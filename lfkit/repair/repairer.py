@@ -1,0 +1,212 @@
+"""Repair a table by rules that it suggests itself, and by master data, dependencies and people's answers."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from lfkit.crowd.oracle import Oracle
+from lfkit.crowd.panel import Ask
+from lfkit.crowd.questions import NO, YES, ItemQuestion
+from lfkit.engine.estimator import TaskEstimator
+from lfkit.engine.explanation import Explanation
+from lfkit.engine.learner import RuleLearner
+from lfkit.errors import InputError
+from lfkit.repair.cells import Cells, text_of
+from lfkit.repair.dependencies import KINDS, DependencyRule
+from lfkit.repair.linking import Master
+from lfkit.repair.output import changed, changed_pandas, made_safe
+from lfkit.repair.rules import FIX
+from lfkit.repair.task import A_BLANK, CORRECTION, Cell, RepairTask
+from lfkit.rules.loading import load_rules
+from lfkit.tables.rdf import read_knowledge
+from lfkit.tables.reading import FilePath, Source, is_delimited, read_frame, read_verbatim
+from lfkit.tables.table import require_column
+from lfkit.tables.writing import check_outputs, write_frame, write_verbatim
+
+Dependencies = Iterable[tuple[str | Sequence[str], str]]
+
+
+class Repairer(TaskEstimator):
+    """Mend the wrong cells of a table, and leave every other cell as it was.
+
+    Parameters
+    ----------
+    rules
+        Repair rules, which propose fixes, and labeling functions, which vote 1 for a fix or 0 against it.
+    fds
+        Functional dependencies known to hold: pairs of one or more columns and the column that they determine, or a
+        table of ``lhs`` and ``rhs``, where ``|`` joins columns. Others are mined in any case.
+    master
+        Trusted records: a table, or an RDF file (.nt or .ttl).
+    mine, n_jobs, random_state
+        As in `lfkit.RuleLearner`.
+
+    Attributes
+    ----------
+    table_
+        The repaired table: a polars frame if one was given, and otherwise a pandas frame.
+    changes_
+        A frame of ``row`` (from 0), ``column``, ``old``, ``new``, ``rule`` and ``confidence``.
+
+    Examples
+    --------
+    >>> towns = pd.DataFrame({"zip": ["02139"] * 6, "city": ["Cambridge"] * 5 + ["Cambrdige"]})
+    >>> Repairer().fit(towns).changes_[["row", "old", "new", "rule"]].to_numpy().tolist()
+    [[5, 'Cambrdige', 'Cambridge', 'zip -> city: typo']]
+    """
+
+    def __init__(
+        self,
+        rules: Any = None,
+        *,
+        fds: "Source | Dependencies | None" = None,
+        master: "Source | None" = None,
+        mine: bool = False,
+        n_jobs: int = 1,
+        random_state: int = 0,
+    ) -> None:
+        self.rules = rules
+        self.fds = fds
+        self.master = master
+        self.mine = mine
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, table: Source, *, labels: "Source | None" = None) -> Self:
+        """Repair the table. ``labels`` is its first rows, clean, or right values by ``row``, ``column`` and ``new``."""
+        self._source = table.copy() if isinstance(table, pd.DataFrame) else table
+        self._header, self._frame = _read(table)
+        cells, written = Cells(self._frame), load_rules(self.rules)
+        if self.master is not None:
+            cells.master = Master(read_knowledge(self.master), cells)
+        known = {} if labels is None else _read_labels(labels, cells)
+        self._task = RepairTask(cells, written, list(_given_rules(self.fds, cells)), known)
+        learner = RuleLearner(written, mine=self.mine, n_jobs=self.n_jobs, random_state=self.random_state)
+        self.learner_ = learner.fit(self._task, self._task.item_labels())
+        self._decode()
+        return self
+
+    def explain(self, *key: object) -> Explanation:
+        """Explain the likeliest fix of the cell with this row number and column."""
+        learner = self._learner()
+        if not (items := self._task.items_of([*map(str, key)])):
+            raise InputError(f"no rule proposes a fix for {', '.join(map(repr, key))}; give a row number and a column")
+        return learner.explain(max(items, key=lambda item: learner.probabilities_[item, FIX]))
+
+    def write(self, path: FilePath) -> None:
+        """Write the repaired table in the format that the suffix names, and never over an input."""
+        self._learner()
+        check_outputs([path], [self._source, self.fds, self.master])
+        if is_delimited(self._source) and is_delimited(path):
+            write_verbatim(self._header, changed(self._frame, made_safe(self._frame, self._changes)), path)
+        else:
+            write_frame(changed(self._frame, self._changes), path)
+
+    def _decode(self) -> None:
+        fixes = self._task.fixes.with_columns(confidence=self.learner_.probabilities_[:, FIX])
+        # A hard rule may vote for a cell that has no fix, or for several fixes of one cell.
+        made = (
+            fixes.filter(self.learner_.predictions_ == FIX)
+            .drop_nulls("new")
+            .sort("chance", descending=True, maintain_order=True)
+        )
+        made = made.unique(["row", "column"], keep="first").sort(
+            "row", pl.col("column").cast(pl.Enum(self._frame.columns))
+        )
+        rule = pl.when("known").then(pl.lit(CORRECTION)).otherwise("rule").alias("rule")
+        self._changes = made.select("row", "column", "old", "new", rule, "confidence")
+        self.changes_, repaired = self._changes.to_pandas(), changed(self._frame, self._changes)
+        self.table_: pd.DataFrame | pl.DataFrame = repaired
+        if isinstance(self._source, pd.DataFrame):
+            self.table_ = changed_pandas(self._source, repaired, self._changes)
+        elif isinstance(self._source, str | os.PathLike):
+            # With numpy's types, a column of whole numbers that has a blank would be rounded.
+            self.table_ = repaired.to_pandas(use_pyarrow_extension_array=set(repaired.dtypes) != {pl.String()})
+        else:
+            repaired.columns = self._header
+
+
+class RepairOracle(Oracle):
+    """A simulated person who knows the clean table, with its rows in the same order.
+
+    Examples
+    --------
+    >>> sizes = pd.DataFrame({"size": ["12 oz", "16 oz"] * 20})
+    >>> person = RepairOracle(pd.DataFrame({"size": ["12", "16"] * 20}))
+    >>> repair_table(sizes, budget=2, ask=person)["size"].unique().tolist()
+    ['12', '16']
+    """
+
+    def __init__(self, truth: Source, *, error: float = 0.0, random_state: int = 0) -> None:
+        super().__init__(self._look_up, error=error, random_state=random_state)
+        self.clean = text_of(_read(truth)[1])
+
+    def _look_up(self, question: ItemQuestion) -> tuple[str, str | None]:
+        row, column = question.card.key
+        if int(row) >= self.clean.height:
+            raise InputError(f"the truth has {self.clean.height:,} rows, and no row {row}; give the whole clean table")
+        right = self.clean[int(row), require_column(self.clean, column, table="truth")]
+        return (YES, None) if right == question.card.records[0][column] else (NO, right or A_BLANK)
+
+
+def repair_table(
+    table: Source,
+    *,
+    fds: "Source | Dependencies | None" = None,
+    master: "Source | None" = None,
+    rules: Any = None,
+    labels: "Source | None" = None,
+    budget: int = 0,
+    ask: Ask = "browser",
+    answers: FilePath | None = None,
+    mine: bool = False,
+    random_state: int = 0,
+) -> pd.DataFrame | pl.DataFrame:
+    """Return a repaired copy of the table. The parameters are those of `Repairer`, which also lists the changes.
+
+    Examples
+    --------
+    >>> towns = pd.DataFrame({"zip": ["02139"] * 3, "city": ["Cambridge", "Cambridge", "Boston"]})
+    >>> repair_table(towns, fds=[("zip", "city")])["city"].tolist()
+    ['Cambridge', 'Cambridge', 'Cambridge']
+    """
+    repairer = Repairer(rules, fds=fds, master=master, mine=mine, random_state=random_state).fit(table, labels=labels)
+    return (repairer.refine(budget, ask, answers=answers) if budget or answers else repairer).table_
+
+
+def _read(table: Source) -> tuple[list[str], pl.DataFrame]:
+    return read_verbatim(table.reset_index(drop=True) if isinstance(table, pd.DataFrame) else table)
+
+
+def _given_rules(fds: Any, cells: Cells) -> Iterator[DependencyRule]:
+    if isinstance(fds, str | os.PathLike | pd.DataFrame | pl.DataFrame):
+        frame = text_of(read_frame(fds))
+        fds = frame.select(require_column(frame, side, table="fds") for side in ("lhs", "rhs")).rows()
+    for pair in fds or ():
+        if isinstance(pair, str) or len(pair) != 2:
+            raise InputError(f"a dependency is a pair, such as ('zip', 'city'); got {pair!r}")
+        lhs, rhs = (
+            side.split("|") if isinstance(side, str) and side not in cells.codes else np.ravel(side) for side in pair
+        )
+        for column in rhs:
+            yield from (DependencyRule([*map(cells.name, lhs)], cells.name(column), kind, given=True) for kind in KINDS)
+
+
+def _read_labels(source: Source, cells: Cells) -> dict[Cell, str]:
+    frame = text_of(_read(source)[1])
+    if frame.columns == cells.text.columns:
+        given = [(str(row), column.name, value) for column in frame for row, value in enumerate(column)]
+    else:
+        frame = text_of(read_frame(source))
+        given = frame.select(require_column(frame, name, table="labels") for name in ("row", "column", "new")).rows()
+    known: dict[Cell, str] = {}
+    for row, column, value in given:
+        if not row.isdecimal() or int(row) >= len(cells):
+            raise InputError(f"the labels name the row {row!r}; give a row number from 0 to {len(cells) - 1}")
+        if known.setdefault((int(row), cells.name(column)), value) != value:
+            raise InputError(f"the labels give row {row} of column {column!r} two values; keep one")
+    return known

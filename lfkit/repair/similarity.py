@@ -1,0 +1,58 @@
+"""Rare values that are nearly a common one."""
+
+import numpy as np
+import polars as pl
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from lfkit.arrays import Floats
+from lfkit.learning.odds import ramp
+from lfkit.repair.cells import BLANK, LONGEST_COMPARED, Cells, is_variant, misspelling
+from lfkit.repair.rules import NOTHING, RepairRule, proposals
+
+_COMMON, _MOST_COMMON = 5, 500
+_LEAST_LIKENESS = 0.6
+_COMPARED_AT_ONCE = 2_000_000
+
+
+def nearest(values: pl.Series, vocabulary: pl.Series) -> tuple[pl.Series, Floats]:
+    """Return each value's nearest word, and their likeness, which is 0 if it is slight or another word is as near."""
+    distinct = values.unique().sort()
+    texts, words = (side.str.head(LONGEST_COMPARED).to_list() for side in (distinct, vocabulary))
+    best, alike = np.zeros(len(texts), int), np.zeros(len(texts))
+    step = 1 + _COMPARED_AT_ONCE // len(words)
+    for part in (slice(start, start + step) for start in range(0, len(texts), step)):
+        scores = process.cdist(texts[part], words, scorer=OSA.normalized_similarity, score_cutoff=_LEAST_LIKENESS)
+        top = scores.max(axis=1, keepdims=True)
+        best[part], alike[part] = scores.argmax(axis=1), top[:, 0] * ((scores == top).sum(axis=1) == 1)
+    places = values.rank("dense").to_numpy().astype(int) - 1
+    return vocabulary.gather(best[places]), alike[places]
+
+
+class SimilarityRule(RepairRule):
+    """In a column of a few common values, replace a rare value by the common one that it nearly is.
+
+    Examples
+    --------
+    >>> print(SimilarityRule("owner"))
+    Fix: owner is a rare misspelling of a common value.
+    """
+
+    kind = "similarity"
+
+    def __init__(self, column: str) -> None:
+        super().__init__(column, f"{column}: similarity", f"{column} is a rare misspelling of a common value", column)
+
+    def propose(self, cells: Cells) -> pl.DataFrame:
+        column = cells.name(self.column)
+        text, codes = cells.text[column], cells.codes[column]
+        counts = np.bincount(codes + 1)[codes + 1] * (codes != BLANK)
+        common, rows = text.filter(counts >= _COMMON), np.flatnonzero((counts > 0) & (counts < _COMMON))
+        if len(common) <= len(rows) or common.n_unique() > _MOST_COMMON or not len(rows):
+            return NOTHING
+        new, alike = nearest(old := text.gather(rows), common.unique().sort())
+        ratio = new.replace_strict(*common.value_counts(name=f"{text.name}_n")).to_numpy() / counts[rows]
+        closed = len(common) / (len(common) + len(rows))
+        if_dirty = 0.9 * ramp(ratio, 0, 10) * ramp(np.array(closed), 0.75, 0.95) * ~is_variant(old, new)
+        chance = if_dirty * np.maximum(ramp(misspelling(old, new), 0.8, 0.93) * ramp(ratio, 5, 25), 0.1)
+        return proposals(rows, new, chance, if_dirty).filter((alike > 0) & ~cells.systematic(column, rows))

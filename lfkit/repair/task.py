@@ -1,0 +1,181 @@
+"""Repair as the engine sees it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import polars as pl
+from snorkel.labeling import LabelingFunction
+
+from lfkit.arrays import Floats, Ints
+from lfkit.crowd.questions import NO, YES, Answer, Card, ItemQuestion
+from lfkit.engine.task import Task
+from lfkit.learning.stage import UNKNOWN, Stage
+from lfkit.repair.cells import Cells
+from lfkit.repair.fixes import KEY, candidate_rules, gather, labelled, merge, proposed_by
+from lfkit.repair.items import describe, features_of, items_of
+from lfkit.repair.probes import common_shapes, ranked_probes
+from lfkit.repair.rewrites import chance_of, induce
+from lfkit.repair.rules import CLASSES, FIX, KEEP, NOTHING, SURE, FixingRule, RepairRule
+from lfkit.repair.weighing import Weighing, unbacked
+from lfkit.rules.apply import apply_rules
+from lfkit.rules.condition import Condition
+from lfkit.rules.items import Items
+from lfkit.rules.rule import rule
+
+Cell = tuple[int, str]
+A_BLANK = '""'
+PROMPT = f"Is this cell right? If not, give the right value, or {A_BLANK} for a blank."
+CORRECTION = "correction"
+_WORD_OF_A_PERSON = 3  # answers' worth: whoever looks at a cell outweighs any rule
+_BELOW_EVEN = 0.9  # odds
+_FRUITLESS_PROBES = 10
+_LEAST_WORTH = 2.0  # cells
+_MOST_EXAMPLES, _MOST_MINED = 20, 200
+
+
+@rule(KEEP, name="the master record has another value")
+def contradicts_master(fix: Items) -> Condition:
+    return fix["new"] != fix["master"]
+
+
+class RepairTask(Task):
+    """Each item is a new value for a cell. One whose ``new`` is null only lets the cell be asked about.
+
+    ``written`` are the user's rules, ``given`` their dependencies, and ``labels`` the right values of some cells.
+    """
+
+    classes = CLASSES
+    has_none = False  # a cell changes only if the fix is more likely right than wrong
+
+    def __init__(
+        self, cells: Cells, written: Sequence[LabelingFunction], given: Sequence[RepairRule], labels: Mapping[Cell, str]
+    ) -> None:
+        self.cells, self.written, self.labels, self.known = cells, written, dict(labels), dict(labels)
+        self.rules = candidate_rules(cells, [*(one for one in written if isinstance(one, RepairRule)), *given])
+        self.judges = [at for at, one in enumerate(written) if not isinstance(one, RepairRule)]
+        self.found, self.shapes = gather(self.rules, cells), common_shapes(cells)
+        probes = [(row, shape.column, None) for shape in self.shapes for row in shape.rows]
+        self.fixes = pl.DataFrame(probes, self.found.select(KEY).schema, orient="row")
+        self._learn()
+
+    def question(self, item: int) -> ItemQuestion:
+        row, column = self.fixes["row"][item], self.fixes["column"][item]
+        record = self.cells.text.row(row, named=True)
+        card = Card((str(row), column), (record,), ((column, 0, len(record[column])),))
+        return ItemQuestion(PROMPT, card, (YES, NO), corrects="value")
+
+    def find(self, key: tuple[str, ...]) -> int | None:
+        return next(iter(self.items_of(key)), None)
+
+    def items_of(self, key: Sequence[str]) -> list[int]:
+        """Return the fixes of the cell with this row number and column, the likeliest first."""
+        if len(key) != 2 or not key[0].isdecimal():
+            return []
+        found = self.fixes.with_row_index("item").filter(row=int(key[0]), column=key[1])
+        return found.sort("chance", descending=True, maintain_order=True)["item"].to_list()
+
+    def stages(self, random_state: int) -> dict[str, Stage]:
+        return {"table's evidence": Weighing(self.judges + [len(self.written)] * (self.cells.master is not None))}
+
+    def propose_rules(self) -> list[LabelingFunction]:
+        used = set(self.fixes["proposers"].explode())
+        proposers = [one for one in (*self.rules, *self.induced) if one.name in used]
+        return [contradicts_master] * (self.cells.master is not None) + proposers
+
+    def mine_rules(self, belief: Floats, random_state: int) -> list[LabelingFunction]:
+        """Turn the fixes made again and again into fixing rules, if they are made wherever the wrong value is."""
+        made = (
+            self.fixes.filter(belief[:, FIX] > 0.5).filter(pl.col("old") != "").group_by("column", "old", "new").len()
+        )
+        repeated = made.filter(pl.col("len") > 1).sort(pl.all()).sort("len", descending=True, maintain_order=True)
+        common = repeated.head(_MOST_MINED).rows()
+        return [FixingRule(*fix) for *fix, count in common if count == (self.cells.text[fix[0]] == fix[1]).sum()]
+
+    def unsupervised(self) -> Floats:
+        chance = self.fixes["chance"].to_numpy()
+        return np.column_stack([1 - chance, chance])
+
+    def constrain(self, belief: Floats) -> Floats:
+        """Let a cell take at most one value."""
+        odds = np.minimum(belief[:, FIX] / np.maximum(belief[:, KEEP], 1e-12), self._most_odds)
+        chance = odds / (1 + np.bincount(self._cell, odds)[self._cell])
+        return np.column_stack([1 - chance, chance])
+
+    def leads(self, probabilities: Floats) -> Iterator[int]:
+        """Yield cells whose answer would test an induced rule, or may give a new one."""
+        fixes = self.fixes.with_row_index("item").with_columns(p=probabilities[:, FIX])
+        doubt = 2 * pl.col("p") * (1 - pl.col("p"))
+        induced = fixes.filter(
+            ~pl.col("known"), pl.col("p") < 0.95, pl.col("rule").is_in([one.name for one in self.induced])
+        )
+        tests = induced.group_by("rule").agg(doubt.sum(), pl.col("item").get(doubt.arg_max())).drop("rule").rows()
+        right = [cell for cell, value in self.known.items() if value == self.cells.text[cell]]
+        fruitless = len({(row, shape.column) for shape in self.shapes for row in shape.rows}.intersection(right))
+        done = {*self.known, *fixes.filter(pl.col("p") > 0.25).select("row", "column").rows()}
+        probes = sorted(ranked_probes(self.shapes, done, Counter(column for _, column in right)), reverse=True)
+        allowed = max(_FRUITLESS_PROBES + len(self.known) // 5 - fruitless, 0)
+        tests += [(worth, self.items_of((str(row), column))[0]) for worth, row, column in probes[:allowed]]
+        yield from (item for worth, item in sorted(tests, reverse=True) if worth >= _LEAST_WORTH)
+
+    def absorb(self, answers: Sequence[Answer]) -> bool:
+        said = defaultdict(list)
+        for answer in answers:
+            if (value := self._value(answer)) is not None:
+                said[int(answer.key[1]), answer.key[2]].append(value)
+        known = {cell: Counter(values).most_common(1)[0][0] for cell, values in said.items()} | self.labels
+        if known == self.known:
+            return False
+        self.known = known
+        self._learn()
+        return True
+
+    def interpret(self, answer: Answer) -> list[tuple[int, int]]:
+        value = self._value(answer)
+        items = [item for item in self.items_of(answer.key[1:]) if self.fixes["new"][item] is not None]
+        if value is None:  # wrong, but the person gave no other value
+            return [(item, FIX) for item in items[:1]]
+        return [(item, int(self.fixes["new"][item] == value)) for item in items] * _WORD_OF_A_PERSON
+
+    def item_labels(self) -> Ints:
+        """Return each item's label, by the known cells."""
+        fixes = self.fixes.select(KEY).rows()
+        return np.array(
+            [int(self.labels[fix[:2]] == fix[2]) if fix[:2] in self.labels else UNKNOWN for fix in fixes], int
+        )
+
+    def _value(self, answer: Answer) -> str | None:
+        if answer.choice == YES:
+            return str(self.cells.text[int(answer.key[1]), answer.key[2]])
+        return None if answer.choice is None else "" if answer.correction == A_BLANK else answer.correction
+
+    def _learn(self) -> None:
+        """Induce rules from the known cells, and append the fixes that are new."""
+        found, corrections, induced = [self.found], [], {}
+        taken = {one.name for one in self.rules}
+        for column in sorted({column for _, column in self.known}):
+            text = self.cells.text[column]
+            known = {row: value for (row, name), value in sorted(self.known.items()) if name == column}
+            wrong = {row: value for row, value in known.items() if value != text[row]}
+            given = pl.DataFrame({"row": list(wrong), "new": list(wrong.values())}, NOTHING.select("row", "new").schema)
+            corrections.append(labelled(given.with_columns(chance=SURE, if_dirty=0.0), column, CORRECTION, CORRECTION))
+            for old, new in list(dict.fromkeys((text[row], value) for row, value in wrong.items()))[:_MOST_EXAMPLES]:
+                for one, belief in induce(column, old, new):
+                    if one.name not in taken and (made := proposed_by(one, self.cells)).height > 1:
+                        taken.add(one.name)
+                        induced[one.name] = one
+                        found.append(made.with_columns(chance=pl.lit(chance_of(made, belief, text, known))))
+        self.induced = list(induced.values())
+        proposed = pl.concat(found)
+        merged = merge(pl.concat([proposed, *(one.join(proposed, on=KEY, how="anti") for one in corrections)]))
+        keys = pl.concat([self.fixes.select(KEY), merged.select(KEY)]).unique(maintain_order=True)
+        self.fixes = describe(keys.join(merged, on=KEY, how="left", maintain_order="left"), self.cells, self.known)
+        self.features, self.feature_names = features_of(self.fixes)
+        self.items = items_of(self.fixes, self.cells)
+        self._cell = self.fixes.select(pl.struct("row", "column").rank("dense")).to_series().to_numpy().astype(int)
+        # What a person rules out, or what no rule proposes any longer, is never written.
+        barred = (self.fixes["rule"].is_null() | self.fixes["refuted"]).to_numpy()
+        self._most_odds = np.where(barred, 0, np.inf)
+        if self.known:
+            wanted = apply_rules([self.written[at] for at in self.judges], self.items).for_class(FIX).sum(axis=1) > 0
+            self._most_odds[unbacked(self.fixes) & ~wanted & ~barred] = _BELOW_EVEN
