@@ -52,7 +52,7 @@ def compare_names(source: Sequence[str], target: Sequence[str]) -> dict[str, Flo
     shared, found = _shared_words(left, right, rarity)
     both_found = np.sqrt(found * _shared_words(right, left, rarity)[1].T)
     acronym = _SHORTENED * (_acronyms(*written) | _acronyms(*written[::-1]).T)
-    named = np.outer(*([bool(words) for words in side] for side in written))
+    named = np.logical_and.outer(*([bool(words) for words in side] for side in written))
     measures = {"similarity_name": np.maximum(both_found, acronym), "shared_name_words": shared / 2}
     return {name: np.where(named, measure.clip(0, 1), np.nan) for name, measure in measures.items()}
 

@@ -32,7 +32,7 @@ def pair_columns(left: pl.DataFrame, right: pl.DataFrame) -> dict[str, str]:
     odds = np.where(np.isnan(names), by_values, np.maximum(weigh(measures), by_values))
     odds[[name in shared for name in left.columns]] = -np.inf
     odds[:, [name in shared for name in right.columns]] = -np.inf
-    pairs = {}
+    pairs: dict[str, str] = {}
     while True:
         row, column = np.unravel_index(odds.argmax(), odds.shape)
         best, odds[row, column] = odds[row, column], -np.inf

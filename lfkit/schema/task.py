@@ -34,7 +34,7 @@ class SchemaTask(Task):
         measures = pd.DataFrame({name: measure[chosen] for name, measure in pairs.measures.items()})
         self.frame = pd.concat([*(side.reset_index(drop=True) for side in sides), measures], axis=1)
         self.items = Items(self.frame, len(self.frame))
-        self.features, self.feature_names = measures.to_numpy(), list(measures)
+        self.features, self.feature_names = measures.to_numpy(), list(pairs.measures)
         # An exported rule is named after its thresholds. Counted in full, it would count its measures twice.
         self._bold = [at for at, rule in enumerate(written) if rule.name.partition(" ")[0] not in measures]
         self._odds = pairs.odds[chosen].astype(float)
