@@ -1,0 +1,75 @@
+"""``lfkit extract``."""
+
+import click
+
+from lfkit.cli import options
+from lfkit.cli.options import Learning
+
+
+@click.group()
+def extract() -> None:
+    """Find entities, or the relations between them, in text."""
+
+
+@extract.command()
+@click.argument("texts")
+@click.option("--seeds", metavar="FILE", help="Examples of each type: name,type.")
+@click.option("--type", "types", metavar="NAME", multiple=True, help="A type, in the order of votes. Repeatable.")
+@options.ids
+@options.out
+@options.learning
+def entities(
+    texts: str, seeds: str | None, types: tuple[str, ...], id_column: str | None, out: str | None, learning: Learning
+) -> None:
+    """Find names in TEXTS, which has id and text.
+
+    The result has id, start, end and type. Offsets count characters from 0, and the end is excluded.
+    """
+    _check(learning, texts, seeds, out)
+
+    from lfkit.extraction.entities import EntityExtractor, EntityOracle
+
+    ask = learning.who_answers(EntityOracle)
+    named = types or (ask.types if isinstance(ask, EntityOracle) and not seeds else None)
+    extractor = EntityExtractor(types=named, id=id_column, **learning.options)
+    learning.finish(extractor.fit(texts, seeds=seeds, labels=learning.labels), ask)
+    options.write_result(extractor.entities_, out)
+
+
+@extract.command()
+@click.argument("sentences")
+@click.option("--seeds", metavar="FILE", help="Known pairs: head,tail and perhaps label.")
+@click.option(
+    "--relation", "names", metavar="NAME", multiple=True, help="A relation, in the order of votes. Repeatable."
+)
+@options.ids
+@options.out
+@options.learning
+def relations(
+    sentences: str,
+    seeds: str | None,
+    names: tuple[str, ...],
+    id_column: str | None,
+    out: str | None,
+    learning: Learning,
+) -> None:
+    """Find the relation between two marked entities.
+
+    SENTENCES has id, text, head_start, head_end, tail_start and tail_end. The result has id and label, a line for
+    each relation found.
+    """
+    _check(learning, sentences, seeds, out)
+
+    from lfkit.extraction.relations import RelationExtractor, RelationOracle
+
+    ask = learning.who_answers(RelationOracle)
+    named = names or (ask.relations if isinstance(ask, RelationOracle) else None)
+    extractor = RelationExtractor(relations=named, id=id_column, **learning.options)
+    learning.finish(extractor.fit(sentences, seeds=seeds, labels=learning.labels), ask)
+    options.write_result(extractor.relations_, out)
+
+
+def _check(learning: Learning, texts: str, seeds: str | None, out: str | None) -> None:
+    if not (seeds or learning.rules or learning.labels or learning.budget or learning.answers):
+        raise click.UsageError("there is nothing to learn from; give --seeds, --rules, --labels or a --budget")
+    learning.check_files([out], [texts, seeds])
