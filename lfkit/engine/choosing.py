@@ -30,6 +30,7 @@ def next_questions(state: State, interview: Interview, pool: Pool | None, strate
 
     def ranked() -> Iterator[Question]:
         if strategy == "default" and len(items):
+            yield from map(state.task.question, state.task.leads(state.probabilities))
             yield from _by_gain(state, interview, pool, items, rng)
         order = items if strategy == "random" else items[np.argsort(-doubts(state)[items], kind="stable")]
         yield from (state.task.question(int(item)) for item in order)

@@ -33,7 +33,7 @@ from lfkit.learning.label_model import LabelModel
 from lfkit.learning.observations import Observations
 from lfkit.learning.stage import UNKNOWN, Evidence, Stage
 from lfkit.rules.apply import apply_rules
-from lfkit.rules.export import Exportable, export_rules
+from lfkit.rules.export import Constructible, Exportable, export_rules
 from lfkit.rules.loading import load_rules
 
 
@@ -194,7 +194,8 @@ class RuleLearner:
     def export_rules(self, path: str | os.PathLike[str]) -> None:
         """Write the rules that lfkit proposed or mined as a Python file, which ``rules=`` takes back."""
         state = self._fitted()
-        learned = [at for at in range(len(self.written_), len(state.rules)) if isinstance(state.rules[at], Exportable)]
+        kinds = Exportable, Constructible
+        learned = [at for at in range(len(self.written_), len(state.rules)) if isinstance(state.rules[at], kinds)]
         rules = [state.rules[at] for at in learned]
         export_rules(rules, path, reports.confidence(state)[learned], classes=state.task.classes)
 

@@ -1,6 +1,6 @@
 """What a task gives the engine."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from scipy import sparse
@@ -55,6 +55,10 @@ class Task(Protocol):
     def tokens(self) -> tuple[Ints, Ints] | None:
         """Return two padded arrays of token ids for the GAN's text scorer."""
         return None
+
+    def leads(self, probabilities: Floats) -> Iterable[int]:
+        """Return the items to ask about before any others, since a correction there may give the task new rules."""
+        return ()
 
     def absorb(self, answers: Sequence[Answer]) -> bool:
         """Learn from the corrections in all standing item answers, and say whether that changed anything.
