@@ -89,7 +89,8 @@ class State:
         """The last belief, with each item's own answers, label and hard vote, before rivals compete."""
         belief, items = last(self.beliefs), self.heard.items
         if len(items):
-            belief = belief.copy()
+            belief, asked = belief.copy(), [answer.item for answer in self.heard.on_items]
+            belief[asked] = belief[asked].clip(self.task.least_doubt, 1 - self.task.least_doubt)
             belief[items] = self.heard.weigh(impose(belief[items], self.settled[items]))[0]
         return impose(belief, self.settled)
 

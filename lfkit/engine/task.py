@@ -16,6 +16,8 @@ class Task(Protocol):
     """Items to be labelled. A task that subclasses this inherits the defaults.
 
     With ``has_none``, class 0 is "no" or "none", and decisions aim at the F1 of the other classes.
+    ``least_doubt`` is the probability that every class keeps for an item put to a person. Raise it to let one
+    answer overturn a model that is sure.
     """
 
     classes: Sequence[str]
@@ -23,6 +25,7 @@ class Task(Protocol):
     features: Floats | sparse.csr_array
     feature_names: Sequence[str]
     has_none: bool = True
+    least_doubt: float = 0.0
 
     def question(self, item: int) -> ItemQuestion:
         """Show the item to a person, the same way in every run."""

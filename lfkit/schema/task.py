@@ -26,6 +26,8 @@ _RIVALRY, _STRONGEST_RIVAL = 0.3, 1.0  # log odds
 class SchemaTask(Task):
     """Each pair of columns that is ``chosen``, in a matrix of source by target columns, is an item."""
 
+    least_doubt = 0.2  # a person may know what no name or value shows
+
     def __init__(self, pairs: ColumnPairs, chosen: Bools, written: Sequence[LabelingFunction] = ()) -> None:
         self.classes: Sequence[str] = MATCHING_CLASSES
         self.sources, self.targets = np.nonzero(chosen)
