@@ -1,0 +1,26 @@
+"""``lfkit align``."""
+
+import click
+
+from lfkit.cli import options
+from lfkit.cli.options import Learning
+
+
+@click.command()
+@click.argument("source")
+@click.argument("target")
+@options.out
+@options.learning
+def align(source: str, target: str, out: str | None, learning: Learning) -> None:
+    """Find the columns of two tables that mean the same.
+
+    The result has source_column, target_column, score and match (1 or 0), best first.
+    """
+    learning.check_files([out], [source, target])
+
+    from lfkit.schema.matcher import SchemaMatcher, schema_oracle
+
+    ask = learning.who_answers(schema_oracle)
+    matcher = SchemaMatcher(**learning.options).fit(source, target, labels=learning.labels)
+    learning.finish(matcher, ask)
+    options.write_result(matcher.matches_, out)
