@@ -37,7 +37,7 @@ def mine_dependencies(cells: Cells) -> Iterator[tuple[str, str]]:
         first, second = codes[:, rows[pairs]], codes[:, rows[pairs + 1]]
         known = (first != BLANK) & (second != BLANK)
         agreed = (known & (first == second)).sum(axis=1)
-        scores[at] = (agreed >= _LEAST_PAIRS - 1) * agreed / (known.sum(axis=1) + 2)
+        scores[at] = (agreed >= _LEAST_PAIRS - 1) * (agreed + 1) / (known.sum(axis=1) + 2)
         scores[at, at] = 0
     for name, column in zip(names, scores.T, strict=True):
         best = np.argsort(-column, kind="stable")[:_MOST_DETERMINANTS]

@@ -1,5 +1,7 @@
 """Rules that take their values from master data: a reference table or a knowledge base."""
 
+from abc import abstractmethod
+
 import numpy as np
 import polars as pl
 
@@ -26,8 +28,8 @@ class _MasterRule(RepairRule):
         column = cells.name(self.column)
         return self._propose(cells.master, column) if column in cells.master.columns else NOTHING
 
-    def _propose(self, master: Master, column: str) -> pl.DataFrame:
-        raise NotImplementedError
+    @abstractmethod
+    def _propose(self, master: Master, column: str) -> pl.DataFrame: ...
 
 
 class EditingRule(_MasterRule):
@@ -78,8 +80,8 @@ class KnowledgeRule(_MasterRule):
         text, words = master.table[column], master.vocabulary(master.columns[column])
         known = text.is_in(words.implode())
         rows = (~known & (text != "")).arg_true().to_numpy()
-        coverage = known.sum() / max(known.sum() + len(rows), 1)
-        if coverage < _LEAST_COVERAGE or len(words) > _MOST_WORDS:
+        coverage = 1 - len(rows) / max(int((text != "").sum()), 1)
+        if coverage < _LEAST_COVERAGE or len(words) > _MOST_WORDS or not known.any():
             return NOTHING
         new, alike = nearest(old := text.gather(rows), words)
         chance = 0.9 * ramp(misspelling(old, new), 0.7, 0.9) * ramp(np.array(coverage), 0.4, 0.8)

@@ -1,5 +1,6 @@
 """Put the changes into the table, and touch nothing else."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -7,7 +8,22 @@ import pandas as pd
 import polars as pl
 
 from lfkit.repair.cells import text_of
+from lfkit.repair.task import CORRECTION, Cell
 from lfkit.tables.formulas import escape_formulas
+
+
+def list_changes(accepted: pl.DataFrame, known: Mapping[Cell, str], text: pl.DataFrame) -> pl.DataFrame:
+    """Return one change a cell, in the table's order: the value that a person gave, or else the accepted fix."""
+    # A hard rule may accept several fixes of one cell, or an item that is no fix.
+    likeliest = accepted.drop_nulls("new").sort("chance", descending=True, maintain_order=True)
+    proposed = likeliest.select("row", "column", "old", "new", "rule", pl.col("confidence").cast(pl.Float64))
+    given = pl.DataFrame(
+        [(*cell, text[cell], new, CORRECTION, 1.0) for cell, new in known.items()], proposed.schema, orient="row"
+    )
+    changes = (
+        pl.concat([given, proposed]).unique(["row", "column"], keep="first").filter(pl.col("old") != pl.col("new"))
+    )
+    return changes.sort("row", pl.col("column").cast(pl.Enum(text.columns)))
 
 
 def changed(frame: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:
@@ -46,8 +62,8 @@ def _as_type(text: pl.Series, dtype: pl.DataType) -> pl.Series | None:
             return text.replace_strict({"true": True, "false": False}, return_dtype=dtype)
         if isinstance(dtype, pl.Datetime):
             return text.str.to_datetime(time_unit=dtype.time_unit, time_zone=dtype.time_zone)
-        if dtype == pl.Time:
-            return text.str.to_time()
+        if dtype in (pl.Date, pl.Time):
+            return text.str.to_date() if dtype == pl.Date else text.str.to_time()
         return (text.str.split("|") if dtype == pl.List else text).cast(dtype)
     return None
 

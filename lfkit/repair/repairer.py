@@ -18,14 +18,15 @@ from lfkit.errors import InputError
 from lfkit.repair.cells import Cells, text_of
 from lfkit.repair.dependencies import KINDS, DependencyRule
 from lfkit.repair.linking import Master
-from lfkit.repair.output import changed, changed_pandas, made_safe
+from lfkit.repair.output import changed, changed_pandas, list_changes, made_safe
 from lfkit.repair.rules import FIX
-from lfkit.repair.task import A_BLANK, CORRECTION, Cell, RepairTask
+from lfkit.repair.task import A_BLANK, Cell, RepairTask
 from lfkit.rules.loading import load_rules
+from lfkit.tables.frames import distinct_names
 from lfkit.tables.rdf import read_knowledge
 from lfkit.tables.reading import FilePath, Source, is_delimited, read_frame, read_verbatim
 from lfkit.tables.table import require_column
-from lfkit.tables.writing import check_outputs, write_frame, write_verbatim
+from lfkit.tables.writing import check_outputs, csv_bytes, verbatim_csv, write_frame, write_verbatim
 
 Dependencies = Iterable[tuple[str | Sequence[str], str]]
 
@@ -102,23 +103,29 @@ class Repairer(TaskEstimator):
         self._learner()
         check_outputs([path], [self._source, self.fds, self.master])
         if is_delimited(self._source) and is_delimited(path):
-            write_verbatim(self._header, changed(self._frame, made_safe(self._frame, self._changes)), path)
+            write_verbatim(self._header, self._as_text(), path)
         else:
-            write_frame(changed(self._frame, self._changes), path)
+            write_frame(self._as_typed(), path)
+
+    def csv_bytes(self) -> bytes:
+        """Return the repaired table as `write` would put it in a CSV file."""
+        self._learner()
+        return (
+            verbatim_csv(self._header, self._as_text()) if is_delimited(self._source) else csv_bytes(self._as_typed())
+        )
+
+    def _as_text(self) -> pl.DataFrame:
+        return changed(self._frame, made_safe(self._frame, self._changes))
+
+    def _as_typed(self) -> pl.DataFrame:
+        repaired = changed(self._frame, self._changes)
+        repaired.columns = distinct_names(self._header)
+        return repaired
 
     def _decode(self) -> None:
         fixes = self._task.fixes.with_columns(confidence=self.learner_.probabilities_[:, FIX])
-        # A hard rule may vote for a cell that has no fix, or for several fixes of one cell.
-        made = (
-            fixes.filter(self.learner_.predictions_ == FIX)
-            .drop_nulls("new")
-            .sort("chance", descending=True, maintain_order=True)
-        )
-        made = made.unique(["row", "column"], keep="first").sort(
-            "row", pl.col("column").cast(pl.Enum(self._frame.columns))
-        )
-        rule = pl.when("known").then(pl.lit(CORRECTION)).otherwise("rule").alias("rule")
-        self._changes = made.select("row", "column", "old", "new", rule, "confidence")
+        known = self._task.right_values(self.learner_.answers_)
+        self._changes = list_changes(fixes.filter(self.learner_.predictions_ == FIX), known, self._task.cells.text)
         self.changes_, repaired = self._changes.to_pandas(), changed(self._frame, self._changes)
         self.table_: pd.DataFrame | pl.DataFrame = repaired
         if isinstance(self._source, pd.DataFrame):

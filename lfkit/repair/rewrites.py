@@ -9,7 +9,7 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from lfkit.errors import InputError
 from lfkit.repair.cells import Cells
-from lfkit.repair.rules import SURE, FixingRule, RepairRule, proposals
+from lfkit.repair.rules import SURE, FixingRule, StatedRule, proposals
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _TOKEN = re.compile(r"\d+|[^\W\d_]+|.", re.DOTALL)
@@ -28,7 +28,7 @@ _STYLES: dict[str, Callable[[pl.Series], pl.Series]] = {
 _FORM, _CONTENT = 0.8, 0.35
 
 
-class RewriteRule(RepairRule):
+class RewriteRule(StatedRule):
     r"""Replace each match of a regular expression in a column.
 
     Parameters
@@ -37,6 +37,8 @@ class RewriteRule(RepairRule):
         As in ``polars.Series.str.replace_all``: ``${1}`` is the first group, and ``$$`` a dollar sign.
     style
         What is then done to the cells that matched: "upper", "lower", "title", or "number" to drop needless digits.
+    chance
+        How likely each fix is to be right.
 
     Examples
     --------
@@ -46,7 +48,9 @@ class RewriteRule(RepairRule):
 
     kind = "rewrite"
 
-    def __init__(self, column: str, pattern: str, replacement: str, *, style: str | None = None) -> None:
+    def __init__(
+        self, column: str, pattern: str, replacement: str, *, style: str | None = None, chance: float = SURE
+    ) -> None:
         self.pattern, self.replacement, self.style = pattern, replacement, style
         if style is not None and style not in _STYLES:
             raise InputError(f"a rewrite's style is one of {', '.join(_STYLES)}; got {style!r}")
@@ -57,6 +61,7 @@ class RewriteRule(RepairRule):
         change = f"/{pattern}/ to {replacement!r}" + (f" as {style}" if style else "")
         reason = f"{column} is rewritten from {change}"
         super().__init__(column, f"{column}: {change}", reason, column, pattern, replacement, style=style)
+        self.set_chance(chance)
 
     def rewrite(self, text: pl.Series) -> pl.Series:
         new = text.str.replace_all(self.pattern, self.replacement)
@@ -64,10 +69,10 @@ class RewriteRule(RepairRule):
 
     def propose(self, cells: Cells) -> pl.DataFrame:
         old = cells.text[cells.name(self.column)]
-        return proposals(np.arange(len(old)), new := self.rewrite(old), SURE).filter(new != old)
+        return proposals(np.arange(len(old)), new := self.rewrite(old), self.chance).filter(new != old)
 
 
-def induce(column: str, old: str, new: str) -> Iterator[tuple[RepairRule, float]]:
+def induce(column: str, old: str, new: str) -> Iterator[tuple[StatedRule, float]]:
     """Yield the rules that would make this correction, each with the belief that this one example gives it."""
     if old.strip():
         yield FixingRule(column, old, new), _FORM if not new and re.match(PLACEHOLDER, old) else _CONTENT
@@ -85,11 +90,10 @@ def chance_of(found: pl.DataFrame, belief: float, text: pl.Series, known: Mappin
     right = sum(known[row] == new for row, new in tried)
     # The example that the rule came from is no test of it.
     odds = belief / (1 - belief) * 4.0 ** min(right - 1, 20) * 0.1 ** min(len(tried) - right, 20)
-    if found["kind"][0] == RewriteRule.kind and found["new"].n_unique() > 2:
-        odds *= (
-            1 + 3 * found["new"].unique().is_in(text.implode()).sum() / found["new"].n_unique()
-        )  # it gives known values
-    return min(odds / (1 + odds), SURE, 1.2 * right / max(len(tried), 1))
+    # A rewrite that gives values which the column holds already is more likely right.
+    if len(results := found["new"].unique()) > 2:
+        odds *= 1 + 3 * float(results.is_in(text.implode()).sum()) / len(results)
+    return max(round(min(odds / (1 + odds), SURE, 1.2 * right / max(len(tried), 1)), 3), 0.001)
 
 
 def _guesses(old: str, new: str) -> Iterator[tuple[str, str, str | None, float]]:
@@ -128,7 +132,8 @@ def _edits(before: list[str], after: list[str]) -> Iterator[tuple[str, str, None
 
 def _rearrangements(before: list[str], after: list[str]) -> Iterator[tuple[str, str, None, float]]:
     """Yield a template for values of this shape, if it keeps every word and number, as with a date in another order."""
-    words, unused, parts = [token for token in before if token.isalnum()], {}, []
+    words, parts = [token for token in before if token.isalnum()], []
+    unused: dict[str, list[int]] = {}
     for place, word in enumerate(words, 1):
         unused.setdefault(word, []).append(place)
     for token in after:

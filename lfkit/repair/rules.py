@@ -10,6 +10,7 @@ import pandas as pd
 import polars as pl
 
 from lfkit.arrays import Bools, Floats, Ints
+from lfkit.errors import InputError
 from lfkit.repair.cells import Cells
 from lfkit.rules.items import Items
 from lfkit.rules.rule import ColumnRule
@@ -38,13 +39,14 @@ class RepairRule(ColumnRule, ABC):
     def __init__(self, column: str, name: str, reason: str, *arguments: Any, **keywords: Any) -> None:
         super().__init__(self.covers, FIX, name=name)
         self.column, self.__doc__ = column, reason
-        self._arguments = [*map(repr, arguments), *(f"{key}={value!r}" for key, value in keywords.items() if value)]
+        self._arguments, self._keywords = arguments, keywords
 
     def __str__(self) -> str:
         return self.sentence(CLASSES)
 
     def __repr__(self) -> str:
-        return f"lfkit.repair.{type(self).__name__}({', '.join(self._arguments)})"
+        keywords = [f"{key}={value!r}" for key, value in self._keywords.items() if value]
+        return f"lfkit.repair.{type(self).__name__}({', '.join([*map(repr, self._arguments), *keywords])})"
 
     def rule_source(self) -> str:
         """Return Python that makes the rule."""
@@ -67,7 +69,16 @@ class RepairRule(ColumnRule, ABC):
             yield Firing(found, np.full(len(found), FIX, np.int16), np.ones(len(found), np.float32))
 
 
-class FixingRule(RepairRule):
+class StatedRule(RepairRule):
+    """A rule that the table can't bear out, so that its fixes have the chance that it was given."""
+
+    def set_chance(self, chance: float) -> None:
+        if not 0 < chance <= 1:
+            raise InputError(f"a rule's chance is above 0 and at most 1, such as 0.9; got {chance!r}")
+        self.chance = self._keywords["chance"] = chance
+
+
+class FixingRule(StatedRule):
     """Replace values that are known to be wrong, in the rows that show some evidence (Wang and Tang).
 
     Parameters
@@ -76,6 +87,8 @@ class FixingRule(RepairRule):
         The column, its wrong value or values, and what takes their place. A blank is "".
     where
         The values that other columns must have.
+    chance
+        How likely each fix is to be right.
 
     Examples
     --------
@@ -85,19 +98,28 @@ class FixingRule(RepairRule):
 
     kind = "fixing"
 
-    def __init__(self, column: str, wrong: str | Sequence[str], right: str, *, where: Mapping[str, str] | None = None):
+    def __init__(
+        self,
+        column: str,
+        wrong: str | Sequence[str],
+        right: str,
+        *,
+        where: Mapping[str, str] | None = None,
+        chance: float = SURE,
+    ):
         self.wrong = [str(value) for value in (wrong if isinstance(wrong, list | tuple) else [wrong])]
         self.right, self.where = str(right), {name: str(value) for name, value in (where or {}).items()}
         evidence = " and ".join(f"{name} is {value!r}" for name, value in self.where.items())
         reason = f"{column} {' or '.join(map(repr, self.wrong))} should be {self.right!r}"
         reason += f" where {evidence}" if evidence else ""
         super().__init__(column, reason, reason, column, self.wrong, self.right, where=self.where)
+        self.set_chance(chance)
 
     def covers(self, fixes: Items) -> Bools:
         """Read the fix itself, since a mined rule also votes for what others proposed."""
         wanted = {"column": [self.column], "old": self.wrong, "new": [self.right]}
-        wanted |= {f"row_{name}": [value] for name, value in self.where.items()}
-        return np.all([pd.Series(fixes[name].data).isin(values) for name, values in wanted.items()], axis=0)
+        same = np.all([pd.Series(fixes[name].data).isin(values) for name, values in wanted.items()], axis=0)
+        return np.asarray(same) if same.any() and not self.where else super().covers(fixes)
 
     @classmethod
     def fire_together(cls, rules: Sequence[Self], items: Items) -> Iterator[Firing]:
@@ -107,4 +129,4 @@ class FixingRule(RepairRule):
         rows = cells.text[cells.name(self.column)].is_in(self.wrong)
         for name, value in self.where.items():
             rows &= cells.text[cells.name(name)] == value
-        return proposals(rows.arg_true().to_numpy(), pl.repeat(self.right, int(rows.sum()), eager=True), SURE)
+        return proposals(rows.arg_true().to_numpy(), pl.repeat(self.right, int(rows.sum()), eager=True), self.chance)

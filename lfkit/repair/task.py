@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
 import numpy as np
 import polars as pl
@@ -119,12 +120,7 @@ class RepairTask(Task):
         yield from (item for worth, item in sorted(tests, reverse=True) if worth >= _LEAST_WORTH)
 
     def absorb(self, answers: Sequence[Answer]) -> bool:
-        said = defaultdict(list)
-        for answer in answers:
-            if (value := self._value(answer)) is not None:
-                said[int(answer.key[1]), answer.key[2]].append(value)
-        known = {cell: Counter(values).most_common(1)[0][0] for cell, values in said.items()} | self.labels
-        if known == self.known:
+        if (known := self.right_values(answers)) == self.known:
             return False
         self.known = known
         self._learn()
@@ -136,6 +132,14 @@ class RepairTask(Task):
         if value is None:  # wrong, but the person gave no other value
             return [(item, FIX) for item in items[:1]]
         return [(item, int(self.fixes["new"][item] == value)) for item in items] * _WORD_OF_A_PERSON
+
+    def right_values(self, answers: Sequence[Answer]) -> dict[Cell, str]:
+        """Return the labels, and the value that most people gave for each cell that they saw."""
+        said = defaultdict(list)
+        for answer in answers:
+            if answer.key[0] == "item" and (value := self._value(answer)) is not None:
+                said[int(answer.key[1]), answer.key[2]].append(value)
+        return {cell: Counter(values).most_common(1)[0][0] for cell, values in said.items()} | self.labels
 
     def item_labels(self) -> Ints:
         """Return each item's label, by the known cells."""
@@ -153,9 +157,8 @@ class RepairTask(Task):
         """Induce rules from the known cells, and append the fixes that are new."""
         found, corrections, induced = [self.found], [], {}
         taken = {one.name for one in self.rules}
-        for column in sorted({column for _, column in self.known}):
-            text = self.cells.text[column]
-            known = {row: value for (row, name), value in sorted(self.known.items()) if name == column}
+        for column, cells in groupby(sorted(self.known, key=lambda cell: cell[::-1]), lambda cell: cell[1]):
+            text, known = self.cells.text[column], {cell[0]: self.known[cell] for cell in cells}
             wrong = {row: value for row, value in known.items() if value != text[row]}
             given = pl.DataFrame({"row": list(wrong), "new": list(wrong.values())}, NOTHING.select("row", "new").schema)
             corrections.append(labelled(given.with_columns(chance=SURE, if_dirty=0.0), column, CORRECTION, CORRECTION))
@@ -164,7 +167,8 @@ class RepairTask(Task):
                     if one.name not in taken and (made := proposed_by(one, self.cells)).height > 1:
                         taken.add(one.name)
                         induced[one.name] = one
-                        found.append(made.with_columns(chance=pl.lit(chance_of(made, belief, text, known))))
+                        one.set_chance(chance_of(made, belief, text, known))
+                        found.append(made.with_columns(chance=pl.lit(one.chance)))
         self.induced = list(induced.values())
         proposed = pl.concat(found)
         merged = merge(pl.concat([proposed, *(one.join(proposed, on=KEY, how="anti") for one in corrections)]))

@@ -54,10 +54,15 @@ def csv_bytes(frame: "pd.DataFrame | pl.DataFrame") -> bytes:
 
 def write_verbatim(header: list[str], frame: pl.DataFrame, path: FilePath) -> None:
     """Write text that `read_verbatim` took from a delimited file to another, adding no apostrophes."""
-    grid = pl.concat([pl.DataFrame([header], frame.schema, orient="row"), frame]).select(pl.all().replace("", None))
-    text = grid.write_csv(separator=_separator(format_of(Path(path))), include_header=False)
+    data = _pack(verbatim_csv(header, frame, _separator(format_of(Path(path)))), Path(path))
     with replacing(path) as draft:
-        draft.write_bytes(_pack(text.encode(), Path(path)))
+        draft.write_bytes(data)
+
+
+def verbatim_csv(header: list[str], frame: pl.DataFrame, separator: str = ",") -> bytes:
+    """The bytes that `write_verbatim` writes."""
+    grid = pl.concat([pl.DataFrame([header], frame.schema, orient="row"), frame]).select(pl.all().replace("", None))
+    return grid.write_csv(separator=separator, include_header=False).encode()
 
 
 @contextmanager

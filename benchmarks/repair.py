@@ -1,0 +1,104 @@
+"""Print repair's F1, its changes to tables that need none, and its time at ten times the size.
+
+Usage: python benchmarks/repair.py [accuracy] [clean] [noise] [scale]
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from harness import print_header, print_row, run_lfkit, score, shared
+
+from lfkit.repair import Repairer
+
+NAMES, BUDGET, SEEDS = ("hospital", "beers"), 20, range(3)
+HOSPITAL_LEVEL = slice("ProviderNumber", "EmergencyService")
+
+
+def read(path):
+    return pd.read_csv(path, dtype=str, keep_default_na=False)
+
+
+def precision_and_f1(dirty, repaired, clean):
+    changed = (repaired != dirty).to_numpy()
+    right = (changed & (repaired == clean).to_numpy()).sum()
+    return right / max(changed.sum(), 1), 2 * right / (changed.sum() + (dirty != clean).to_numpy().sum())
+
+
+def accuracy(scratch):
+    print_header("Table", "Given", "Precision", "Recall", "F1", "CPU seconds")
+    out = scratch / "out.csv"
+    for name in NAMES:
+        data = shared("data", "repair", name)
+        asking = [["--oracle", data / "clean.csv", "--budget", BUDGET, "--seed", seed] for seed in SEEDS]
+        settings = {
+            "nothing": [[]],
+            "dependencies": [["--fds", data / "fds.csv"]],
+            f"{BUDGET} answers": asking,
+            f"{BUDGET} answers, a tenth wrong": [[*options, "--oracle-error", 0.1] for options in asking],
+        }
+        for given, runs in settings.items():
+            figures = []
+            for options in runs:
+                cost, scores = run_lfkit("repair", data / "dirty.csv", "--out", out, *options), score(data, out)
+                figures.append([scores["precision"], scores["recall"], scores["f1"], cost.cpu_seconds])
+            *means, seconds = np.mean(figures, axis=0)
+            print_row(name, given, *means, round(seconds))
+    data = shared("data", "repair", "hospital")
+    read(data / "clean.csv").loc[:, HOSPITAL_LEVEL].drop_duplicates().to_csv(scratch / "master.csv", index=False)
+    run_lfkit("repair", data / "dirty.csv", "--master", scratch / "master.csv", "--out", out)
+    tables = (read(path).loc[:, HOSPITAL_LEVEL] for path in (data / "dirty.csv", out, data / "clean.csv"))
+    print(f"\nWith master data, F1 on the hospital-level columns is {precision_and_f1(*tables)[1]:.3f}.")
+
+
+def clean(scratch):
+    inputs = ("clean", "left", "right", "records", "source", "target")
+    paths = [path for task in ("repair", "em", "schema") for path in sorted(shared("data", task).glob("*/*.csv"))]
+    repairers = {path: Repairer().fit(path) for path in paths if path.stem in inputs}
+    print_header("Table", "Cells changed", "Percent")
+    for path, repairer in repairers.items():
+        if count := len(repairer.changes_):
+            print_row(f"{path.parent.name}/{path.name}", count, 100 * count / repairer.table_.size)
+    print(f"\n{sum(one.changes_.empty for one in repairers.values())} of {len(repairers)} tables are unchanged.")
+
+
+def spoiled(table, kind, rng):
+    """Return the table with 3% of its cells mistyped, swapped for another row's, or blanked."""
+    cells = table.to_numpy(object, copy=True)
+    for row, column in np.argwhere(rng.random(cells.shape) < 0.03):
+        value = cells[row, column]
+        at = rng.integers(len(value) + 1)
+        typo = value[:at] + rng.choice([*"abcdefghijklmnopqrstuvwxyz0123456789"]) + value[at + 1 :]
+        cells[row, column] = {"typos": typo, "swaps": table.iloc[rng.integers(len(table)), column], "blanks": ""}[kind]
+    return pd.DataFrame(cells, columns=table.columns)
+
+
+def noise(scratch):
+    print_header("Table", "Errors", "Precision", "F1", "Precision with dependencies", "F1 with dependencies")
+    for name in NAMES:
+        data = shared("data", "repair", name)
+        truth = read(data / "clean.csv")
+        for kind in ("typos", "swaps", "blanks"):
+            dirty = spoiled(truth, kind, np.random.default_rng(1))
+            repaired = (Repairer(fds=fds).fit(dirty).table_.fillna("") for fds in (None, data / "fds.csv"))
+            print_row(name, kind, *(figure for one in repaired for figure in precision_and_f1(dirty, one, truth)))
+
+
+def scale(scratch):
+    print_header("Table", "Rows", f"CPU seconds with {BUDGET} answers", "Megabytes")
+    dirty, truth = scratch / "dirty.csv", scratch / "clean.csv"
+    for name, copies in ((name, copies) for name in NAMES for copies in (1, 10)):
+        for path in (dirty, truth):
+            table = pd.concat([read(shared("data", "repair", name, path.name))] * copies)
+            table.to_csv(path, index=False)
+        cost = run_lfkit("repair", dirty, "--oracle", truth, "--budget", BUDGET, "--out", scratch / "out.csv")
+        print_row(name, len(table), round(cost.cpu_seconds), round(cost.megabytes))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (accuracy, clean, noise, scale)}
+    with tempfile.TemporaryDirectory() as folder:
+        for part in sys.argv[1:] or parts:
+            parts[part](Path(folder))

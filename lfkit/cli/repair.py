@@ -1,0 +1,36 @@
+"""``lfkit repair``."""
+
+import click
+
+from lfkit.cli import options
+from lfkit.cli.options import Learning
+
+
+@click.command()
+@click.argument("table")
+@options.out
+@click.option("--changes", metavar="FILE", help="Also write each change, with its old value, rule and confidence.")
+@click.option("--fds", metavar="FILE", help="Functional dependencies: the columns lhs and rhs, where | joins columns.")
+@click.option("--master", metavar="FILE", help="Trusted records: a table, or RDF (.nt or .ttl).")
+@options.learning
+def repair(
+    table: str, out: str | None, changes: str | None, fds: str | None, master: str | None, learning: Learning
+) -> None:
+    """Mend the wrong cells of a table.
+
+    The result is the whole table, with every other cell as it was. --oracle takes the clean table, and --labels
+    takes its first rows, or right values in the columns row, column and new.
+    """
+    learning.check_files([out, changes], [table, fds, master])
+
+    from lfkit.repair.repairer import Repairer, RepairOracle
+
+    ask = learning.who_answers(RepairOracle)
+    repairer = Repairer(fds=fds, master=master, **learning.options).fit(table, labels=learning.labels)
+    learning.finish(repairer, ask)
+    if changes:
+        options.write_result(repairer.changes_.replace("", None), changes)
+    if out:
+        repairer.write(out)
+    else:
+        click.echo(repairer.csv_bytes(), nl=False)

@@ -1,0 +1,142 @@
+import pandas as pd
+import pytest
+
+import lfkit
+from lfkit import InputError
+from lfkit.repair import DependencyRule, EditingRule, FixingRule, Repairer, RewriteRule, repair_table
+
+
+def changes(repairer):
+    return {(row, column): new for row, column, new in repairer.changes_[["row", "column", "new"]].to_numpy()}
+
+
+def test_mined_dependencies_mend_typos_blanks_and_swaps(clean, spoil):
+    repairer = Repairer().fit(spoil({(0, "city"): "Cambrdige", (7, "county"): "", (14, "state"): "TX"}))
+    assert repairer.table_.equals(clean)
+    assert repairer.changes_["old"].tolist() == ["Cambrdige", "", "TX"]
+    assert [rule.split(": ")[1] for rule in repairer.changes_["rule"]] == ["typo", "blank", "overwrite"]
+    assert repairer.changes_["confidence"].between(0.5, 1).all()
+
+
+def test_a_clean_table_is_left_alone(clean):
+    assert Repairer().fit(clean).changes_.empty
+
+
+def test_a_lone_exception_stands_unless_the_dependency_is_given():
+    people = pd.DataFrame({"name": ["Andrea"] * 30 + ["John"] * 30, "sex": ["male"] + ["female"] * 29 + ["male"] * 30})
+    assert changes(Repairer().fit(people)) == {}
+    assert changes(Repairer(fds=[("name", "sex")]).fit(people)) == {(0, "sex"): "female"}
+
+
+@pytest.mark.parametrize(
+    ("common", "rare"),
+    [
+        ("clear cell carcinoma", "non-clear cell carcinoma"),
+        ("tumour stage II", "tumour stage III"),
+        ("year 1996", "year 1995"),
+    ],
+)
+def test_a_rare_value_that_means_something_else_is_no_typo(common, rare):
+    assert changes(Repairer().fit(pd.DataFrame({"site": ["a", "b"] * 50, "finding": [common] * 99 + [rare]}))) == {}
+
+
+def test_a_wrong_key_is_mended_and_does_not_drag_its_row_along(clean, spoil):
+    fds = pd.DataFrame({"lhs": ["zip"] * 3, "rhs": ["city", "county", "state"]})
+    assert repair_table(spoil({(0, "zip"): "60601"}), fds=fds).equals(clean)
+
+
+def test_a_dependency_may_have_several_columns():
+    table = pd.DataFrame({"a": [*"xxxxxx"], "b": [*"pppqqq"], "c": [*"112333"]})
+    assert changes(Repairer(fds=pd.DataFrame({"lhs": ["a|b"], "rhs": ["c"]})).fit(table)) == {(2, "c"): "1"}
+
+
+def test_a_tie_changes_nothing():
+    assert changes(Repairer(fds=[("a", "b")]).fit(pd.DataFrame({"a": [*"xxxx"], "b": [*"ppqq"]}))) == {}
+
+
+def test_similarity_needs_no_dependency():
+    repairer = Repairer().fit(pd.DataFrame({"owner": ["government", "proprietary"] * 40 + ["proprietry"]}))
+    assert repairer.changes_[["row", "new", "rule"]].to_numpy().tolist() == [[80, "proprietary", "owner: similarity"]]
+
+
+def test_master_data_outweighs_the_majority(clean, towns):
+    dirty = clean.replace({"county": {"Cook": "Lake"}})
+    repairer = Repairer(master=towns, fds=[("zip", "county")]).fit(dirty.mask(dirty.index.to_series() == 2, clean))
+    assert repairer.table_.equals(clean)
+    assert set(repairer.changes_["rule"]) == {"county: editing"}
+
+
+def test_a_row_that_the_master_data_lacks_is_left_alone(towns):
+    table = pd.DataFrame([("02138", "Somerville", "Suffolk", "MA")], columns=towns.columns)
+    assert changes(Repairer(master=towns).fit(table)) == {}
+
+
+def test_a_knowledge_base_in_rdf(tmp_path):
+    facts = [("China", "Beijing", "Shanghai"), ("Australia", "Canberra", "Sydney"), ("Switzerland", "Bern", "Zurich")]
+    lines = [
+        f'<urn:x:{name}> <urn:x:capital> <urn:x:{seat}> ; <urn:x:largest> "{city}" .' for name, seat, city in facts
+    ]
+    (tmp_path / "kb.ttl").write_text("\n".join(lines))
+    rows = [("China", "Shanghai"), ("Australia", "Canberra"), ("Switzerland", "Bern"), ("Switzerlnd", "")]
+    repairer = Repairer(master=tmp_path / "kb.ttl").fit(pd.DataFrame(rows, columns=["country", "capital"]))
+    assert repairer.changes_[["new", "rule"]].to_numpy().tolist() == [
+        ["Beijing", "capital: sherlock"],
+        ["Switzerland", "country: knowledge base"],
+    ]
+
+
+def test_written_repair_rules_propose():
+    table = pd.DataFrame({"country": ["China", "Other"], "capital": ["Shanghai"] * 2, "size": ["9.60 km", "?"]})
+    rules = [
+        FixingRule("Capital", "Shanghai", "Beijing", where={"COUNTRY": "China"}),
+        RewriteRule("size", r" km$", "", style="number"),
+    ]
+    repairer = Repairer(rules).fit(table)
+    assert changes(repairer) == {(0, "capital"): "Beijing", (0, "size"): "9.6"}
+    assert repairer.rule_summary()["coverage"].gt(0).tolist() == [True, True]
+
+
+def test_labeling_functions_veto_and_support(spoil):
+    dirty = spoil({(0, "city"): "Cambrdige", (1, "city"): "New Yrok"})
+    veto = lfkit.labeling_function("veto")(lambda fix: 0 if fix.row_state == "NY" else -1)
+    assert changes(Repairer([veto]).fit(dirty)) == {(0, "city"): "Cambridge"}
+    support = lfkit.rule(1, name="support")(lambda fix: fix["column"] == "city")
+    dirty = spoil({(0, "city"): "Boston"})[["zip", "city"]]
+    assert changes(Repairer().fit(dirty)) == {}
+    assert changes(Repairer([support]).fit(dirty)) == {(0, "city"): "Cambridge"}
+
+
+def test_a_hard_rule_never_blanks_a_cell_that_has_no_fix(clean):
+    always = lfkit.labeling_function("always", hard=True)(lambda fix: 1)
+    assert repair_table(clean, rules=[always]).equals(clean)
+
+
+def test_explain_names_the_rules(spoil):
+    repairer = Repairer().fit(spoil({(0, "city"): "Cambrdige"}))
+    explanation = repairer.explain(0, "city")
+    assert explanation.label == "fix"
+    assert "zip -> city: typo" in [rule.name for rule in explanation.rules]
+    with pytest.raises(InputError, match="no rule proposes"):
+        repairer.explain(1000, "city")
+
+
+def test_the_order_of_rows_changes_nothing(spoil):
+    dirty = spoil({(0, "city"): "Cambrdige", (7, "county"): "", (14, "state"): "TX"})
+    assert repair_table(dirty.sample(frac=1, random_state=1)).sort_index().equals(repair_table(dirty))
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: Repairer(fds=[("zip", "town")]), "no column 'town'"),
+        (lambda: Repairer(fds=("zip", "city")), "is a pair"),
+        (lambda: Repairer(fds=[("zip", "zip")]), "other columns"),
+        (lambda: Repairer(master=pd.DataFrame({"colour": ["red"]})), "none of the table's columns"),
+        (lambda: Repairer([EditingRule("city")]), "reads master data"),
+        (lambda: DependencyRule("zip", "city", "swap"), "kind is one of"),
+        (lambda: RewriteRule("city", "(", ""), "not a regular expression"),
+    ],
+)
+def test_mistakes_are_named(clean, make, cause):
+    with pytest.raises(InputError, match=cause):
+        make().fit(clean)
