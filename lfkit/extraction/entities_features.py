@@ -11,7 +11,7 @@ from lfkit.arrays import Floats, Ints
 # The name itself comes last. It carries an answer over to other mentions, and the end model must do without it.
 SPELLING = dict.fromkeys(["head", "opening", "ending2", "ending3", "ending4"], 0.5) | {"shape": 0.7}
 CONTEXT = dict.fromkeys(["previous", "next", "previous2", "next2"], 0.5) | {"left_edge": 0.7, "right_edge": 0.7}
-NAME, _NAME_WEIGHT = "stem", 1.5
+NAME, _NAME_WEIGHT = "stem", 0.8
 _DIMENSIONS = 32
 _SPELLING_WEIGHT = 0.6
 _CHUNK = 20_000

@@ -14,10 +14,10 @@ from lfkit.learning.stage import UNKNOWN, Constraint, Evidence
 
 # In log odds.
 _UNSEEN = -4.0  # any span, while there is nothing to learn from
-_UNLISTED = 1.2  # most names are not among the examples, so the classifier underrates every span
+_UNLISTED = 0.7  # most names are not among the examples, so the classifier underrates every span
 _PER_TOKEN, _MOST_EXTRA_TOKENS = 1.0, 2  # or a name would lose to its own parts
-_VOTE, _TRUSTED, _REFUSED = 0.5, 1.0, -6.0
-_BACKGROUND, _BACKGROUND_WEIGHT = 12_000, 4.0
+_VOTE, _TRUSTED, _REFUSED = 0.5, 0.9, -6.0
+_SAMPLE, _BACKGROUND_WEIGHT = 12_000, 4.0
 _MENTIONS_PER_NAME = 15
 
 
@@ -25,9 +25,9 @@ _MENTIONS_PER_NAME = 15
 class SpanModel:
     """Tell known names from spans at large by logistic regression, and then add the rules' votes.
 
-    Names are known from labels, the user's rules and the seeds. For each span, ``seeded`` is the class that the seeds
-    give it, ``names`` numbers its name, and ``extra`` counts its tokens past the first. ``absent`` has the features
-    and classes of the seeds that no text mentions.
+    Names are known from labels, the user's rules, the seeds and lists such as "C including e". For each span,
+    ``seeded`` is its class by the last two, ``names`` numbers its name, and ``extra`` counts its tokens past the first.
+    ``absent`` has the features and classes of the seeds that no text mentions.
     """
 
     seeded: Ints
@@ -37,22 +37,11 @@ class SpanModel:
     random_state: int
 
     def fit(self, evidence: Evidence, belief: Floats, labels: Ints, constrain: Constraint) -> Self:
-        rng, n_classes = np.random.default_rng(self.random_state), belief.shape[1]
+        """Learn from the known names, and once more from those together with the names that they led to."""
         known = np.where(labels == UNKNOWN, self._trusted(evidence, belief), labels)
-        standing = constrain(np.eye(n_classes)[known.clip(0)])[:, 0] < 0.7
-        named, others = np.flatnonzero((known > 0) & standing), np.flatnonzero(known <= 0)
-        mentions = np.bincount(self.names[named], minlength=len(known))[self.names]
-        named = named[rng.random(len(named)) * mentions[named] < _MENTIONS_PER_NAME]
-        others = rng.permutation(others)[:_BACKGROUND]
-        self.weights_ = np.zeros((evidence.features.shape[1], n_classes), np.float32)
-        self.intercept_ = np.append(0, np.full(n_classes - 1, _UNSEEN))
-        n_names = len(np.unique(self.names[named])) + len(self.absent[1])
-        if n_names and len(others):
-            weights = np.append(mentions[named].clip(max=_MENTIONS_PER_NAME) ** -0.7, np.ones(len(self.absent[1])))
-            weights = np.append(weights / weights.sum(), np.full(len(others), _BACKGROUND_WEIGHT / len(others)))
-            rows = sparse.vstack([evidence.features[named], self.absent[0], evidence.features[others]], "csr")
-            targets = np.concatenate([known[named], self.absent[1], np.zeros(len(others), int)])
-            self._learn(rows[:, : evidence.feature_names.index(f"{NAME}: other")], targets, n_names * weights)
+        self._learn(evidence, known)
+        found = constrain(self.predict_proba(evidence, belief)).argmax(axis=1)
+        self._learn(evidence, np.where(labels == UNKNOWN, found, labels))
         return self
 
     def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:
@@ -67,9 +56,24 @@ class SpanModel:
         probabilities: Floats = softmax(odds, axis=1)
         return probabilities
 
-    def _learn(self, rows: sparse.csr_array, targets: Ints, weights: Floats) -> None:
+    def _learn(self, evidence: Evidence, known: Ints) -> None:
+        n_classes, n_absent = evidence.votes.n_classes, len(self.absent[1])
+        self.weights_ = np.zeros((evidence.features.shape[1], n_classes), np.float32)
+        self.intercept_ = np.append(0, np.full(n_classes - 1, _UNSEEN))
+        rng, named = np.random.default_rng(self.random_state), np.flatnonzero(known > 0)
+        mentions = np.bincount(self.names[named], minlength=len(known))[self.names]
+        named = named[rng.random(len(named)) * mentions[named] < _MENTIONS_PER_NAME]
+        named, others = (rng.permutation(items)[:_SAMPLE] for items in (named, np.flatnonzero(known <= 0)))
+        if (n_names := len(np.unique(self.names[named])) + n_absent) and len(others):
+            weights = np.append(mentions[named].clip(max=_MENTIONS_PER_NAME) ** -0.7, np.ones(n_absent))
+            weights = np.append(weights / weights.sum(), np.full(len(others), _BACKGROUND_WEIGHT / len(others)))
+            rows = sparse.vstack([evidence.features[named], self.absent[0], evidence.features[others]], "csr")
+            targets = np.concatenate([known[named], self.absent[1], np.zeros(len(others), int)])
+            self._regress(rows[:, : evidence.feature_names.index(f"{NAME}: other")], targets, n_names * weights)
+
+    def _regress(self, rows: sparse.csr_array, targets: Ints, weights: Floats) -> None:
         used = np.unique(rows.indices)
-        model = LogisticRegression(max_iter=300, tol=1e-3).fit(rows[:, used], targets, sample_weight=weights)
+        model = LogisticRegression(C=2, max_iter=300, tol=1e-3).fit(rows[:, used], targets, sample_weight=weights)
         scores = np.vstack([model.intercept_, model.coef_.T])
         # With two classes scikit-learn gives log odds already.
         odds = scores if len(model.classes_) == 2 else scores[:, 1:] - scores[:, :1]

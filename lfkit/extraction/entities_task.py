@@ -1,5 +1,6 @@
 """Entity extraction as the engine sees it."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -41,6 +42,7 @@ class EntityTask(Task):
         seeds = spelled.hstack(seeds[spelled["text"] - texts.height])
         seeds = seeds.with_columns(capitalised=pl.col("name").str.contains(r"\p{Lu}"))
         self.spans = seed_types(describe(tokens, candidate_spans(tokens[:n_read], seeds)), seeds)
+        logging.getLogger(__name__).info(f"Describing {self.spans.height:,} candidate names")
         absent = seeds.filter(~pl.col("stem").is_in(self.spans.drop_nulls("seed")["stem"].implode()))
         alone = describe(tokens, absent.select("first", "last")).with_columns(
             pl.lit(None, pl.String).alias(cue) for cue in CONTEXT
@@ -96,6 +98,9 @@ class EntityTask(Task):
 
     def stages(self, random_state: int) -> dict[str, Stage]:
         seeded = np.where(self.spans["in_seed"], 0, self._numbers(self.spans["seed"]))
+        for rule in list_rules(self.spans, self.classes):
+            listed = rule.fire(self.items).items
+            seeded[listed[seeded[listed] == UNKNOWN]] = rule.label
         return {"end model": SpanModel(seeded, self._names, self._last - self._first, self._absent, random_state)}
 
     def propose_rules(self) -> list[LabelingFunction]:

@@ -6,6 +6,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from lfkit.similarity.text import normalise
 
 EDGE = "¶"
+_STOP_WORDS = sorted({*ENGLISH_STOP_WORDS, "including", "especially", "like"})
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _PIECE = rf"[{_UNSPACED}]\p{{M}}*|[\p{{L}}\p{{M}}\p{{N}}--{_UNSPACED}]+|[^\S\n]+|(?s:.)"
 _NUMBER = r"^(\d+|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|twenty|thirty|forty|fifty)$"
@@ -44,7 +45,7 @@ def tokenise(texts: pl.Series) -> pl.DataFrame:
     tokens = tokens.join(distinct.with_columns(stem=stem), on="token", how="left", maintain_order="left")
     # A sentence's first capital says nothing, unless the word is mostly written so elsewhere too.
     opens = word.shift(fill_value=EDGE).is_in([EDGE, ".", "?", "!", ":"])
-    stop = word.is_in(ENGLISH_STOP_WORDS) & (pl.col("stem") != "0")
+    stop = word.is_in(_STOP_WORDS) & (pl.col("stem") != "0")
     lower = (shape == "x").sum().over("word") > ((shape == "Xx") & ~opens).sum().over("word")
     tokens = tokens.with_columns(
         shape=pl.when(opens & shape.is_in(["X", "Xx"]) & (lower | stop)).then(pl.lit("x")).otherwise(shape)
