@@ -44,8 +44,11 @@ def weigh(measures: Mapping[str, Floats]) -> Floats:
     """Return log odds. The weights are rounded from a logistic regression; docs/schemas.md says on which tables."""
     known = {name: np.nan_to_num(measure) for name, measure in measures.items()}
     unnamed, blank, variety = np.isnan(measures["similarity_name"]), np.isnan(measures["variety"]), known["variety"]
+    # Without a name the values must decide, if there are any.
     names = np.where(
-        unnamed, 3.2 + 3 * known["similarity_words"], 6 * known["similarity_name"] + 2.6 * known["shared_name_words"]
+        unnamed & ~blank,
+        3.2 + 3 * known["similarity_words"],
+        6 * known["similarity_name"] + 2.6 * known["shared_name_words"],
     )
     # Any two columns may share "yes" and "no", so agreement counts for more the more values there are.
     values = (

@@ -66,6 +66,10 @@ def test_placeholders_are_matched_by_values_and_not_by_name():
     assert matched(align(source, target)) == {("col1", "col2"), ("col2", "col1")}
 
 
+def test_a_blank_placeholder_matches_nothing():
+    assert matched(align(blank("col1"), TARGET)) == set()
+
+
 def test_the_order_of_rows_and_columns_changes_nothing():
     pd.testing.assert_frame_equal(align(SOURCE.iloc[::-1, ::-1], TARGET.iloc[::-1, ::-1]), align(SOURCE, TARGET))
 
