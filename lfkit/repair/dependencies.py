@@ -100,7 +100,7 @@ class Dependency:
     def defended(self) -> Bools:
         """Where a dependency that holds about as well agrees with the cell."""
         rivals = (one for one in self.cells.dependencies[self.rhs].values() if one.purity > self.purity - 0.02)
-        return np.any([one.agrees[self.rows] & (one.lead[self.rows] > 1) for one in rivals], axis=0)
+        return np.asarray(np.any([one.agrees[self.rows] & (one.lead[self.rows] > 1) for one in rivals], axis=0))
 
     @cached_property
     def seconded(self) -> Bools:

@@ -51,7 +51,7 @@ class Master:
     def differs(self, column: str) -> Bools:
         """Say which linked rows differ from a record that has one value, neither none nor several."""
         theirs = self.theirs(column)
-        return ~self.agrees[column] & ((theirs != "") & ~theirs.str.contains("|", literal=True)).to_numpy()
+        return np.asarray(~self.agrees[column] & ((theirs != "") & ~theirs.str.contains("|", literal=True)).to_numpy())
 
     def vocabulary(self, name: str) -> pl.Series:
         """Return the values in one of the master data's columns."""

@@ -77,7 +77,7 @@ def test_answers_about_one_column_do_not_spread_to_weak_fixes_elsewhere(clean):
 
 
 def test_exported_rules_vote_alike_and_repair_another_table(clean, spoil, tmp_path):
-    dirty = spoil({(0, "city"): "Cambrdige", (6, "city"): "Cambrdige"}).assign(weight=clean["weight"] + " kg")
+    dirty = spoil({(6, "city"): "Cambrdige", (12, "city"): "Cambrdige"}).assign(weight=clean["weight"] + " kg")
     first = Repairer().fit(dirty, labels=clean.head(3))
     first.export_rules(tmp_path / "learned.py")
     second = Repairer(tmp_path / "learned.py").fit(dirty, labels=clean.head(3))
