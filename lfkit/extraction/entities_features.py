@@ -38,7 +38,7 @@ def span_features(tokens: pl.DataFrame, n_read: int, spans: pl.DataFrame) -> tup
             longer = np.flatnonzero(back - front >= offset)
             total[longer] += vectors[stems[front[longer] + offset]]
         values[start : start + _CHUNK, : 2 * _DIMENSIONS] = np.hstack([vectors[stems[back]], normalize(total)])
-    starts = np.arange(0, columns.size + 1, columns.shape[1], np.int32 if columns.size < 2**31 else np.int64)
+    starts = np.arange(0, columns.size + 1, columns.shape[1], dtype=np.int32 if columns.size < 2**31 else np.int64)
     return sparse.csr_array((values.ravel(), columns.ravel(), starts), (spans.height, len(names))), names
 
 
@@ -59,7 +59,8 @@ def _word_vectors(stems: pl.Series, codes: Ints, n_read: int) -> Floats:
     if (repeated := profiles[np.bincount(codes) > 1]).nnz:
         axes = randomized_svd(repeated, _DIMENSIONS, n_iter=3, random_state=0)[2]
         vectors[:, : len(axes)] = normalize(profiles @ axes.T)
-    return vectors * distinct.str.contains(r"\w").to_numpy()[:, None]
+    vectors[~distinct.str.contains(r"\w").to_numpy()] = 0
+    return vectors
 
 
 def _table(rows: Ints, cues: list[pl.Series], n_rows: int, least: int) -> sparse.coo_array:

@@ -136,7 +136,7 @@ def _meanings(tokens: pl.DataFrame) -> Ints:
             if words[first][0] == letters[0] and spells.match(" ".join(words[first : place - 1]), 1):
                 found.append((text, token, first, place - 2))
                 break
-    schema = {"text": tokens["text"].dtype, "token": pl.String, "front": pl.Int64, "back": pl.Int64}
+    schema = tokens.select("text", "token", front=pl.lit(0, pl.Int64), back=pl.lit(0, pl.Int64)).schema
     defined = pl.DataFrame(found, schema, orient="row").unique(["text", "token"], keep="first")
     meant = tokens.join(defined, on=["text", "token"], how="left", maintain_order="left")
     return meant.select("front", "back").fill_null(-1).to_numpy().T
