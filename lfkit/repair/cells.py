@@ -57,7 +57,7 @@ class Cells:
 
     def systematic(self, column: str, rows: Ints) -> Bools:
         """Say which of these rows make up most of those with some value in another column. Slips are scattered."""
-        others = np.ix_([at for at, name in enumerate(self.codes) if name != column], rows)
+        others = np.ix_(np.flatnonzero([name != column for name in self.codes]), rows)
         _, value, found = np.unique(self.ids[others], return_inverse=True, return_counts=True)
         counts = self.counts[others]
         return np.asarray(((counts >= _LEAST_BLOCK) & (found[value].reshape(counts.shape) > 0.7 * counts)).any(axis=0))
