@@ -44,9 +44,7 @@ class EntityTask(Task):
         self.spans = seed_types(describe(tokens, candidate_spans(tokens[:n_read], seeds)), seeds)
         logging.getLogger(__name__).info(f"Describing {self.spans.height:,} candidate names")
         absent = seeds.filter(~pl.col("stem").is_in(self.spans.drop_nulls("seed")["stem"].implode()))
-        alone = describe(tokens, absent.select("first", "last")).with_columns(
-            pl.lit(None, pl.String).alias(cue) for cue in CONTEXT
-        )
+        alone = describe(tokens, absent.select("first", "last")).with_columns(_lent_contexts(self.spans, absent))
         features, self.feature_names = span_features(
             tokens, n_read, pl.concat([self.spans.select(alone.columns), alone])
         )
@@ -121,6 +119,16 @@ class EntityTask(Task):
     def _numbers(self, types: pl.Series) -> Ints:
         numbers = range(len(self.classes))
         return types.replace_strict(self.classes, numbers, default=UNKNOWN, return_dtype=pl.Int64).to_numpy()
+
+
+def _lent_contexts(spans: pl.DataFrame, absent: pl.DataFrame) -> pl.DataFrame:
+    """Give each absent seed the context of a mention of its type, or having any context would count against a span."""
+    mentions = spans.drop_nulls("seed").sort(pl.int_range(pl.len()).over("stem"), maintain_order=True)
+    turn = pl.int_range(pl.len()).over("type")
+    mentions = mentions.select(*CONTEXT, type="seed").with_columns(turn=turn)
+    borrowers = absent.join(mentions.group_by("type").len(), on="type", how="left", maintain_order="left")
+    borrowers = borrowers.select("type", turn=turn % pl.col("len"))
+    return borrowers.join(mentions, on=["type", "turn"], how="left", maintain_order="left").select(*CONTEXT)
 
 
 class _Columns(Mapping[str, Any]):
