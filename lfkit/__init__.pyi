@@ -7,6 +7,7 @@ from .api import dedupe as dedupe
 from .api import match as match
 from .engine.learner import RuleLearner as RuleLearner
 from .errors import InputError as InputError
+from .errors import LfkitWarning as LfkitWarning
 from .matching.evaluation import evaluate as evaluate
 from .matching.matcher import Matcher as Matcher
 from .matching.oracle import MatchOracle as MatchOracle

@@ -26,8 +26,8 @@ def same_model(pair: Items) -> Condition:
 
 @lfkit.rule(NON_MATCH)
 def other_model(pair: Items) -> Condition:
-    """the model numbers differ, and each record has a code that the other lacks"""
-    return (pair.similarity(_model(pair)) < 0.99) & (pair.score("no_rival_codes") < 0.4)
+    """the model numbers clearly differ"""
+    return pair.unequal(_model(pair))
 
 
 @lfkit.rule(NON_MATCH)

@@ -1,6 +1,8 @@
 """Run any task through the stages."""
 
 import os
+import textwrap
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -24,7 +26,7 @@ from lfkit.engine.refining import STRATEGIES, ask_in_rounds, play_crowdgame
 from lfkit.engine.settling import conclude, settled_labels
 from lfkit.engine.state import Recipe, State
 from lfkit.engine.task import Task
-from lfkit.errors import InputError
+from lfkit.errors import InputError, LfkitWarning
 from lfkit.learning.aggregators import as_aggregator
 from lfkit.learning.cut import decide
 from lfkit.learning.end_model import EndModel
@@ -119,6 +121,7 @@ class RuleLearner:
         self.written_ = load_rules(self.rules)
         self.answers_, self._unsaved = list[Answer](), list[Entry]()
         self._plain = state = self._start(task, None if labels is None else class_numbers(labels, task.classes))
+        _warn_of_silent_rules(state)
         if len(task.items) and (self.mine or (state.labels != UNKNOWN).any()):
             state = learn_rules(state, mine_candidates(state))
         return self._publish(state)
@@ -257,6 +260,16 @@ class RuleLearner:
         self.beliefs_, self.belief_, self.probabilities_ = state.beliefs, state.belief, state.probabilities
         self.threshold_, self.predictions_ = state.threshold, state.decisions
         return self
+
+
+def _warn_of_silent_rules(state: State) -> None:
+    """Name the written rules that never fire. In a rule set, some may be for columns that a table lacks."""
+    written = state.rules[: state.evidence.n_written]
+    silent = [rule for at, rule in enumerate(written) if not len(state.evidence.votes.firing(at).items)]
+    own = [rule for rule in silent if not getattr(rule, "function", rule).__module__.startswith("lfkit.rulesets")]
+    if len(state.labels) and (named := silent if len(silent) == len(written) else own):
+        names = textwrap.shorten(", ".join(rule.name for rule in named), 200)
+        warnings.warn(f"these rules never fire, and so have no effect: {names}", LfkitWarning, stacklevel=3)
 
 
 def _is_task(data: object) -> bool:

@@ -35,7 +35,7 @@ def evaluate(result: Source, truth: Source) -> dict[str, float]:
     >>> scores["precision"], scores["f1"], scores["true_pairs"]
     (1.0, 0.5, 3)
     """
-    correct, predicted, true = _count(_load(result, "result"), _load(truth, "truth"))
+    correct, predicted, true = _count(read_result(result, "result"), read_result(truth, "truth"))
     return {
         "precision": correct / max(predicted, 1),
         "recall": correct / max(true, 1),
@@ -45,7 +45,7 @@ def evaluate(result: Source, truth: Source) -> dict[str, float]:
     }
 
 
-def _load(source: Source, name: str) -> pl.DataFrame:
+def read_result(source: Source, name: str) -> pl.DataFrame:
     frame = read_frame(source)
     if frame.shape == (0, 0):  # an empty JSON Lines file names no columns
         frame = pl.DataFrame(schema=dict.fromkeys(_PAIR, pl.String))
@@ -53,7 +53,7 @@ def _load(source: Source, name: str) -> pl.DataFrame:
         if blank := pairs.height - pairs.drop_nulls().height:
             raise InputError(f"The {name} has {blank:,} pairs with a blank id. Fill them in or remove them.")
         labels = _select(frame, ["label"])
-        return (pairs if labels is None else pairs.filter(_is_match(labels.to_series(), name))).unique()
+        return (pairs if labels is None else pairs.filter(is_match(labels.to_series(), name))).unique()
     if (clusters := _select(frame, _CLUSTERS)) is not None:
         load_table(clusters, name=name)  # refuses blank and repeated ids
         return clusters.drop_nulls()
@@ -65,7 +65,7 @@ def _select(frame: pl.DataFrame, names: list[str]) -> pl.DataFrame | None:
     return pl.DataFrame(found) if len(found) == len(names) else None
 
 
-def _is_match(labels: pl.Series, name: str) -> pl.Series:
+def is_match(labels: pl.Series, name: str) -> pl.Series:
     words = labels.str.strip_chars().str.to_lowercase()
     for label in labels.filter(~words.is_in(list(_LABELS))):
         raise InputError(f"The {name} has the label {label!r}. Use 1 for a match and 0 for a non-match.")

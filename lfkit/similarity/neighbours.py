@@ -32,7 +32,15 @@ def nearest(sets: TokenSets, queries: range, targets: range, k: int, effort: int
 
 @numba.njit(cache=True, nogil=True)
 def _search(
-    starts: Ints, tokens: Ints, rarity: Floats, heads: Ints, postings: Ints, scale: Floats, own: int, k: int, effort: int
+    starts: Ints,
+    tokens: Ints,
+    rarity: Floats,
+    heads: Ints,
+    postings: Ints,
+    scale: Floats,
+    own: int,
+    k: int,
+    effort: int,
 ) -> Ints:
     found = np.full((len(starts) - 1, k), -1, np.int32)
     totals = np.zeros(len(scale), np.float32)

@@ -40,6 +40,18 @@ def squash(words: pl.Series) -> pl.Series:
     return words.str.replace_all(" ", "", literal=True)
 
 
+def mean_words(words: pl.Series) -> float:
+    """Return how many words a value has on average, if it has any."""
+    return float(words.str.count_matches(" ", literal=True).sum()) / max(words.count(), 1) + 1
+
+
+def joined(columns: list[pl.Series], size: int) -> pl.Series:
+    """Return each row's words in one text."""
+    if not columns:
+        return pl.repeat("", size, dtype=pl.String, eager=True)
+    return pl.select(pl.concat_str(*columns, separator=" ", ignore_nulls=True)).to_series()
+
+
 def _fold(values: pl.Series) -> pl.Series:
     return (
         pl.Series([html.unescape(value) for value in values])

@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 from scipy import sparse
 
-from lfkit.arrays import Floats, Ints
+from lfkit.arrays import Bools, Floats, Ints
 
 SPACE = ord(" ")
 
@@ -31,14 +31,14 @@ class TokenSets:
     weights: Floats
 
     @classmethod
-    def of(cls, texts: pl.Series, *, words: bool, triples: bool, counts: Ints | None = None) -> "TokenSets":
+    def of(cls, texts: pl.Series, *, words: bool, triples: bool, counts: Ints | Bools | None = None) -> "TokenSets":
         """Tokenise normalised texts. ``counts`` says how many records have each text, if not one."""
         data, offsets = utf8(texts)
         buckets = 1 << int(np.clip(len(data).bit_length(), 19, 23))
         repeats = np.ones(len(texts), np.int64) if counts is None else counts.astype(np.int64)
         tokens, starts, frequency = _tokenise(data, offsets, repeats, words, triples, buckets)
         total = np.float32(repeats.sum() + 2)
-        entries = np.log(total / frequency[tokens]) / np.log(total)
+        entries = np.log(total / np.maximum(frequency, 1)[tokens]) / np.log(total)
         matrix = sparse.csr_array((entries, tokens, starts), shape=(len(texts), buckets))
         squares = sparse.csr_array((entries * entries, tokens, starts), shape=matrix.shape)
         return cls(matrix, squares @ np.ones(buckets, np.float32))
@@ -98,7 +98,9 @@ def _tokenise(
 
 
 @numba.njit(cache=True, nogil=True)
-def _shared(starts: Ints, tokens: Ints, rarity: Floats, buckets: int, first: Ints, second: Ints) -> tuple[Floats, Floats]:
+def _shared(
+    starts: Ints, tokens: Ints, rarity: Floats, buckets: int, first: Ints, second: Ints
+) -> tuple[Floats, Floats]:
     shared, rarest = np.zeros(len(first), np.float32), np.zeros(len(first), np.float32)
     owner = np.full(buckets, -1, np.int32)
     for pair in range(len(first)):

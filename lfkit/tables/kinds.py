@@ -4,6 +4,7 @@ from enum import StrEnum
 
 import polars as pl
 
+from lfkit.errors import InputError
 from lfkit.tables.parsing import parse_dates, parse_numbers, parse_places
 
 _SAMPLE = 1_000
@@ -18,6 +19,12 @@ class Kind(StrEnum):
     DATE = "date"
     LIST = "list"
     PLACE = "place"
+
+    @classmethod
+    def named(cls, name: str) -> "Kind":
+        if name not in list(cls):
+            raise InputError(f"there is no column kind {name!r}; the kinds are {', '.join(cls)}")
+        return cls(name)
 
     @property
     def equal_from(self) -> float:

@@ -1,0 +1,75 @@
+"""Average the rules' verdict with the unsupervised matcher's, after Oulabi and Bizer."""
+
+from typing import Self
+
+import numpy as np
+
+from lfkit.arrays import Floats, Ints
+from lfkit.learning.odds import belief_of, log_odds, ramp
+from lfkit.learning.stage import Constraint, Evidence
+
+FULL_CONFIDENCE = 7.5  # in log-odds
+SURE = 2.0
+# Small, because the label model can't tell a household from a person.
+LABEL_MODEL_SHARE = 0.05
+
+
+class Ensemble:
+    """Join the label model, the unsupervised score and the user's rules, for two classes.
+
+    A written rule holds knowledge that the data may not show, so where one fires it has half the say,
+    unless it contradicts many of the surest items.
+
+    Parameters
+    ----------
+    most_confident
+        Use the paper's form: no label model, and only the most confident of the written rules that fire.
+    """
+
+    def __init__(self, *, most_confident: bool = False) -> None:
+        self.most_confident = most_confident
+
+    def fit(self, evidence: Evidence, belief: Floats, labels: Ints, constrain: Constraint) -> Self:
+        self.cut_ = 0.0
+        if evidence.unsupervised is not None:
+            # Overlapping columns inflate the label model's prior, so it may accept no more than the other matcher.
+            accepted = int((evidence.unsupervised[:, 1] > 0.5).sum())
+            self.cut_ = max(float(np.sort(log_odds(belief))[-accepted - 1 :].min()), 0)
+        self.trust_ = np.ones(evidence.n_written)
+        if evidence.n_written and not self.most_confident:
+            odds = log_odds(constrain(belief_of(self._without_rules(evidence, belief))))
+            surest_matches = odds >= max(SURE, np.median(odds[odds > 0]) if (odds > 0).any() else 0)
+            for rule in range(evidence.n_written):
+                items, votes, _ = evidence.votes.firing(rule)
+                lost = surest_matches[items[votes == 0]].sum() / (surest_matches.sum() + 5)
+                invented = (odds[items[votes == 1]] < -2 * SURE).sum() / ((votes == 1).sum() + 5)
+                self.trust_[rule] = 1 - ramp(np.maximum(lost, invented), 0.2, 0.5)
+        return self
+
+    def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:
+        odds = self._without_rules(evidence, belief)
+        strongest, say = np.zeros((2, len(odds))), np.zeros(len(odds))
+        for rule, trust in enumerate(self.trust_):
+            items, votes, strengths = evidence.votes.firing(rule)
+            strongest[votes, items] = np.maximum(strongest[votes, items], trust * (1 + strengths) / 2)
+            say[items] = np.maximum(say[items], trust / 2)
+        against, support = strongest
+        if self.most_confident:
+            against, support = against * (against >= support), support * (support > against)
+        return belief_of((1 - say) * odds + FULL_CONFIDENCE * (support - against) / 2)
+
+    def _without_rules(self, evidence: Evidence, belief: Floats) -> Floats:
+        by_rules = np.clip(log_odds(belief) - self.cut_, -FULL_CONFIDENCE, FULL_CONFIDENCE)
+        if evidence.unsupervised is None:
+            return by_rules
+        share = 0 if self.most_confident else LABEL_MODEL_SHARE
+        return (1 - share) * log_odds(evidence.unsupervised) + share * by_rules
+
+
+def written_verdict(evidence: Evidence) -> Floats:
+    """Return 1 where only the user's match rules fire, -1 where only non-match rules do, and else 0."""
+    fired = np.zeros((2, evidence.votes.n_items), np.float32)
+    for rule in range(evidence.n_written):
+        items, votes, _ = evidence.votes.firing(rule)
+        fired[votes, items] = 1
+    return fired[1] - fired[0]

@@ -1,0 +1,127 @@
+"""The bootstrapped random forest: a model of all the features, taught by the stages before it."""
+
+import warnings
+from collections.abc import Collection
+from typing import Self
+
+import numpy as np
+from scipy.special import expit
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+
+from lfkit.arrays import Floats, Ints
+from lfkit.errors import LfkitWarning
+from lfkit.learning.ensemble import written_verdict
+from lfkit.learning.odds import belief_of, log_odds
+from lfkit.learning.sampling import weighted_sample
+from lfkit.learning.stage import UNKNOWN, Constraint, Evidence
+from lfkit.parallel import in_chunks
+
+SAMPLE = 6_000
+ROUNDS, TREES = 3, 24
+TEACHER_SHARE = 0.2
+FEWEST_EXAMPLES = 5
+BEYOND_DOUBT = 8.0  # log-odds that the forest could not overturn, so it is not asked
+AGREES = 0.97
+
+
+class BootstrappedForest:
+    """A random forest trained on the earlier stages' labels, weighted by their confidence, for two classes.
+
+    A forest alone repeats its teacher. So a logistic model is trained first, for a few rounds in which
+    its labels compete: what rivals lose to a sure match teaches it what a near miss looks like. The forest
+    learns from the last round, and both are blended with the teacher.
+
+    Parameters
+    ----------
+    ignore
+        Features to leave out, such as those from which the teacher's labels follow directly.
+    """
+
+    def __init__(self, *, ignore: Collection[str] = (), random_state: int = 0) -> None:
+        self.ignore = ignore
+        self.random_state = random_state
+
+    def fit(self, evidence: Evidence, belief: Floats, labels: Ints, constrain: Constraint) -> Self:
+        self.forest_: RandomForestClassifier | None = None
+        odds, teacher = log_odds(belief), constrain(belief)[:, 1]
+        positives = int((teacher > 0.5).sum())
+        if min(positives, len(teacher) - positives) < FEWEST_EXAMPLES:
+            if len(teacher) >= 100 and positives > FEWEST_EXAMPLES:
+                warnings.warn("nearly every candidate looks like a match, so no forest was trained", LfkitWarning, 2)
+            return self
+        mass = np.where(labels == UNKNOWN, np.maximum(teacher, expit(odds / 4)) + 0.02, 100)
+        items, weights = weighted_sample(mass, SAMPLE, np.random.default_rng(self.random_state))
+        verdict = written_verdict(evidence)
+        features = self._features(evidence, verdict, items)
+        self._centre(features, teacher[items], weights)
+        terms = self._terms(features)
+
+        logistic = LogisticRegression(C=2, solver="newton-cholesky", warm_start=True)
+        for _ in range(ROUNDS):
+            logistic.fit(*_examples(terms.astype(float), teacher[items], weights))
+            self.slopes_, self.intercept_ = logistic.coef_[0].astype(np.float32), float(logistic.intercept_[0])
+            teacher = constrain(belief_of(self._smooth_odds(evidence, verdict, odds)))[:, 1]
+        self.forest_ = RandomForestClassifier(
+            TREES,
+            min_samples_leaf=5,
+            max_features=0.25,
+            max_samples=0.5,
+            n_jobs=-1,
+            random_state=self.random_state,
+        )
+        self.forest_.fit(*_examples(np.nan_to_num(features, nan=-1), teacher[items], weights))
+        self.forest_.n_jobs = 1  # threads would add up the trees in any order
+        return self
+
+    def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:
+        forest = self.forest_
+        if forest is None:
+            return belief
+        verdict = written_verdict(evidence)
+        odds = self._smooth_odds(evidence, verdict, log_odds(belief))
+        open_items = np.flatnonzero(np.abs(odds) < BEYOND_DOUBT)
+
+        def by_forest(chunk: slice) -> Floats:
+            features = np.nan_to_num(self._features(evidence, verdict, open_items[chunk]), nan=-1)
+            return log_odds(forest.predict_proba(features), BEYOND_DOUBT)
+
+        if len(open_items):
+            odds[open_items] = (odds[open_items] + np.concatenate(in_chunks(by_forest, len(open_items), 50_000))) / 2
+        return belief_of(odds)
+
+    def _features(self, evidence: Evidence, verdict: Floats, items: Ints | slice) -> Floats:
+        kept = [name not in self.ignore for name in evidence.feature_names]
+        return np.column_stack([evidence.features[items][:, kept], verdict[items]])
+
+    def _centre(self, features: Floats, teacher: Floats, weights: Floats) -> None:
+        """Put each term's zero halfway between the classes, which is where a missing value then lies."""
+        terms = _with_agreement(features)
+        known, values = ~np.isnan(terms), np.nan_to_num(terms)
+        means = [(mass @ values + 0.5) / (mass @ known + 1) for mass in (teacher * weights, (1 - teacher) * weights)]
+        self.centres_ = np.mean(means, axis=0, dtype=np.float32)
+        self.scales_ = np.maximum(np.abs(values).max(axis=0), 1)
+
+    def _terms(self, features: Floats) -> Floats:
+        terms: Floats = (_with_agreement(features) - self.centres_) / self.scales_
+        terms[np.isnan(terms)] = 0
+        return terms
+
+    def _smooth_odds(self, evidence: Evidence, verdict: Floats, teacher_odds: Floats) -> Floats:
+        def by_logistic(chunk: slice) -> Floats:
+            return self._terms(self._features(evidence, verdict, chunk)) @ self.slopes_ + self.intercept_
+
+        own = np.concatenate(in_chunks(by_logistic, len(verdict), 10_000))
+        return (1 - TEACHER_SHARE) * own + TEACHER_SHARE * teacher_odds
+
+
+def _with_agreement(features: Floats) -> Floats:
+    """Add a step at full agreement, which often says far more than near agreement does."""
+    return np.hstack([features, (features > AGREES) + 0 * features])
+
+
+def _examples(features: Floats, teacher: Floats, weights: Floats) -> tuple[Floats, Ints, Floats]:
+    """Return each item under each label that it may have, weighted by the confidence in that label."""
+    confidence = np.stack([1 - teacher, teacher])
+    labels, items = np.nonzero(confidence >= np.minimum(0.02, confidence.max(axis=1, keepdims=True)))
+    return features[items], labels, np.maximum(confidence[labels, items], 1e-9) * weights[items]

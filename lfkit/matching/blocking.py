@@ -1,0 +1,125 @@
+"""Candidate pairs: the few, out of all pairs, that are worth comparing."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from lfkit.arrays import Floats, Ints
+from lfkit.errors import InputError
+from lfkit.matching.fields import MISSING, Field
+from lfkit.matching.records import Records
+from lfkit.parallel import each, in_chunks
+from lfkit.similarity.neighbours import nearest
+
+MAX_PAIRS = 50_000_000
+MAX_KEYS = 12
+LARGEST_BLOCK = 30
+CHANCE_PARTNERS = 3  # a key is selective if a record shares it with at most this many others by chance
+
+Pairs = tuple[Ints, Ints]
+
+
+def propose_pairs(records: Records) -> Pairs:
+    """Return each record's nearest records by TF-IDF, and the pairs that share a selective key.
+
+    The work per record is bounded, and falls as the tables grow.
+    """
+    size = max(records.size, 1)
+    neighbours = int(np.clip(3e5 / size, 3 if records.has_prose else 2, 10))
+    shortlist = int(np.clip(1e6 / size, 2 * neighbours + 2, 80))
+    effort = int(np.clip(1e8 / size, 300, 3000)) if records.has_prose else int(np.clip(3e7 / size, 150, 300))
+    # In one table, all the records of a large cluster are near, so likeness alone may admit a pair.
+    alike = 0.35 if records.one_table else 0.6
+    likely = alike if records.has_prose else 0.22
+
+    smaller, larger = sorted(records.sides, key=len)
+    found = []
+    for queries, targets, k in [(smaller, larger, neighbours), (larger, smaller, 3)][: len(records.tables)]:
+        query, target = nearest(records.tokens, queries, targets, shortlist * k // neighbours, effort)
+        cosine = _cosine(records, query, target)
+        order = np.argsort(query - cosine.astype(float) / 2, kind="stable")
+        rank = np.arange(len(query)) - np.searchsorted(query, query)
+        kept = order[(rank < k) | (cosine[order] > likely)]
+        found.append((query[kept], target[kept]))
+
+    def sharing(key: Sequence[Field]) -> Pairs:
+        first, second = Blocks(records, [field.codes for field in key]).pairs(LARGEST_BLOCK)
+        kept = _cosine(records, first, second) > (0.2 if neighbours < 10 else 0)
+        return first[kept], second[kept]
+
+    found += each(sharing, _selective_keys(records))
+    if records.one_table:
+        # A long run of copies is joined in a chain.
+        copies = np.flatnonzero(records.spare)
+        wanted = [~(records.spare[one] | records.spare[other]) for one, other in found]
+        found = [(one[kept], other[kept]) for (one, other), kept in zip(found, wanted, strict=True)]
+        found.append((copies - 1, copies))
+    return distinct_pairs(records, found)
+
+
+def pairs_sharing(records: Records, names: Sequence[str]) -> Pairs:
+    """Return every pair that agrees on all these columns. Refuse beforehand if there are too many."""
+    blocks = Blocks(records, [records.fields[name].codes for name in names])
+    if (count := int(blocks.partners.sum())) > MAX_PAIRS:
+        record = int(blocks.members[blocks.sizes.argmax()])
+        value = ", ".join(records.fields[name].words()[record] for name in names)
+        raise InputError(
+            f"blocking on {' and '.join(names)} gives {count:,} pairs, and the limit is {MAX_PAIRS:,}: "
+            f"{blocks.sizes.max():,} records share {value!r}; add a column to the key, or leave blocking to lfkit"
+        )
+    return blocks.pairs(records.size)
+
+
+def distinct_pairs(records: Records, found: Sequence[Pairs]) -> Pairs:
+    """Return each pair once and in order, with the lower record first."""
+    keys = np.sort(np.concatenate([pair_keys(records, one[one != other], other[one != other]) for one, other in found]))
+    first, second = np.divmod(keys[np.diff(keys, prepend=-1) > 0], max(records.size, 1))
+    return first.astype(np.int32), second.astype(np.int32)
+
+
+def pair_keys(records: Records, one: Ints, other: Ints) -> Ints:
+    """Return one number for each pair, whichever record comes first."""
+    return np.minimum(one, other).astype(np.int64) * records.size + np.maximum(one, other)
+
+
+class Blocks:
+    """The records that share each value of a key, counted before any pair is built. A blank forms no block."""
+
+    def __init__(self, records: Records, key: Sequence[Ints]) -> None:
+        known = np.flatnonzero(np.all([column != MISSING for column in key], axis=0))
+        codes = key[0][known].astype(np.int64)
+        for column in key[1:]:
+            codes = pd.factorize(codes * records.size + column[known])[0]
+        # Records break ties, so a block lists its left records before its right ones.
+        codes, self.members = np.divmod(np.sort(codes * records.size + known), max(records.size, 1))
+        sizes = np.bincount(codes)
+        self.sizes, ends = sizes[codes], np.cumsum(sizes)[codes]
+        if records.one_table:
+            self.partners = ends - np.arange(len(codes)) - 1
+        else:
+            is_right = self.members >= records.sides[1].start
+            self.partners = np.where(is_right, 0, np.bincount(codes[is_right], minlength=len(sizes))[codes])
+        self.begins = ends - self.partners
+
+    def pairs(self, largest_block: int) -> Pairs:
+        counts = np.where(self.sizes <= largest_block, self.partners, 0)
+        places = np.arange(counts.sum()) + np.repeat(self.begins - np.cumsum(counts) + counts, counts)
+        return np.repeat(self.members, counts), self.members[places]
+
+
+def _selective_keys(records: Records) -> list[list[Field]]:
+    """Return the columns, and then the pairs of other columns, that few records share by chance."""
+    limit = CHANCE_PARTNERS / max(records.size, 1)
+    fields = sorted(records.fields.values(), key=lambda field: field.chance)
+    common = [field for field in fields if field.chance > 4 * limit]
+    doubles = [[one, other] for one, other in combinations(common, 2) if one.chance * other.chance <= limit]
+    return [*([field] for field in fields if field not in common), *doubles][:MAX_KEYS]
+
+
+def _cosine(records: Records, first: Ints, second: Ints) -> Floats:
+    def of_chunk(chunk: slice) -> Floats:
+        return records.tokens.overlap(first[chunk], second[chunk]).cosine
+
+    return np.concatenate(in_chunks(of_chunk, len(first), 500_000))

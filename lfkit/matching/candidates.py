@@ -1,0 +1,77 @@
+"""Pairs that the user supplies: as blocking, or with labels."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from lfkit.arrays import Ints
+from lfkit.errors import InputError
+from lfkit.matching.blocking import Pairs, distinct_pairs, pair_keys, pairs_sharing, propose_pairs
+from lfkit.matching.columns import require_columns
+from lfkit.matching.evaluation import is_match
+from lfkit.matching.records import Records
+from lfkit.tables.frames import as_text
+from lfkit.tables.reading import Source, read_frame
+from lfkit.tables.table import require_column
+
+AUTOMATIC = "auto"
+
+
+def candidate_pairs(records: Records, blocking: Any) -> Pairs:
+    """Return the pairs that any of the blockers gives. See `lfkit.Matcher` for their forms."""
+    blockers = blocking if isinstance(blocking, list) else [blocking]
+    if not blockers:
+        raise InputError('blocking is an empty list; give at least one key, or "auto"')
+    pairs = distinct_pairs(records, [_pairs_of(records, blocker) for blocker in blockers])
+    automatic = any(isinstance(blocker, str) and blocker == AUTOMATIC for blocker in blockers)
+    if not len(pairs[0]) and not automatic and min(map(len, records.sides)) > records.one_table:
+        shown = [blocker if isinstance(blocker, str | tuple) else type(blocker).__name__ for blocker in blockers]
+        raise InputError(f"blocking by {', '.join(map(repr, shown))} gives no pairs; use a key that more records share")
+    return pairs
+
+
+def labelled_pairs(records: Records, source: Source | None) -> tuple[Pairs, Ints]:
+    """Read ``left_id``, ``right_id`` and ``label``. A pair whose label is blank or -1 is not labelled."""
+    if source is None:
+        return (np.empty(0, int), np.empty(0, int)), np.empty(0, int)
+    frame = read_frame(source)
+    given = as_text(frame[require_column(frame, "label", table="labels")]).fill_null("-1")
+    frame, labels = frame.filter(given != "-1"), is_match(given.filter(given != "-1"), "labels").to_numpy().astype(int)
+    first, second = _listed(records, frame, "labels")
+    keys = pair_keys(records, first, second)
+    for at in np.flatnonzero((labels == 0) & (np.isin(keys, keys[labels == 1]) | (first == second))).tolist():
+        one, other = records.ids.gather([first[at], second[at]])
+        raise InputError(f"the labels say that {one} and {other} do not match, and yet they must; keep one label")
+    differ = first != second
+    return (first[differ], second[differ]), labels[differ]
+
+
+def _pairs_of(records: Records, blocker: Any) -> Pairs:
+    if isinstance(blocker, str) and blocker == AUTOMATIC:
+        return propose_pairs(records)
+    if isinstance(blocker, str | tuple):
+        names: Sequence[str] = [blocker] if isinstance(blocker, str) else blocker
+        require_columns(names, list(records.fields), "the comparison")
+        return pairs_sharing(records, names)
+    if isinstance(blocker, pd.MultiIndex):
+        return _listed(records, read_frame(blocker.to_frame(index=False, name=["left_id", "right_id"])), "pairs")
+    if isinstance(blocker, pd.DataFrame | pl.DataFrame | os.PathLike):
+        return _listed(records, read_frame(blocker), "pairs")
+    if not callable(getattr(blocker, "index", None)):
+        raise InputError(f"blocking takes columns, tuples of columns, pairs or an indexer; got {blocker!r}")
+    # An indexer answers in index labels, which here are the records' numbers.
+    frames = [
+        table.frame[records.rows[side]].to_pandas().set_axis(pd.RangeIndex(side.start, side.stop))
+        for table, side in zip(records.tables, records.sides, strict=False)
+    ]
+    index = blocker.index(*frames)
+    return index.get_level_values(0).to_numpy(int), index.get_level_values(1).to_numpy(int)
+
+
+def _listed(records: Records, frame: pl.DataFrame, name: str) -> Pairs:
+    left, right = (as_text(frame[require_column(frame, column, table=name)]) for column in ("left_id", "right_id"))
+    return records.require(0, left), records.require(1, right)

@@ -1,0 +1,76 @@
+"""Clusters that do not chain: average linkage over the candidate pairs."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from lfkit.arrays import Floats, Ints
+
+UNSEEN_PAIR = 0.2  # a pair that was never a candidate counts as this much of a non-match
+
+
+def components(size: int, first: Ints, second: Ints) -> Ints:
+    """Return each record's connected component."""
+    graph = sparse.coo_array((np.ones(len(first), bool), (first, second)), shape=(size, size))
+    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
+
+
+def cluster(size: int, first: Ints, second: Ints, links: Floats, threshold: float, sources: Ints | None = None) -> Ints:
+    """Return a cluster number for each record.
+
+    Two clusters merge while the mean probability of the pairs between them is above ``threshold``. A link
+    of infinity must hold and one of minus infinity must not. Records of one source stay apart, and a
+    negative source is none.
+    """
+    joined = links > threshold
+    reach = components(size, first[joined], second[joined])
+    inside = np.flatnonzero(reach[first] == reach[second])
+    labels = components(size, first[links == np.inf], second[links == np.inf])
+    sizes = np.bincount(labels, minlength=size).astype(float)
+    # Pairs that leave a cluster. Few of a huge cluster's pairs can be candidates, and only those could be missed.
+    leaving = np.bincount(labels[first], minlength=size) + np.bincount(labels[second], minlength=size).astype(float)
+    held = _source_bits(labels, sources)
+    one, other = labels[first[inside]], labels[second[inside]]
+    totals, counts = links[inside].astype(float), np.ones(len(inside))
+    while len(one):
+        within = one == other
+        np.subtract.at(leaving, one[within], 2 * counts[within])
+        keys, pair = np.unique((np.minimum(one, other) * size + np.maximum(one, other))[~within], return_inverse=True)
+        totals, counts = np.bincount(pair, totals[~within]), np.bincount(pair, counts[~within])
+        one, other = np.divmod(keys, size)
+        possible = np.minimum(sizes[one] * sizes[other], np.minimum(leaving[one], leaving[other]))
+        means = totals / (counts + UNSEEN_PAIR * (possible - counts))
+        able = np.flatnonzero((means > threshold) & (held[one] & held[other] == 0))
+        if not len(able):
+            break
+        merging = able[mutual_best(size, one[able], other[able], means[able])]
+        keeper, merged = one[merging], other[merging]
+        sizes[keeper] += sizes[merged]
+        leaving[keeper] += leaving[merged]
+        held[keeper] |= held[merged]
+        renamed = np.arange(size)
+        renamed[merged] = keeper
+        labels, one, other = renamed[labels], renamed[one], renamed[other]
+    return labels
+
+
+def mutual_best(size: int, first: Ints, second: Ints, scores: Floats) -> Ints:
+    """Return the pairs that both their records score highest, with no record twice."""
+    # Ties are broken by a scramble, since breaking them in order would settle a run of equal records one by one.
+    scramble = (first.astype(np.int64) * size + second) * 0x2545F4914F6CDD1D >> 44 & 0xFFFFF
+    ranks = (np.round(scores * 2**10).astype(np.int64) << 20 | scramble) << 32 | np.arange(len(scores))
+    best = np.full(size, -1)
+    np.maximum.at(best, first, ranks)
+    np.maximum.at(best, second, ranks)
+    return np.flatnonzero((best[first] == ranks) & (best[second] == ranks))
+
+
+def _source_bits(labels: Ints, sources: Ints | None) -> Ints:
+    """Return each cluster's set of sources, as bits."""
+    if sources is None:
+        return np.zeros(len(labels), np.int8)
+    bits = np.array([*(1 << source for source in range(sources.max(initial=0) + 1)), 0], object)
+    bits = bits.astype(np.int64) if len(bits) < 64 else bits
+    held = np.zeros(len(labels), bits.dtype)
+    np.bitwise_or.at(held, labels, bits[sources])
+    return held

@@ -1,0 +1,62 @@
+"""Which columns are compared with which."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+import polars as pl
+
+from lfkit import schema
+from lfkit.errors import InputError
+from lfkit.tables.frames import as_text
+from lfkit.tables.parsing import parse_numbers
+
+PLACE = "place"
+_AXES = [(r"(.*[\W_])?lat(itude)?", 90), (r"(.*[\W_])?(lon|lng|long|longitude)", 360)]
+
+
+def text_columns(frame: pl.DataFrame, keep_apart: Collection[str] = ()) -> dict[str, pl.Series]:
+    """Return every column as text, with a latitude and a longitude joined into one called "place"."""
+    columns = {column.name: as_text(column) for column in frame}
+    axes = [axis for pattern, limit in _AXES if (axis := _axis(columns, pattern, limit)) and axis not in keep_apart]
+    if len(axes) == len(_AXES):
+        latitude, longitude = (parse_numbers(columns.pop(axis)).cast(pl.String) for axis in axes)
+        columns[" ".join(axes) if PLACE in columns else PLACE] = "POINT (" + longitude + " " + latitude + ")"
+    return columns
+
+
+def pair_columns(
+    left: Mapping[str, pl.Series], right: Mapping[str, pl.Series], given: Mapping[str, str]
+) -> dict[str, str]:
+    """Return the right column for each left one that has a partner: as given, by name, or by schema matching."""
+    require_columns(given, list(left), "the left table")
+    require_columns(given.values(), list(right), "the right table")
+    pairs = dict(given)
+    for spell in (str, _plain):
+        free = {spell(name): name for name in right if name not in pairs.values()}
+        pairs |= {name: free.pop(spell(name)) for name in left if name not in pairs and spell(name) in free}
+    unpaired = [
+        pl.DataFrame({name: column for name, column in side.items() if name not in taken})
+        for side, taken in [(left, pairs.keys()), (right, pairs.values())]
+    ]
+    if all(side.width and side.height for side in unpaired):
+        pairs |= schema.pair_columns(*unpaired)
+    return {name: pairs[name] for name in left if name in pairs}
+
+
+def require_columns(wanted: Iterable[str], present: Sequence[str], where: str) -> None:
+    for name in wanted:
+        if name not in present:
+            raise InputError(f"{where} has no column {name!r}; its columns are {', '.join(dict.fromkeys(present))}")
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def _axis(columns: Mapping[str, pl.Series], pattern: str, limit: float) -> str | None:
+    for name, column in columns.items():
+        if re.fullmatch(pattern, name.strip(), re.IGNORECASE):
+            in_range = parse_numbers(column).abs() <= limit
+            if in_range.sum() > 0.8 * column.count():
+                return name
+    return None

@@ -1,0 +1,74 @@
+"""The similarity features of pairs of records."""
+
+from collections.abc import Callable
+from itertools import combinations
+
+import numpy as np
+
+from lfkit.arrays import Floats, Ints
+from lfkit.matching.partners import best_of
+from lfkit.matching.records import Records
+from lfkit.parallel import each
+from lfkit.tables.kinds import Kind
+
+SWAPPED = 0.9  # the similarity of a name that stands in the wrong column
+
+
+def compare(records: Records, first: Ints, second: Ints) -> dict[str, Floats]:
+    """Return the features of each column and of the whole records. All run from 0 to 1, or are NaN."""
+
+    def of_field(name: str) -> Callable[[], dict[str, Floats]]:
+        return lambda: {f"{key}_{name}": values for key, values in records.fields[name].compare(first, second).items()}
+
+    jobs = [of_field(name) for name in records.fields]
+    jobs.append(lambda: _prefixed("words", records.words.overlap(first, second)._asdict()))
+    if records.has_prose:
+        jobs.append(lambda: _prefixed("text", records.tokens.overlap(first, second)._asdict()))
+        jobs.append(lambda: records.codes(first, second))
+    features = {name: values for part in each(lambda job: job(), jobs) for name, values in part.items()}
+    _forgive_swapped_names(records, first, second, features)
+    return features
+
+
+def competition(records: Records, first: Ints, second: Ints, scores: Floats) -> dict[str, Floats]:
+    """Return each pair's place among its records' candidates.
+
+    ``rank`` is 1 for the best, 1/2 for the second and so on. ``margin`` is above 0.5 by half the pair's
+    lead over its best rival.
+    """
+    owners, both = np.concatenate([first, second]), np.tile(scores, 2)
+    order = np.argsort(owners - both.astype(float) / 2)
+    starts = np.searchsorted(owners[order], np.arange(records.size))
+    places = np.empty(len(order), np.float32)
+    # Equal scores share a place.
+    rises = np.flatnonzero((np.diff(owners[order], prepend=-1) != 0) | (np.diff(both[order], prepend=2) != 0))
+    places[order] = np.repeat(rises, np.diff(rises, append=len(order))) - starts[owners[order]]
+    leads = np.zeros(len(order), bool)
+    leads[order] = np.arange(len(order)) == starts[owners[order]]
+    best, runner_up = best_of(owners, both), best_of(owners, np.where(leads, 0, both))
+    margins = (both - np.where(leads, runner_up[owners], best[owners]) + 1) / 2
+    columns = [*np.split(1 / (1 + places), 2), *np.split(margins, 2)]
+    return dict(zip(COMPETITION, columns, strict=True))
+
+
+COMPETITION = ("rank_on_left", "rank_on_right", "margin_on_left", "margin_on_right")
+
+
+def _prefixed(prefix: str, features: dict[str, Floats]) -> dict[str, Floats]:
+    return {f"{prefix}_{name}": values for name, values in features.items()}
+
+
+def _forgive_swapped_names(records: Records, first: Ints, second: Ints, features: dict[str, Floats]) -> None:
+    names = [name for name, field in records.fields.items() if field.kind == Kind.NAME]
+    differ = {name: ~(features[f"similarity_{name}"] >= Kind.NAME.unequal_below) for name in names[:12]}
+    for one, other in combinations(differ, 2):
+        pairs = np.flatnonzero(differ[one] & differ[other])
+        ones, others = records.fields[one].fingerprints, records.fields[other].fingerprints
+        crossed = [
+            (ones[a[pairs]] == others[b[pairs]]) & (ones[a[pairs]] != 0) for a, b in [(first, second), (second, first)]
+        ]
+        for name in (one, other):
+            similarity = features[f"similarity_{name}"]
+            similarity[pairs[crossed[0] & crossed[1]]] = SWAPPED
+            half = pairs[crossed[0] ^ crossed[1]]
+            similarity[half] = np.maximum(similarity[half], Kind.NAME.unequal_below)

@@ -1,0 +1,59 @@
+"""Everything that a rule can read about pairs of records."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from lfkit.arrays import Floats, Ints
+from lfkit.matching.records import Records
+
+
+class PairColumns(Mapping[str, Any]):
+    """The features, and the records' own values, which are looked up only when a rule asks for them."""
+
+    def __init__(self, records: Records, first: Ints, second: Ints, features: Mapping[str, Floats]) -> None:
+        self.features = features
+        self.makers: dict[str, Callable[[], Any]] = {}
+        for side, (prefix, members) in enumerate([("left", first), ("right", second)]):
+            table = records.table(side)
+            columns = {"id": table.ids, table.ids.name: table.ids, **table.frame.to_dict()}
+            if side:
+                columns |= {name: columns[own] for name, own in records.paired.items() if own in columns}
+            self.makers |= {
+                f"{prefix}_{name}": partial(_values, column, records, members) for name, column in columns.items()
+            }
+            self.makers.setdefault(f"{prefix}_words", partial(_categories, records.brief, members))
+        for name, field in records.fields.items():
+            self.makers[f"kind_{name}"] = partial(_repeated, str(field.kind), len(first))
+
+    def __getitem__(self, name: str) -> Any:
+        return self.features[name] if name in self.features else self.makers[name]()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.makers or name in self.features
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self.makers, *self.features])
+
+    def __len__(self) -> int:
+        return len(self.makers) + len(self.features)
+
+
+def _values(column: pl.Series, records: Records, members: Ints) -> "pd.Series[Any]":
+    # As objects, a blank is None on every version of pandas, and whole numbers stay whole beside one.
+    plain = column.dtype.is_float() or (column.dtype.is_numeric() and not column.has_nulls())
+    values = column.to_pandas() if plain else pd.Series(column.to_list(), dtype=object)
+    return values.take(records.rows[members]).reset_index(drop=True)
+
+
+def _categories(texts: pl.Series, members: Ints) -> "pd.Categorical[str]":
+    codes, distinct = pd.factorize(texts.to_numpy())
+    return pd.Categorical.from_codes(codes[members], categories=pd.Index(distinct))
+
+
+def _repeated(text: str, size: int) -> "pd.Categorical[str]":
+    return pd.Categorical.from_codes(np.zeros(size, np.int8), categories=pd.Index([text]))

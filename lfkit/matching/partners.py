@@ -1,0 +1,130 @@
+"""How many partners a record may have, and how its candidates compete for it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from lfkit.arrays import Bools, Floats, Ints
+from lfkit.errors import InputError
+from lfkit.learning.odds import CERTAIN, belief_of, log_odds
+from lfkit.matching.clustering import cluster
+from lfkit.matching.records import Records
+from lfkit.tables.frames import as_text
+
+PARTNERS = ("1:1", "1:n", "n:1", "n:n")
+SECOND_PARTNERS = 0.2  # the share of matched records that need a second sure partner for a side to have many
+MOST_SOURCES = 20
+HOPELESS = -12.0
+TOGETHER, APART = 3.0, -1.0  # the log-odds that a pair gains inside a cluster, and between two
+
+
+@dataclass(frozen=True)
+class Rivalry:
+    """The limit on partners. "1:n" lets a left record have many partners, and a right record one.
+
+    In one table, ``sources`` gives each record's duplicate-free source from the column ``source``, or -1.
+    """
+
+    records: Records
+    partners: str = "n:n"
+    source: str | None = None
+    sources: Ints | None = None
+
+    def __post_init__(self) -> None:
+        if self.partners not in PARTNERS:
+            raise InputError(f"partners must be one of {', '.join(PARTNERS)}; got {self.partners!r}")
+
+    def limited(self, first: Ints, second: Ints) -> list[Ints]:
+        """Return, for each side that allows one partner only, the place for which each pair competes."""
+        if self.sources is None:
+            return [side for side, limit in [(first, self.partners[-1]), (second, self.partners[0])] if limit == "1"]
+        n_sources = self.sources.max(initial=0) + 1
+        ends, others = np.concatenate([first, second]), self.sources[np.concatenate([second, first])]
+        places = np.where(others < 0, -1 - np.arange(len(ends)), ends.astype(np.int64) * n_sources + others)
+        return np.split(np.unique(places, return_inverse=True)[1], 2)
+
+    def forbidden(self, first: Ints, second: Ints) -> Bools:
+        if self.sources is None:
+            return np.zeros(len(first), bool)
+        return (self.sources[first] == self.sources[second]) & (self.sources[first] >= 0)
+
+    def constrain(self, first: Ints, second: Ints, belief: Floats) -> Floats:
+        """Return each pair's belief given all the others."""
+        odds = log_odds(belief).astype(float)
+        odds[self.forbidden(first, second)] = -CERTAIN
+        if self.records.one_table and self.sources is None:
+            # Nothing competes, but records that are alike to the same others are alike to each other.
+            labels = cluster(self.records.size, first, second, belief[:, 1], 0.5)
+            return belief_of(odds + np.where(labels[first] == labels[second], TOGETHER, APART))
+        live = np.flatnonzero(odds > HOPELESS)
+        if places := self.limited(first[live], second[live]):
+            odds[live] = _compete(odds[live] + self._scarcity(places, odds[live]), places)
+        return belief_of(odds)
+
+    def _scarcity(self, places: list[Ints], odds: Floats) -> float:
+        """Return the log-odds that a pair gains by having no rival, which is much where few records stay single."""
+        if self.sources is None:
+            limits = self.partners[::-1][::2]
+            totals = [len(side) for side, limit in zip(self.records.sides, limits, strict=True) if limit == "1"]
+        else:
+            totals = [self.records.size * max(self.sources.max(initial=0), 1) / 2] * 2
+        taken = [best_of(place, expit(odds)).sum() for place in places]
+        return -sum(np.log1p(-min(min(taken) / (total + 5), 0.99)) for total in totals)
+
+
+def best_of(groups: Ints, values: Floats, size: int = 0) -> Floats:
+    """Return each group's highest value, or 0."""
+    best = np.zeros(max(groups.max(initial=-1) + 1, size), values.dtype)
+    np.maximum.at(best, groups, values)
+    return best
+
+
+def _compete(odds: Floats, places: list[Ints]) -> Floats:
+    """Belief propagation for a matching: a pair's odds shrink by the odds of its rivals for each place."""
+    weights = np.exp(odds)
+    freedom = np.ones((2, len(odds)))
+    for _ in range(10 if len(places) > 1 else 1):
+        for side, place in enumerate(places):
+            claims = weights * freedom[1 - side]
+            freedom[side] = 1 / (1 + np.maximum(np.bincount(place, claims)[place] - claims, 0))
+    return np.asarray(odds + np.log(freedom).sum(axis=0))
+
+
+def sources_in(records: Records, column: str) -> Ints:
+    """Return a number for each record's value in the column, or -1 for a blank."""
+    values = as_text(records.table(0).frame[column]).gather(records.rows)
+    return np.asarray(pd.factorize(values.to_numpy())[0])
+
+
+def estimate_rivalry(records: Records, first: Ints, second: Ints, scores: Floats) -> Rivalry:
+    """Find from the unsupervised scores how many partners each side has, or which column names a source."""
+    if not records.one_table:
+        return Rivalry(records, _estimate_partners(first, second, scores))
+    source = _find_source(records, first, second, scores)
+    return Rivalry(records, source=source, sources=None if source is None else sources_in(records, source))
+
+
+def _estimate_partners(first: Ints, second: Ints, scores: Floats) -> str:
+    """A side has many partners if its records often have a second candidate as good as a typical match."""
+    tops = [best_of(side, scores) for side in (first, second)]
+    matched = max((top[top > 0.5] for top in tops), key=len)
+    sure = scores >= (np.quantile(matched, 0.4) if len(matched) else 1)
+    counts = [np.bincount(side[sure]) for side in (first, second)]
+    left_many, right_many = (
+        (count > 1).sum() > SECOND_PARTNERS * (count > 0).sum() + 0.02 * (top > 0).sum()
+        for count, top in zip(counts, tops, strict=True)
+    )
+    return f"{'n' if right_many else 1}:{'n' if left_many else 1}"
+
+
+def _find_source(records: Records, first: Ints, second: Ints, scores: Floats) -> str | None:
+    """Return a column of few values on which likely matches almost never agree, as they wouldn't on their source."""
+    first, second = first[scores > 0.6], second[scores > 0.6]
+    for name, field in records.fields.items():
+        if 2 <= len(field.values) <= MOST_SOURCES and (field.codes >= 0).all():
+            by_chance = field.chance * len(first)
+            if by_chance >= 20 and (field.codes[first] == field.codes[second]).sum() < 0.2 * by_chance:
+                return name
+    return None

@@ -1,0 +1,116 @@
+"""The matcher that needs neither rules nor labels: a weighted average of similarities, cut at 0.5."""
+
+from collections.abc import Mapping
+from typing import Self
+
+import numpy as np
+from scipy.special import expit, logit
+
+from lfkit.arrays import Floats, Ints
+from lfkit.learning.odds import ramp
+from lfkit.matching.dependence import implications
+from lfkit.matching.partners import best_of
+from lfkit.matching.records import Records
+from lfkit.parallel import in_chunks
+from lfkit.tables.kinds import Kind
+
+SCORE = "score"
+SAMPLE = 50_000
+STEEPNESS = 15  # log-odds per unit of score
+DISAGREEMENT = 4.6  # in nats: about one match in a hundred flatly disagrees on a column
+# The part of the way to 1 that a shared rare code moves a score, and to 0 that rival codes do.
+SHARED_CODE, RIVAL_CODES = 0.55, 0.75
+OTHER_NUMBER = 0.7  # another year or number counts as rival codes of this rarity
+
+Features = Mapping[str, Floats]
+
+
+class UnsupervisedMatcher:
+    """Score pairs from 0 to 1. A pair above 0.5 is a match, with its distance from 0.5 as the confidence.
+
+    Weights are in nats. An agreement weighs as much as its value is rare, a disagreement a fixed amount,
+    and a column that another implies counts once. In a large table some pairs agree by luck, so
+    that much weight always stands against a match. Records with prose are half judged by their whole text.
+    """
+
+    def fit(self, records: Records, first: Ints, second: Ints, features: Features) -> Self:
+        self.records_ = records
+        self.implications_ = implications(list(records.fields.values()), records.spare)
+        # The closest pairs show what each column is like among matches.
+        sample = np.arange(0, len(first), len(first) // SAMPLE + 1)
+        distances = records.spare[second[sample]] - np.nan_to_num(features["words_cosine"][sample])
+        wanted = max(20, min(map(len, records.sides)) * len(sample) // (10 * len(first) + 1))
+        closest = sample[np.argsort(distances, kind="stable")[:wanted]]
+        agreements = self._agreements(features, closest)
+        self._judge_columns(agreements)
+        # Where the columns hold little evidence at all, full agreement must still be enough.
+        available = self._weigh(first[closest], second[closest], agreements)[0].sum() / max(len(closest), 1)
+        self.luck_ = float(max(min(0.6 * np.log(records.size + 1), 0.25 * available), 0.1))
+        self.scores_ = self.score(first, second, features)
+        self._estimate_prior(best_of(np.concatenate([first, second]), np.tile(self.scores_, 2), records.size))
+        return self
+
+    def odds(self, scores: Floats) -> Floats:
+        """Return the scores as log-odds. Where few records have a partner, a near miss is the likelier reading."""
+        return STEEPNESS * (scores - 0.5) + self.prior_odds_
+
+    def score(self, first: Ints, second: Ints, features: Features) -> Floats:
+        def of_chunk(chunk: slice) -> Floats:
+            support, against = self._weigh(first[chunk], second[chunk], self._agreements(features, chunk))
+            score = support / (support + against + self.luck_)
+            return self._with_text(score, features, chunk) if self.records_.has_prose else score
+
+        return np.concatenate(in_chunks(of_chunk, len(first), 20_000), dtype=np.float32)
+
+    def _judge_columns(self, agreements: Floats) -> None:
+        self.decisive_, penalties = [], []
+        for (name, field), row in zip(self.records_.fields.items(), agreements, strict=True):
+            known = row[~np.isnan(row)]
+            penalty = min(DISAGREEMENT, -1.7 * np.log(field.chance))
+            # A column that never agrees, such as a serial number, says nothing. Names and birth dates always
+            # do, or a table of households without duplicates would seem to be full of them.
+            if field.kind not in (Kind.NAME, Kind.DATE) or field.chance > 0.1:
+                penalty *= ramp((known.sum() + 1) / (len(known) + 1), 0.05, 0.4)
+            penalties.append(penalty)
+            if field.is_discrete and (known == 1).sum() > 0.6 * (len(known) + 1):
+                self.decisive_.append(name)
+        self.penalties_ = np.array(penalties, np.float32)
+
+    def _estimate_prior(self, best_scores: Floats) -> None:
+        sides = [best_scores[side.start : side.stop] for side in self.records_.sides]
+        # Few records are too few to say that matches are rare.
+        weight = 1 - 100 / (min(map(len, sides)) + 100)
+        self.prior_odds_ = 0.0
+        for _ in range(8):
+            matched = max(expit(self.odds(side)).sum() / max(len(side), 1) for side in sides)
+            self.prior_odds_ = weight * float(logit(np.clip(matched, 0.05, 0.5)))
+
+    def _agreements(self, features: Features, pairs: slice | Ints) -> Floats:
+        """Return columns by pairs."""
+        fields = self.records_.fields
+        rows = [field.agreement(features[f"similarity_{name}"][pairs]) for name, field in fields.items()]
+        return np.array(rows, np.float32).reshape(len(fields), len(features["words_cosine"][pairs]))
+
+    def _weigh(self, first: Ints, second: Ints, agreements: Floats) -> tuple[Floats, Floats]:
+        """Return the weight for each pair and the weight against it."""
+        agreed, differed = np.fmax(agreements, 0), np.fmax(1 - agreements, 0)
+        support, against = agreed.copy(), differed.copy()
+        for specific, general, strength in self.implications_:
+            support[general] *= 1 - strength * agreed[specific]
+            against[specific] *= 1 - strength * differed[general]
+        for row, field in zip(support, self.records_.fields.values(), strict=True):
+            row *= field.surprise(first, second)
+        return support.sum(axis=0), self.penalties_ @ against
+
+    def _with_text(self, score: Floats, features: Features, pairs: slice) -> Floats:
+        text = ramp(np.nan_to_num(features["text_cosine"][pairs]), 0.08, 0.75)
+        share = min(len(self.records_.fields), 2) / 4
+        score = share * score + (1 - share) * text
+        # Variants of one product or paper read alike, and differ in a code or a year.
+        rival = np.nan_to_num(1 - features["no_rival_codes"][pairs])
+        for name in self.decisive_:
+            rival = np.maximum(
+                rival, OTHER_NUMBER * (features[f"similarity_{name}"][pairs] < Kind.NUMBER.unequal_below)
+            )
+        shared = np.nan_to_num(features["shared_code"][pairs])
+        return score + SHARED_CODE * shared * (1 - score) - RIVAL_CODES * rival * score
