@@ -14,9 +14,9 @@ from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
 from lfkit.learning.ensemble import Ensemble
 from lfkit.learning.gan import GAN
-from lfkit.learning.stage import UNKNOWN
+from lfkit.learning.stage import UNKNOWN, Stage
 from lfkit.matching import outputs
-from lfkit.matching.blocking import distinct_pairs
+from lfkit.matching.blocking import Pairs, distinct_pairs
 from lfkit.matching.candidates import AUTOMATIC, candidate_pairs, labelled_pairs
 from lfkit.matching.decisions import check_room, decide_clusters, decide_matches
 from lfkit.matching.explanation import PairExplanation, explain_pair
@@ -85,6 +85,8 @@ class Matcher(TaskEstimator):
     [[1, 1]]
     """
 
+    _task_type = PairTask
+
     def __init__(
         self,
         rules: Any = None,
@@ -134,18 +136,17 @@ class Matcher(TaskEstimator):
         log.info("Read %s records", f"{records.size:,}")
         given = self._given_rivalry(records)
         known, values = labelled_pairs(records, labels)
-        pairs = distinct_pairs(records, [candidate_pairs(records, self.blocking), known])
+        pairs = distinct_pairs(records, [self._candidates(records), known])
         log.info("Comparing %s candidate pairs", f"{len(pairs[0]):,}")
-        self.task_ = task = PairTask.of_candidates(records, pairs, given, self.features, self.vectors)
+        self.task_ = task = self._task_type.of_candidates(records, pairs, given, self.features, self.vectors)
 
         log.info("Learning from the rules")
         item_labels = np.full(len(task.items), UNKNOWN, np.int8)
         item_labels[task.positions(*known)] = values
-        stages = task.stages(self.random_state) | {"ensemble": Ensemble(most_confident=self.ensemble == ENSEMBLES[1])}
         self.learner_ = RuleLearner(
             rules,
             aggregator=self.aggregator,
-            stages=stages,
+            stages=self._stages(),
             mine=self.mine,
             gan=self.gan,
             n_jobs=self.n_jobs,
@@ -178,6 +179,13 @@ class Matcher(TaskEstimator):
         """Return one fused record for each cluster, or for each group of matched or unmatched records."""
         self._learner()
         return outputs.entities(self.task_, self._chosen, self._clusters)
+
+    def _candidates(self, records: Records) -> Pairs:
+        return candidate_pairs(records, self.blocking)
+
+    def _stages(self) -> dict[str, Stage]:
+        ensemble = Ensemble(most_confident=self.ensemble == ENSEMBLES[1])
+        return self.task_.stages(self.random_state) | {"ensemble": ensemble}
 
     def _decode(self) -> None:
         task, learner = self.task_, self.learner_

@@ -45,6 +45,8 @@ class PairTask(Task):
     """Pairs of records, in rising order, with their features."""
 
     classes = MATCHING_CLASSES
+    _compare = staticmethod(compare)
+    _matcher_type = UnsupervisedMatcher
 
     def __init__(self, first: Ints, second: Ints, features: dict[str, Floats], setting: Setting) -> None:
         self.first, self.second, self.setting = first, second, setting
@@ -65,15 +67,15 @@ class PairTask(Task):
         cls, records: Records, pairs: Pairs, rivalry: Rivalry | None, own: OwnFeatures | None, vectors: object
     ) -> Self:
         """Compare the pairs, fit the unsupervised matcher, and estimate the limit on partners if there is none."""
-        features = compare(records, *pairs)
-        matcher = UnsupervisedMatcher().fit(records, *pairs, features)
+        features = cls._compare(records, *pairs)
+        matcher = cls._matcher_type().fit(records, *pairs, features)
         features |= {SCORE: matcher.scores_} | competition(records, *pairs, matcher.scores_)
         rivalry = rivalry or estimate_rivalry(records, *pairs, matcher.scores_)
         return cls(*pairs, features, Setting(matcher, rivalry, own, vectors))
 
     def of_pairs(self, first: Ints, second: Ints) -> Self:
         """Return other pairs of the same records, each ranked among these candidates."""
-        features = compare(self.records, first, second)
+        features = self._compare(self.records, first, second)
         scores = self.setting.matcher.score(first, second, features)
         both = (np.append(*arrays) for arrays in [(first, self.first), (second, self.second)])
         ranks = competition(self.records, *both, np.append(scores, self.by_name[SCORE]))
