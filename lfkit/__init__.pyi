@@ -1,9 +1,11 @@
 from . import crowd as crowd
 from . import datasets as datasets
 from . import extraction as extraction
+from . import longtail as longtail
 from . import repair as repair
 from . import schema as schema
 from .api import dedupe as dedupe
+from .api import discover as discover
 from .api import match as match
 from .engine.learner import RuleLearner as RuleLearner
 from .errors import InputError as InputError

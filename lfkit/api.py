@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from lfkit.longtail.discoverer import Discoverer
 from lfkit.matching.matcher import Matcher
 from lfkit.tables.reading import Source
 
@@ -40,3 +41,26 @@ def dedupe(table: Source, *, labels: Source | None = None, **options: Any) -> pd
     [0, 1, 0]
     """
     return Matcher(**options).fit(table, labels=labels).clusters_
+
+
+def discover(rows: Source, kb: Source, *, labels: Source | None = None, **options: Any) -> pd.DataFrame:
+    """Return ``id``, ``cluster`` and ``kb_id`` for each row of some web tables. A new entity has no ``kb_id``.
+
+    Parameters
+    ----------
+    rows
+        A table of ``label``, ``table`` and properties, or a folder of raw tables.
+    kb
+        The knowledge base: a table of ``id``, ``label`` and properties, or an RDF file.
+    labels
+        ``id``, ``cluster`` and ``kb_id`` for any rows whose entity is known.
+    **options
+        As in `lfkit.longtail.Discoverer`, such as ``rules``.
+
+    Examples
+    --------
+    >>> rows = pd.DataFrame({"table": [1, 1, 2], "label": ["Mont Blanc", "Piz Tuf", "PIZ TUF[2]"]})
+    >>> discover(rows, pd.DataFrame({"id": ["Q583"], "label": ["Mont Blanc"]})).fillna("new").values.tolist()
+    [[0, 0, 'Q583'], [1, 1, 'new'], [2, 1, 'new']]
+    """
+    return Discoverer(**options).fit(rows, kb, labels=labels).clusters_

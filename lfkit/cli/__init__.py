@@ -5,7 +5,7 @@ Each command imports what it needs when it runs, which keeps ``lfkit --help`` qu
 
 import click
 
-from lfkit.cli import align, combine, demo, extract, matching, repair
+from lfkit.cli import align, combine, demo, discover, extract, matching, repair
 from lfkit.cli.console import Commands
 
 
@@ -18,6 +18,7 @@ def main() -> None:
 main.add_command(matching.match)
 main.add_command(matching.dedupe)
 main.add_command(matching.evaluate)
+main.add_command(discover.discover)
 main.add_command(align.align)
 main.add_command(repair.repair)
 main.add_command(extract.extract)

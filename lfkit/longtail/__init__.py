@@ -1,0 +1,5 @@
+"""From web tables to the entities that a knowledge base lacks."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

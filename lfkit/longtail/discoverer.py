@@ -1,0 +1,200 @@
+"""The estimator that finds the entities which web tables have and a knowledge base lacks."""
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from sklearn.exceptions import NotFittedError
+
+from lfkit.crowd.panel import Ask
+from lfkit.errors import InputError
+from lfkit.longtail import entities
+from lfkit.longtail.corpus import Corpus
+from lfkit.longtail.known import Known
+from lfkit.longtail.raw import map_tables
+from lfkit.longtail.records import WebRecords
+from lfkit.longtail.rules import MinedRules
+from lfkit.longtail.steps import Step
+from lfkit.matching.explanation import PairExplanation
+from lfkit.matching.fusion import fuse
+from lfkit.matching.matcher import ENSEMBLES
+from lfkit.matching.outputs import beside
+from lfkit.rules.export import Constructible, Exportable, export_rules
+from lfkit.rules.labels import NON_MATCH
+from lfkit.rules.loading import load_rules
+from lfkit.tables.rdf import read_knowledge
+from lfkit.tables.reading import Source
+from lfkit.tables.table import load_table
+
+CLUSTERING_SHARE = 0.3  # of a budget
+
+log = logging.getLogger(__name__)
+
+
+class Discoverer:
+    """Cluster the rows of web tables into entities, and find those that a knowledge base lacks.
+
+    Parameters
+    ----------
+    rules
+        As in `lfkit.Matcher`. They serve both steps, beside the rules mined from the knowledge base.
+    id
+        The column of ids, or one for the rows and one for the knowledge base.
+    ensemble, mine, n_jobs, random_state
+        As in `lfkit.Matcher`.
+
+    Attributes
+    ----------
+    clusters_
+        ``id``, ``cluster`` and ``kb_id`` for each row. ``kb_id`` is missing for a new entity.
+    columns_
+        For a folder of tables, each ``table``'s ``column`` and the ``property`` that it was mapped to.
+    clustering_, detection_
+        The two steps, each a fitted `lfkit.Matcher`.
+
+    Examples
+    --------
+    >>> rows = pd.DataFrame({"table": [1, 1, 2], "label": ["Mont Blanc", "Piz Tuf", "PIZ TUF[2]"]})
+    >>> kb = pd.DataFrame({"id": ["Q583"], "label": ["Mont Blanc (Alps)"]})
+    >>> Discoverer().fit(rows, kb).entities(new=True)["label"].tolist()
+    ['Piz Tuf']
+    """
+
+    _step_type = Step
+
+    def __init__(
+        self,
+        rules: Any = None,
+        *,
+        id: str | Sequence[str] | None = None,
+        ensemble: str = ENSEMBLES[0],
+        mine: bool = False,
+        n_jobs: int = 1,
+        random_state: int = 0,
+    ) -> None:
+        self.rules = rules
+        self.id = id
+        self.ensemble = ensemble
+        self.mine = mine
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, rows: Source, kb: Source, *, labels: Source | None = None) -> Self:
+        """Read mapped rows or a folder of raw tables, and a table or RDF file of instances.
+
+        ``labels`` has ``id``, ``cluster`` and ``kb_id`` for any rows whose entity is known.
+        """
+        ids = [self.id] * 2 if self.id is None or isinstance(self.id, str) else [*self.id]
+        if len(ids) != 2:
+            raise InputError(f"give one id column, or one for the rows and one for the knowledge base; got {self.id!r}")
+        self._rules, self.columns_ = load_rules(self.rules), None
+        instances = load_table(read_knowledge(kb), name="kb", id=ids[1])
+        if isinstance(rows, str | os.PathLike) and Path(rows).expanduser().is_dir():
+            rows, columns = map_tables(rows, instances.frame)
+            self.columns_, ids[0] = columns.to_pandas(), None
+        self._corpus = corpus = Corpus(load_table(rows, name="rows", id=ids[0]), instances)
+        self._known, self._mined = Known(labels), MinedRules(corpus)
+        log.info("Clustering the rows")
+        records = WebRecords(corpus, [corpus.rows])
+        self.clustering_ = self._step().match(records, self._mined, self._known.row_pairs(records))
+        self._detect()
+        return self._decode()
+
+    def refine(
+        self, budget: int, ask: Ask, *, answers: str | os.PathLike[str] | None = None, strategy: str = "default"
+    ) -> Self:
+        """Ask up to ``budget`` questions in all, first about rows and then about instances. See `lfkit.Matcher`."""
+        before, earlier = self._fitted().clustering_.clusters_, self.detection_.learner_
+        share = int(budget * CLUSTERING_SHARE) if isinstance(budget, int | np.integer) and budget > 0 else budget
+        asked = self.clustering_.refine(share, ask, answers=answers, strategy=strategy).learner_
+        if not before.equals(self.clustering_.clusters_):
+            self._detect()
+            self.detection_.learner_.inherit_answers(earlier)
+        if not asked.stopped_:
+            left = max(budget - len({answer.key for answer in asked.answers_}), 0)
+            self.detection_.refine(left, ask, answers=answers, strategy=strategy)
+        return self._decode()
+
+    def entities(self, *, new: bool = False) -> pd.DataFrame:
+        """Return ``cluster``, ``kb_id`` and the fused values of each entity, or of the new ones alone."""
+        own = self._fitted()._result.select("cluster", "kb_id").unique().sort("cluster")
+        fused = beside(own, fuse(self._corpus.rows.table.frame.select(self._corpus.stated), self._result["cluster"]))
+        return (fused.filter(pl.col("kb_id").is_null()) if new else fused).to_pandas()
+
+    def facts(self) -> pd.DataFrame:
+        """Return ``cluster``, ``property``, ``value`` and the ids of the ``rows`` that support each fused value."""
+        return entities.facts(self._fitted()._corpus, self._result["cluster"]).to_pandas()
+
+    def write_rdf(self, path: str | os.PathLike[str]) -> None:
+        """Write the new entities as N-Triples (.nt) or Turtle (.ttl)."""
+        new = self._fitted()._result.filter(pl.col("kb_id").is_null())
+        stated = entities.facts(self._corpus, self._result["cluster"])
+        entities.write_rdf(stated.join(new, "cluster", how="semi"), self._corpus.kinds, path)
+
+    def explain(self, row: object, other: object) -> PairExplanation:
+        """Explain why two rows are, or are not, one entity."""
+        told = self._fitted().clustering_.explain(row, other)
+        together = self._result["cluster"].gather([self._row(row), self._row(other)]).n_unique() == 1
+        label = self.clustering_.task_.classes[together]
+        return told if told.label == label else replace(told, label=label, settled_by="their instance")
+
+    def explain_link(self, row: object, kb_id: object) -> PairExplanation:
+        """Explain why a row's entity is, or is not, this instance."""
+        return self._fitted().detection_.explain(self._entity_ids[self._row(row)], kb_id)
+
+    def rule_summary(self) -> pd.DataFrame:
+        """Return `lfkit.Matcher.rule_summary` for each ``step``."""
+        steps = {"clustering": self._fitted().clustering_, "detection": self.detection_}
+        return pd.concat({name: step.rule_summary() for name, step in steps.items()}, names=["step"])
+
+    def export_rules(self, path: str | os.PathLike[str]) -> None:
+        """Write the proposed and mined rules that hold in both steps as a Python file, which ``rules=`` takes back."""
+        first, second = self._fitted().clustering_.learner_, self.detection_.learner_
+        shared = {rule.name for rule in first.rules_} - {rule.name for rule in self._rules}
+        kinds = Exportable, Constructible
+        export_rules([rule for rule in second.rules_ if rule.name in shared and isinstance(rule, kinds)], path)
+
+    def _step(self) -> Step:
+        options = {name: getattr(self, name) for name in ("ensemble", "mine", "n_jobs", "random_state")}
+        return self._step_type(self._rules, **options)
+
+    def _detect(self) -> None:
+        log.info("Comparing the entities with the knowledge base")
+        clusters = pl.Series(self.clustering_.clusters_["cluster"].to_numpy())
+        fused = entities.as_side(self._corpus.rows, clusters)
+        records, self._entity_ids = WebRecords(self._corpus, [fused, self._corpus.kb]), fused.table.ids.gather(clusters)
+        self.detection_ = self._step().match(records, self._mined, self._known.links(records, self._entity_ids))
+
+    def _decode(self) -> Self:
+        """Give each row its entity's instance. Entities of one instance become one, unless rows must stay apart."""
+        links, task = self.detection_.matches_, self.clustering_.task_
+        instances = self._corpus.kb.table.ids
+        linked = pl.DataFrame([pl.Series("entity", links["left_id"].tolist(), pl.String)])
+        linked = linked.with_columns(pl.Series("kb_id", links["right_id"].tolist(), instances.dtype))
+        rows = self._entity_ids.to_frame("entity").join(linked, "entity", how="left", maintain_order="left")
+        rows = rows.with_columns(cluster=self.clustering_.clusters_["cluster"].to_numpy())
+        apart = self.clustering_.learner_.settled_ == NON_MATCH
+        one, other = (rows["kb_id"].gather(task.records.rows[side[apart]]) for side in (task.first, task.second))
+        merging = pl.col("kb_id").is_not_null() & ~pl.col("kb_id").is_in(one.filter(one == other).implode())
+        cluster = pl.when(merging).then(pl.col("cluster").min().over("kb_id")).otherwise("cluster")
+        numbered = (cluster.rank("dense").cast(pl.Int64) - 1).alias("cluster")
+        self._result = rows.select(self._corpus.rows.table.ids.alias("id"), numbered, "kb_id")
+        self.clusters_ = self._result.to_pandas()
+        if instances.dtype.is_integer():
+            self.clusters_["kb_id"] = pd.array(self._result["kb_id"].to_list(), "Int64")
+        return self
+
+    def _row(self, id: object) -> int:
+        records = self.clustering_.task_.records
+        return int(records.rows[records.require(0, [str(id)])[0]])
+
+    def _fitted(self) -> Self:
+        if not hasattr(self, "clusters_"):
+            raise NotFittedError("call fit first")
+        return self

@@ -1,0 +1,73 @@
+"""One entity for each cluster of rows, as a table and as RDF."""
+
+import os
+from pathlib import Path
+from urllib.parse import quote
+
+import polars as pl
+
+from lfkit.errors import InputError
+from lfkit.longtail.cells import SEPARATOR, split
+from lfkit.longtail.corpus import LABEL, Corpus, Side
+from lfkit.matching.fusion import best_rows, fuse
+from lfkit.similarity.text import normalise
+from lfkit.tables.frames import as_text
+from lfkit.tables.kinds import Kind
+from lfkit.tables.rdf import FORMATS
+from lfkit.tables.table import Table
+from lfkit.tables.writing import replacing
+
+MOST_LABELS = 4
+NAMESPACE = "urn:lfkit:"
+
+
+def as_side(rows: Side, clusters: pl.Series) -> Side:
+    """Return the fused entities, each under its rows' commonest labels and the lowest of their ids."""
+    members = pl.DataFrame({"cluster": clusters, "id": as_text(rows.table.ids)})
+    ids = members.group_by("cluster").agg(pl.col("id").min()).sort("cluster")["id"]
+    keys = split(rows.keys)
+    counts = keys.group_by("value", cluster=clusters.gather(keys["cell"])).len().sort("len", "value", descending=True)
+    labels = counts.group_by("cluster").agg(pl.col("value").head(MOST_LABELS).str.join(SEPARATOR))
+    labels = members.select("cluster").unique().join(labels, "cluster", how="left").sort("cluster")
+    return Side(Table("entities", ids, fuse(rows.table.frame, clusters)), labels["value"], fuse(rows.implied, clusters))
+
+
+def facts(corpus: Corpus, clusters: pl.Series) -> pl.DataFrame:
+    """Return ``cluster``, ``property``, the fused ``value`` and the ids of the ``rows`` that state it."""
+    table, found = corpus.rows.table, []
+    for name in corpus.stated:
+        column = table.frame[name]
+        fused = column.gather(best_rows(column, clusters)).gather(clusters)
+        spell = pl.Series.clone if corpus.kinds.get(name) in (Kind.NUMBER, Kind.DATE) else normalise
+        stated = pl.DataFrame({"cluster": clusters, "value": fused, "rows": as_text(table.ids)})
+        support = stated.filter(spell(column) == spell(fused)).group_by("cluster", "value")
+        found.append(support.agg(pl.col("rows").sort().str.join(SEPARATOR)).with_columns(property=pl.lit(name)))
+    return pl.concat(found).sort("cluster", maintain_order=True).select("cluster", "property", "value", "rows")
+
+
+def check_rdf_name(path: str | os.PathLike[str]) -> None:
+    if Path(path).suffix.lower() not in FORMATS:
+        raise InputError(f"RDF is written as N-Triples or Turtle; got {os.fspath(path)!r}. Name the file .nt or .ttl")
+
+
+def write_rdf(stated: pl.DataFrame, kinds: dict[str, Kind], path: str | os.PathLike[str]) -> None:
+    """Write `facts` as triples, with numbers and dates as typed literals."""
+    from rdflib import RDFS, XSD, Graph, Literal, URIRef
+
+    check_rdf_name(path)
+    graph, precisions = Graph(), (XSD.gYear, XSD.gYearMonth, XSD.date)
+    for cluster, name, cell, _ in stated.iter_rows():
+        subject = URIRef(f"{NAMESPACE}entity:{cluster}")
+        predicate = RDFS.label if name == LABEL else URIRef(f"{NAMESPACE}property:{quote(name, safe='')}")
+        for value in cell.split(SEPARATOR):
+            datatype = None
+            if kinds.get(name) == Kind.NUMBER:
+                datatype = XSD.double if "e" in value else XSD.decimal
+            elif kinds.get(name) == Kind.DATE and value[:4].isdigit():
+                datatype = precisions[value.count("-")]
+            graph.add((subject, predicate, Literal(value, datatype=datatype, normalize=False)))
+    text = graph.serialize(format=FORMATS[Path(path).suffix.lower()])
+    with replacing(path) as draft:
+        # rdflib writes N-Triples in the order of a hash.
+        lines = sorted(text.split("\n")[:-1]) if Path(path).suffix.lower() == ".nt" else [text]
+        draft.write_bytes("".join(f"{line}\n" for line in lines).encode())

@@ -1,0 +1,122 @@
+"""A property whose cells may hold several values, of which the best pair counts."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from lfkit.arrays import Floats, Ints
+from lfkit.longtail.cells import SEPARATOR, once_each, rejoin, split
+from lfkit.longtail.labels import LabelMeasure, spread
+from lfkit.matching.fields import MISSING, Field
+from lfkit.parallel import in_chunks
+from lfkit.similarity import measures
+from lfkit.similarity.text import normalise, squash
+from lfkit.similarity.tokens import TokenSets
+from lfkit.tables.kinds import Kind
+from lfkit.tables.parsing import parse_places
+
+SMALL_COUNT = 1000  # whole numbers that mostly stay below this rank or count things, and are equal or not
+_CELLS_AT_ONCE = 20_000
+
+
+class WebField(Field):
+    """A `Field` of cleaned cells. Those of the kind "name" are label keys."""
+
+    def __init__(self, sides: Sequence[pl.Series], kind: Kind) -> None:
+        self.kind, cells = kind, pl.concat(sides)
+        if kind in (Kind.TEXT, Kind.CODE, Kind.LIST):
+            cells = once_each(_normalised, cells)
+        distinct = cells.drop_nulls().unique().sort()
+        self.codes = (cells.rank("dense").cast(pl.Int32) - 1).fill_null(MISSING).to_numpy()
+        self.values = distinct.str.replace_all(SEPARATOR, " ", literal=True).to_frame("words")
+        lists = distinct.str.split(SEPARATOR)
+        self._sizes = lists.list.len().to_numpy().astype(np.int64)
+        self._parts = lists.explode().drop_nulls()
+
+    @cached_property
+    def _measure(self) -> measures.Measure:
+        distinct, parts = self._parts.unique().sort(), self._parts.rank("dense").to_numpy().astype(np.int64) - 1
+        measure, starts = _MEASURES[self.kind](distinct), np.cumsum(self._sizes) - self._sizes
+
+        def best(first: Ints, second: Ints) -> dict[str, Floats]:
+            counts = self._sizes[first] * self._sizes[second]
+            pair, place = spread(counts)
+            one, other = np.divmod(place, self._sizes[second][pair])
+            found = measure(parts[starts[first][pair] + one], parts[starts[second][pair] + other])
+            if self.kind == Kind.LIST:
+                shared = np.bincount(pair, found["similarity"], len(first))
+                return {"similarity": shared / np.minimum(self._sizes[first], self._sizes[second])}
+            chosen = np.lexsort((-found["similarity"], pair))[np.cumsum(counts) - counts]
+            return {name: values[chosen] for name, values in found.items()}
+
+        def in_parts(first: Ints, second: Ints) -> dict[str, Floats]:
+            found = in_chunks(lambda chunk: best(first[chunk], second[chunk]), len(first), _CELLS_AT_ONCE)
+            return {name: np.concatenate([part[name] for part in found]) for name in found[0]}
+
+        return in_parts
+
+
+def _normalised(cells: pl.Series) -> pl.Series:
+    values = split(cells)
+    return rejoin(values.with_columns(normalise(values["value"])), len(cells))
+
+
+def _texts(values: pl.Series) -> measures.Measure:
+    """A value that the other holds, as "Red Sox" is held by "Boston Red Sox", or that abbreviates it, is equal."""
+    sets = TokenSets.of(values, words=False, triples=True)
+    words = TokenSets.of(values, words=True, triples=False)
+    initials = values.str.replace_all(r"(\S)\S* ?", "$1")
+
+    def measure(first: Ints, second: Ints) -> dict[str, Floats]:
+        letters, held = sets.overlap(first, second), words.overlap(first, second)
+        similarity = np.fmax(letters.containment * 0.85, held.containment * 0.9 + held.cosine * 0.1)
+        for short, long in [(first, second), (second, first)]:
+            stands_for = values.gather(short).str.starts_with(initials.gather(long)) & (
+                (initials.gather(long).str.len_chars() > 1) & (values.gather(short).str.len_chars() <= 4)
+            )
+            similarity = np.fmax(similarity, 0.9 * stands_for.to_numpy())
+        return {"similarity": similarity}
+
+    return measure
+
+
+def _codes(values: pl.Series) -> measures.Measure:
+    codes = squash(values).rank("dense").to_numpy()
+    return lambda first, second: {"similarity": (codes[first] == codes[second]).astype(np.float32)}
+
+
+def _numbers(values: pl.Series) -> measures.Measure:
+    numbers = values.cast(pl.Float64).to_numpy()
+    counted = len(numbers) and (numbers % 1 == 0).all() and np.quantile(numbers, 0.9) < SMALL_COUNT
+
+    def measure(first: Ints, second: Ints) -> dict[str, Floats]:
+        one, other = numbers[first], numbers[second]
+        ratio = np.maximum(1 - np.abs(one - other) / np.maximum(np.maximum(np.abs(one), np.abs(other)), 1e-300), 0)
+        return {"similarity": np.where(counted and one != other, 0.6 * ratio, ratio)}
+
+    return measure
+
+
+def _dates(values: pl.Series) -> measures.Measure:
+    """Dates are equal if they agree as far as both go."""
+    parts = values.str.extract_groups(r"^(-?\d+)-?(\d+)?-?(\d+)?").struct.unnest().cast(pl.Float32).to_numpy()
+
+    def measure(first: Ints, second: Ints) -> dict[str, Floats]:
+        years, months, days = np.nan_to_num(np.abs(parts[first] - parts[second])).T
+        near = np.where(years > 0, 0.65 / (1 + years / 4), measures.IN_DOUBT)
+        return {"similarity": np.where(years + months + days == 0, 1, near)}
+
+    return measure
+
+
+_MEASURES = {
+    Kind.NAME: LabelMeasure,
+    Kind.TEXT: _texts,
+    Kind.LIST: _codes,
+    Kind.CODE: _codes,
+    Kind.NUMBER: _numbers,
+    Kind.DATE: _dates,
+    Kind.PLACE: lambda values: measures.Distance(parse_places(values)),
+}

@@ -1,0 +1,76 @@
+"""Bold rules that nobody has to write: about labels, and mined from the knowledge base."""
+
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from lfkit.longtail.cells import split
+from lfkit.longtail.corpus import LABEL, TYPE, Corpus
+from lfkit.longtail.fields import WebField
+from lfkit.rules.items import Items
+from lfkit.rules.labels import MATCH, NON_MATCH
+from lfkit.rules.threshold import Threshold, ThresholdRule
+
+SAMPLE, FEWEST_PAIRS, MOST_PAIRED = 20_000, 10, 8
+IDENTIFYING, TELLING, NOISE = 0.02, 0.5, 0.1
+SAME_LABEL, NEAR_LABEL = (Threshold(f"similarity_{LABEL}", ">=", bound) for bound in (0.95, 0.6))
+
+
+def label_rules(items: Items) -> list[ThresholdRule]:
+    """Return the rules that hold for any class, as far as the items have their features."""
+    against = [
+        Threshold(f"numerals_{LABEL}", "<", 0.25),
+        Threshold("labels_listed_apart", ">=", 0.5),
+        Threshold("labels_known_apart", ">=", 0.5),
+    ]
+    return [ThresholdRule([one], NON_MATCH) for one in against if one.feature in items.columns]
+
+
+class MinedRules:
+    """What the knowledge base shows about its properties. No two of its instances are the same.
+
+    A property, or two together, identifies an instance if those with like labels hardly ever agree on it. It tells
+    namesakes apart if they mostly differ in it.
+    """
+
+    def __init__(self, corpus: Corpus) -> None:
+        keys = split(corpus.kb.keys).with_columns(id=pl.lit(corpus.kb.table.ids).gather("cell")).sort("value", "id")
+        self.namesake_share = keys["value"].is_duplicated().sum() / max(len(keys), 1)
+        word = pl.col("value").str.extract(r"^(\S+)")
+        alike = keys.with_columns(other=pl.col("cell").shift()).filter(
+            word == word.shift(), pl.col("cell") != pl.col("other")
+        )
+        alike = alike.gather_every(len(alike) // SAMPLE + 1)
+        equal, self.against = {}, []
+        for name, kind in corpus.kinds.items():
+            if name == TYPE or (name not in corpus.stated and name not in corpus.rows.implied.columns):
+                continue
+            field = WebField([corpus.kb.table.frame[name].gather(alike[side]) for side in ("cell", "other")], kind)
+            field.arrange(np.arange(2 * len(alike)), np.zeros(2 * len(alike), bool))
+            similarity = field.compare(*np.arange(2 * len(alike)).reshape(2, -1))["similarity"]
+            known = ~np.isnan(similarity)
+            if known.sum() >= FEWEST_PAIRS:
+                equal[Threshold(f"similarity_{name}", ">=", kind.equal_from)] = similarity >= kind.equal_from, known
+                if (similarity[known] < kind.unequal_below).mean() >= TELLING * 0.4:
+                    self.against.append(Threshold(f"similarity_{name}", "<", kind.unequal_below))
+
+        def agreeing(*tests: Threshold) -> float:
+            agree, known = (
+                int(np.all(part, axis=0).sum()) for part in zip(*map(equal.__getitem__, tests), strict=True)
+            )
+            return agree / known if known >= FEWEST_PAIRS else 1
+
+        common = sorted((test for test in equal if agreeing(test) > IDENTIFYING), key=agreeing)
+        keys_found = [*((test,) for test in equal), *combinations(common[:MOST_PAIRED], 2)]
+        self.matches = [ThresholdRule([NEAR_LABEL, *key], MATCH) for key in keys_found if agreeing(*key) <= IDENTIFYING]
+        self.matches += [ThresholdRule([SAME_LABEL, test], MATCH) for test in common if agreeing(test) <= TELLING]
+
+    def holding(self, items: Items) -> list[ThresholdRule]:
+        """Return the rules, less those on which records of one label differ more often than namesakes explain."""
+        same, kept = SAME_LABEL.check(items).true, []
+        for test in self.against:
+            differ = test.check(items)
+            if differ.true[same].sum() <= (NOISE + self.namesake_share) * (differ.true | differ.false)[same].sum():
+                kept.append(ThresholdRule([test], NON_MATCH))
+        return self.matches + kept
