@@ -17,7 +17,7 @@ SAMPLE = 20_000
 SMOOTHING = 0.3
 MIXTURES, GROUPS, ITERATIONS = 4, 10, 25
 # The factors on the log-odds of an item's group, and on its own.
-SWAY, OWN_SAY = 2.0, 0.7
+SWAY, OWN_SAY = 1.6, 0.7
 
 
 class LatentClasses:

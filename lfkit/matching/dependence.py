@@ -10,7 +10,7 @@ from lfkit.parallel import each
 
 SAMPLE = 4_000
 MOST_COLUMNS = 30
-DIFFERENT = 0.4  # records that disagree on this share of their other columns are taken not to match
+DIFFERENT = 0.33  # records that disagree on this share of their other columns are taken not to match
 WEAKEST = 0.2
 
 
@@ -31,7 +31,7 @@ def implications(fields: Sequence[Field], uncounted: Bools) -> list[tuple[int, i
     found = []
     for place, sample in enumerate(np.split(agreements, np.cumsum([one.shape[1] for one in samples])[:-1], axis=1)):
         known, agree = ~np.isnan(sample), sample > 0.7
-        unmatched = (sample < 0.3).sum(axis=0) >= np.maximum(DIFFERENT * (known.sum(axis=0) - 1), 2)
+        unmatched = (sample < 0.3).sum(axis=0) >= np.maximum(DIFFERENT * (known.sum(axis=0) - 1), 1)
         # A few such pairs are only the worst of the true matches.
         doubt = 10 + 0.005 * min(len(fields[0].codes), SAMPLE)
         for general in range(place + 1, len(samples)):

@@ -107,16 +107,24 @@ def estimate_rivalry(records: Records, first: Ints, second: Ints, scores: Floats
 
 
 def _estimate_partners(first: Ints, second: Ints, scores: Floats) -> str:
-    """A side has many partners if its records often have a second candidate as good as a typical match."""
-    tops = [best_of(side, scores) for side in (first, second)]
-    matched = max((top[top > 0.5] for top in tops), key=len)
-    sure = scores >= (np.quantile(matched, 0.4) if len(matched) else 1)
-    counts = [np.bincount(side[sure]) for side in (first, second)]
-    left_many, right_many = (
-        (count > 1).sum() > SECOND_PARTNERS * (count > 0).sum() + 0.02 * (top > 0).sum()
-        for count, top in zip(counts, tops, strict=True)
-    )
-    return f"{'n' if right_many else 1}:{'n' if left_many else 1}"
+    """A side has many partners if its records often have a second likely one, and the other side's seldom do.
+
+    Look-alikes give both sides second candidates, so many to many needs them to be as good as a typical match.
+    """
+    best = max((top[top > 0.5] for top in (best_of(first, scores), best_of(second, scores))), key=len)
+
+    def with_a_second(side: Ints, least_score: float) -> float:
+        counts = np.bincount(side[scores >= least_score])
+        # A handful of recurring titles in a large table must not decide.
+        return float((counts > 1).sum() / ((counts > 0).sum() + 0.1 * len(counts) + 1e-9))
+
+    typical = float(np.quantile(best, 0.4)) if len(best) else 1
+    if min(with_a_second(first, typical), with_a_second(second, typical)) > SECOND_PARTNERS:
+        return "n:n"
+    left, right = with_a_second(first, 0.5), with_a_second(second, 0.5)
+    if max(left, right) < 2 * min(left, right) + SECOND_PARTNERS / 3:
+        return "1:1"
+    return "1:n" if left > right else "n:1"
 
 
 def _find_source(records: Records, first: Ints, second: Ints, scores: Floats) -> str | None:

@@ -23,6 +23,7 @@ from lfkit.tables.table import Table
 # Words in a typical cell, from which a column is more than a label or an address, and from which it drowns the rest.
 PROSE, LONG_TEXT = 3.5, 25
 COUNTED_COPIES = 10
+ECHOED = 0.15
 
 
 class Records:
@@ -116,12 +117,18 @@ class Records:
         return dict(sorted(fields.items()))
 
     def _cells(self, texts: Sequence[Mapping[str, pl.Series]]) -> list[dict[str, pl.Series]]:
-        """Return each table's normalised columns, compared or not."""
+        """Return each table's compared columns, normalised, and those others whose words the other table uses."""
         compared = {name: field.words() for name, field in self.fields.items() if field.kind != Kind.PLACE}
+        cells = [{name: words[side.start : side.stop] for name, words in compared.items()} for side in self.sides]
+        if self.one_table:
+            return cells[:1]
+        others = [
+            {f" {name}": normalise(text[name]) for name in sorted(text.keys() - set(paired))}
+            for text, paired in zip(texts, (self.paired, self.paired.values()), strict=True)
+        ]
         return [
-            {name: words.slice(side.start, len(side)) for name, words in compared.items()}
-            | {f" {name}": normalise(text[name]) for name in sorted(text.keys() - set(paired))}
-            for text, side, paired in zip(texts, self.sides, (self.paired, self.paired.values()), strict=False)
+            cells[side] | _echoed(others[side], [*cells[1 - side].values(), *others[1 - side].values()])
+            for side in (0, 1)
         ]
 
     def _with_codes(self, cells: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
@@ -135,6 +142,19 @@ class Records:
 
     def _joined(self, cells: Sequence[Mapping[str, pl.Series]]) -> pl.Series:
         return pl.concat([joined([*table.values()], len(side)) for table, side in zip(cells, self.sides, strict=False)])
+
+
+def _echoed(cells: Mapping[str, pl.Series], other_table: Sequence[pl.Series]) -> dict[str, pl.Series]:
+    """Return the columns with a fair share of words that occur in the other table. The rest would only dilute."""
+
+    def words(column: pl.Series) -> pl.Series:
+        return column.unique().str.split(" ").explode().drop_nulls()
+
+    if not cells or not other_table:
+        return {}
+    vocabulary = pl.concat([words(column).unique() for column in other_table]).implode()
+    found = {name: words(column).is_in(vocabulary) for name, column in cells.items()}
+    return {name: cells[name] for name, known in found.items() if known.sum() > ECHOED * len(known)}
 
 
 def _spare_copies(texts: pl.Series) -> Bools:

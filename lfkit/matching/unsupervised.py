@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 from lfkit.arrays import Floats, Ints
 from lfkit.learning.odds import ramp
 from lfkit.matching.dependence import implications
+from lfkit.matching.fields import Field
 from lfkit.matching.partners import best_of
 from lfkit.matching.records import Records
 from lfkit.parallel import in_chunks
@@ -41,11 +42,10 @@ class UnsupervisedMatcher:
         distances = records.spare[second[sample]] - np.nan_to_num(features["words_cosine"][sample])
         wanted = max(20, min(map(len, records.sides)) * len(sample) // (10 * len(first) + 1))
         closest = sample[np.argsort(distances, kind="stable")[:wanted]]
+        self.scales_ = [_scale(field, features[f"similarity_{name}"][closest]) for name, field in records.fields.items()]
         agreements = self._agreements(features, closest)
         self._judge_columns(agreements)
-        # Where the columns hold little evidence at all, full agreement must still be enough.
-        available = self._weigh(first[closest], second[closest], agreements)[0].sum() / max(len(closest), 1)
-        self.luck_ = float(max(min(0.6 * np.log(records.size + 1), 0.25 * available), 0.1))
+        self._weigh_luck(first[closest], second[closest], agreements)
         self.scores_ = self.score(first, second, features)
         self._estimate_prior(best_of(np.concatenate([first, second]), np.tile(self.scores_, 2), records.size))
         return self
@@ -76,6 +76,17 @@ class UnsupervisedMatcher:
                 self.decisive_.append(name)
         self.penalties_ = np.array(penalties, np.float32)
 
+    def _weigh_luck(self, first: Ints, second: Ints, agreements: Floats) -> None:
+        def luck() -> float:
+            # Where the columns hold little evidence at all, full agreement must still be enough.
+            available = self._weigh(first, second, agreements)[0].sum() / max(len(first), 1)
+            return float(max(min(0.6 * np.log(self.records_.size + 1), 0.25 * available), 0.1))
+
+        self.caps_ = np.full(len(self.records_.fields), np.inf)
+        # What non-matches often share, as a household does its address, can offset luck and no more.
+        self.caps_[[specific for specific, _, strength in self.implications_ if strength > 0.7]] = luck()
+        self.luck_ = luck()
+
     def _estimate_prior(self, best_scores: Floats) -> None:
         sides = [best_scores[side.start : side.stop] for side in self.records_.sides]
         # Few records are too few to say that matches are rare.
@@ -88,7 +99,10 @@ class UnsupervisedMatcher:
     def _agreements(self, features: Features, pairs: slice | Ints) -> Floats:
         """Return columns by pairs."""
         fields = self.records_.fields
-        rows = [field.agreement(features[f"similarity_{name}"][pairs]) for name, field in fields.items()]
+        rows = [
+            field.agreement(features[f"similarity_{name}"][pairs] * scale)
+            for (name, field), scale in zip(fields.items(), self.scales_, strict=True)
+        ]
         return np.array(rows, np.float32).reshape(len(fields), len(features["words_cosine"][pairs]))
 
     def _weigh(self, first: Ints, second: Ints, agreements: Floats) -> tuple[Floats, Floats]:
@@ -98,8 +112,8 @@ class UnsupervisedMatcher:
         for specific, general, strength in self.implications_:
             support[general] *= 1 - strength * agreed[specific]
             against[specific] *= 1 - strength * differed[general]
-        for row, field in zip(support, self.records_.fields.values(), strict=True):
-            row *= field.surprise(first, second)
+        for row, field, cap in zip(support, self.records_.fields.values(), self.caps_, strict=True):
+            row *= np.minimum(field.surprise(first, second), cap)
         return support.sum(axis=0), self.penalties_ @ against
 
     def _with_text(self, score: Floats, features: Features, pairs: slice) -> Floats:
@@ -114,3 +128,10 @@ class UnsupervisedMatcher:
             )
         shared = np.nan_to_num(features["shared_code"][pairs])
         return score + SHARED_CODE * shared * (1 - score) - RIVAL_CODES * rival * score
+
+
+def _scale(field: Field, among_closest: Floats) -> float:
+    """Return the factor that makes a typical match agree on a number which drifts, such as an age or a price."""
+    known = among_closest[~np.isnan(among_closest)]
+    typical = float(np.median(known)) if field.kind == Kind.NUMBER and len(known) >= 10 else 1
+    return 1 / typical if typical > 0.35 else 1

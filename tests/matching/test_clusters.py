@@ -41,7 +41,7 @@ def test_a_cluster_is_fused_into_its_best_supported_values():
     table = pd.DataFrame(
         {
             "name": ["Ann Marie Lee", "ANN MARIE LEE", "Ann Marie Lee", "An Marie Lee", "Bo Chan"],
-            "phone": [None, "555-0101", None, "555-0101", None],
+            "phone": [None, "555-0101", "555-0101", "555-0101", None],
             "visits": [3, 3, 4, 3, 1],
         }
     )

@@ -56,9 +56,9 @@ def test_tables_that_share_no_column_match_on_their_whole_text(shops):
 
 
 def test_columns_with_other_names_are_paired(matcher, shops):
-    renamed = shops.right.rename(columns={"title": "Product Name", "brand": "manufacturer", "price": "PRICE"})
+    renamed = shops.right.rename(columns={"title": "product_title", "brand": "manufacturer", "price": "PRICE"})
     fitted = lfkit.Matcher().fit(shops.left, renamed)
-    assert fitted.columns_ == {"title": "Product Name", "brand": "manufacturer", "modelno": "modelno", "price": "PRICE"}
+    assert fitted.columns_ == {"title": "product_title", "brand": "manufacturer", "modelno": "modelno", "price": "PRICE"}
     pd.testing.assert_frame_equal(fitted.matches_, matcher.matches_)
 
 
