@@ -16,6 +16,14 @@ def _birth(pair: Items) -> str | None:
     return pair.find("date of birth", "dob", "birth date", "birthday", "born")
 
 
+def _number(pair: Items) -> str | None:
+    return pair.find("ssn", "soc sec", "social security", "national id", "nhs", "passport")
+
+
+def _unlike(pair: Items, column: str | None) -> Condition:
+    return pair.unequal(column) | pair.similarity(column).missing()
+
+
 def _same_name(pair: Items) -> Condition:
     if _given_name(pair) and _family_name(pair):
         return (pair.similarity(_given_name(pair)) >= 0.7) & (pair.similarity(_family_name(pair)) >= 0.7)
@@ -31,17 +39,16 @@ def same_name_and_birth_date(pair: Items) -> Condition:
 @lfkit.rule(MATCH)
 def same_birth_date_and_contact(pair: Items) -> Condition:
     """the birth date and the email or national number are equal"""
-    number = pair.find("ssn", "soc sec", "social security", "national id", "nhs", "passport")
-    return pair.equal(_birth(pair)) & (pair.equal(pair.find("email", "e mail")) | pair.equal(number))
+    return pair.equal(_birth(pair)) & (pair.equal(pair.find("email", "e mail")) | pair.equal(_number(pair)))
 
 
 @lfkit.rule(NON_MATCH)
 def relatives(pair: Items) -> Condition:
-    """both the given names and the birth dates differ"""
-    return (pair.similarity(_given_name(pair)) < 0.5) & pair.unequal(_birth(pair))
+    """the given names differ, and no birth date or national number says otherwise"""
+    return (pair.similarity(_given_name(pair)) < 0.35) & _unlike(pair, _birth(pair)) & _unlike(pair, _number(pair))
 
 
 @lfkit.rule(NON_MATCH)
 def other_generation(pair: Items) -> Condition:
     """the birth dates have nothing in common, as for a child named after a parent"""
-    return pair.similarity(_birth(pair)) < 0.2
+    return (pair.similarity(_birth(pair)) < 0.2) & _unlike(pair, _number(pair))

@@ -32,9 +32,3 @@ def same_title_authors_and_year(pair: Items) -> Condition:
 def other_year(pair: Items) -> Condition:
     """the years differ"""
     return pair.unequal(_year(pair))
-
-
-@lfkit.rule(NON_MATCH)
-def other_title(pair: Items) -> Condition:
-    """the titles have almost nothing in common"""
-    return pair.similarity(_title(pair)) < 0.15

@@ -16,8 +16,7 @@ from lfkit.parallel import in_chunks
 SAMPLE = 20_000
 SMOOTHING = 0.3
 MIXTURES, GROUPS, ITERATIONS = 4, 10, 25
-# The factors on the log-odds of an item's group, and on its own.
-SWAY, OWN_SAY = 1.6, 0.7
+SWAY = 2.0  # how much more the log-odds of an item's group count than its own
 
 
 class LatentClasses:
@@ -73,7 +72,7 @@ class LatentClasses:
             return np.asarray((self.positive_[:, None] @ memberships).mean(axis=0)[0])
 
         positive = np.clip(np.concatenate(in_chunks(by_group, len(belief), 10_000)), 1e-4, 1 - 1e-4)
-        return belief_of(logit(positive) + OWN_SAY * log_odds(belief))
+        return belief_of(logit(positive) + log_odds(belief))
 
     def _levels(self, evidence: Evidence, verdict: Floats, items: Ints | slice) -> tuple[Floats, Ints]:
         """Return levels by items, 1 where the item has the level, and each level's feature. NaN has no level."""

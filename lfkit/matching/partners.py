@@ -31,6 +31,7 @@ class Rivalry:
     partners: str = "n:n"
     source: str | None = None
     sources: Ints | None = None
+    estimated: bool = False
 
     def __post_init__(self) -> None:
         if self.partners not in PARTNERS:
@@ -101,7 +102,7 @@ def sources_in(records: Records, column: str) -> Ints:
 def estimate_rivalry(records: Records, first: Ints, second: Ints, scores: Floats) -> Rivalry:
     """Find from the unsupervised scores how many partners each side has, or which column names a source."""
     if not records.one_table:
-        return Rivalry(records, _estimate_partners(first, second, scores))
+        return Rivalry(records, _estimate_partners(first, second, scores), estimated=True)
     source = _find_source(records, first, second, scores)
     return Rivalry(records, source=source, sources=None if source is None else sources_in(records, source))
 

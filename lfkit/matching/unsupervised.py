@@ -13,6 +13,7 @@ from lfkit.matching.fields import Field
 from lfkit.matching.partners import best_of
 from lfkit.matching.records import Records
 from lfkit.parallel import in_chunks
+from lfkit.similarity.measures import IN_DOUBT
 from lfkit.tables.kinds import Kind
 
 SCORE = "score"
@@ -21,7 +22,9 @@ STEEPNESS = 15  # log-odds per unit of score
 DISAGREEMENT = 4.6  # in nats: about one match in a hundred flatly disagrees on a column
 # The part of the way to 1 that a shared rare code moves a score, and to 0 that rival codes do.
 SHARED_CODE, RIVAL_CODES = 0.55, 0.75
-OTHER_NUMBER = 0.7  # another year or number counts as rival codes of this rarity
+# A column with another year or count, or with another code, is like rival codes of this rarity.
+OTHER_NUMBER, OTHER_CODE = 0.7, 0.55
+OWN_NAME = 1.75  # the factor on a name that nothing else implies, which is what tells a group's members apart
 
 Features = Mapping[str, Floats]
 
@@ -42,7 +45,9 @@ class UnsupervisedMatcher:
         distances = records.spare[second[sample]] - np.nan_to_num(features["words_cosine"][sample])
         wanted = max(20, min(map(len, records.sides)) * len(sample) // (10 * len(first) + 1))
         closest = sample[np.argsort(distances, kind="stable")[:wanted]]
-        self.scales_ = [_scale(field, features[f"similarity_{name}"][closest]) for name, field in records.fields.items()]
+        self.scales_ = [
+            _scale(field, features[f"similarity_{name}"][closest]) for name, field in records.fields.items()
+        ]
         agreements = self._agreements(features, closest)
         self._judge_columns(agreements)
         self._weigh_luck(first[closest], second[closest], agreements)
@@ -63,18 +68,20 @@ class UnsupervisedMatcher:
         return np.concatenate(in_chunks(of_chunk, len(first), 20_000), dtype=np.float32)
 
     def _judge_columns(self, agreements: Floats) -> None:
-        self.decisive_, penalties = [], []
-        for (name, field), row in zip(self.records_.fields.items(), agreements, strict=True):
-            known = row[~np.isnan(row)]
-            penalty = min(DISAGREEMENT, -1.7 * np.log(field.chance))
-            # A column that never agrees, such as a serial number, says nothing. Names and birth dates always
-            # do, or a table of households without duplicates would seem to be full of them.
-            if field.kind not in (Kind.NAME, Kind.DATE) or field.chance > 0.1:
-                penalty *= ramp((known.sum() + 1) / (len(known) + 1), 0.05, 0.4)
-            penalties.append(penalty)
-            if field.is_discrete and (known == 1).sum() > 0.6 * (len(known) + 1):
-                self.decisive_.append(name)
-        self.penalties_ = np.array(penalties, np.float32)
+        implied = {general for _, general, strength in self.implications_ if strength > 0.5}
+        self.decisive_, self.penalties_ = {}, np.zeros(len(agreements), np.float32)
+        for at, (name, field) in enumerate(self.records_.fields.items()):
+            known = agreements[at][~np.isnan(agreements[at])]
+            # A column that never agrees, such as a serial number, says nothing.
+            reliability = float(ramp((known.sum() + 1) / (len(known) + 1), 0.05, 0.4))
+            if field.is_discrete and self.scales_[at] == 1:
+                self.decisive_[name] = OTHER_NUMBER * reliability
+            elif field.kind == Kind.CODE and field.chance < 0.01:
+                self.decisive_[name] = OTHER_CODE * reliability
+            # Names and birth dates always count, or households without duplicates would seem to be full of them.
+            if field.kind in (Kind.NAME, Kind.DATE) and field.chance < 0.1:
+                reliability = OWN_NAME if field.kind == Kind.NAME and implied and at not in implied else 1
+            self.penalties_[at] = reliability * min(DISAGREEMENT, -1.7 * np.log(field.chance))
 
     def _weigh_luck(self, first: Ints, second: Ints, agreements: Floats) -> None:
         def luck() -> float:
@@ -122,10 +129,9 @@ class UnsupervisedMatcher:
         score = share * score + (1 - share) * text
         # Variants of one product or paper read alike, and differ in a code or a year.
         rival = np.nan_to_num(1 - features["no_rival_codes"][pairs])
-        for name in self.decisive_:
-            rival = np.maximum(
-                rival, OTHER_NUMBER * (features[f"similarity_{name}"][pairs] < Kind.NUMBER.unequal_below)
-            )
+        for name, weight in self.decisive_.items():
+            similarity = features[f"similarity_{name}"][pairs]
+            rival = np.maximum(rival, np.float32(weight) * ((similarity < 0.99) & (similarity != IN_DOUBT)))
         shared = np.nan_to_num(features["shared_code"][pairs])
         return score + SHARED_CODE * shared * (1 - score) - RIVAL_CODES * rival * score
 
