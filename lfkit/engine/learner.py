@@ -78,6 +78,8 @@ class RuleLearner:
         The known labels, alone and with the hard votes, and -1 elsewhere.
     answers_
         The answers that `refine` used.
+    stopped_
+        Whether the person quit during `refine`, or a CSV batch is waiting.
 
     Examples
     --------
@@ -120,6 +122,7 @@ class RuleLearner:
         task = data if _is_task(data) else FrameTask(data, class_names(self.classes, data, labels), features)
         self.written_ = load_rules(self.rules)
         self.answers_, self._unsaved = list[Answer](), list[Entry]()
+        self.stopped_ = False
         self._plain = state = self._start(task, None if labels is None else class_numbers(labels, task.classes))
         _warn_of_silent_rules(state)
         if len(task.items) and (self.mine or (state.labels != UNKNOWN).any()):
@@ -163,9 +166,13 @@ class RuleLearner:
                 else:
                     state = ask_in_rounds(state, interview, budget, strategy, start)
             finally:
-                self._unsaved = interview.unsaved()
+                self._unsaved, self.stopped_ = interview.unsaved(), interview.stopped
             self.answers_ = [entry.answer for entry in interview.entries()]
         return self._publish(state)
+
+    def inherit_answers(self, earlier: "RuleLearner") -> None:
+        """Let the next `refine` use the answers that another learner was given, and that no file holds."""
+        self._unsaved = earlier._unsaved
 
     def predict_proba(self, data: Any, *, features: Any = None) -> Floats:
         """Return items by classes, for new data of the kind given to `fit`."""
