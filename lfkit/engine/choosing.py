@@ -19,6 +19,7 @@ from lfkit.learning.stage import UNKNOWN
 
 _SHORTLIST = 800
 _RULES_WEIGHED = 100
+_STAKES_WEIGHED = 50
 _EVEN_CHANCE = 0.84  # ten examples, each this likely to be right, pass half of the time
 
 
@@ -32,7 +33,7 @@ def next_questions(state: State, interview: Interview, pool: Pool | None, strate
         if strategy == "default" and len(items):
             yield from map(state.task.question, state.task.leads(state.probabilities))
             yield from _by_gain(state, interview, pool, items, rng)
-        order = items if strategy == "random" else items[np.argsort(-doubts(state)[items], kind="stable")]
+        order = items if strategy == "random" else items[np.argsort(-doubt(state.probabilities[items]), kind="stable")]
         yield from (state.task.question(int(item)) for item in order)
 
     def new() -> Iterator[Question]:
@@ -45,8 +46,8 @@ def next_questions(state: State, interview: Interview, pool: Pool | None, strate
 
 
 def doubts(state: State) -> Floats:
-    """Return the doubt about each item that can still be asked, and 0 for the others."""
-    return doubt(state.probabilities) * _open(state)
+    """Return the doubt that an answer would settle, in each item that can still be asked and those tied to it."""
+    return (doubt(state.probabilities) + state.heeded.stakes) * _open(state)
 
 
 def _open(state: State) -> Bools:
@@ -59,11 +60,13 @@ def _by_gain(
     state: State, interview: Interview, pool: Pool | None, items: Ints, rng: np.random.Generator
 ) -> Iterator[Question]:
     """Yield questions about a sample of the doubtful items, each the best given those before it."""
-    variances = doubt(state.probabilities[items])
+    variances, stakes = doubt(state.probabilities[items]), state.heeded.stakes[items]
     # Priority sampling: an item with a stake below the bar stands for as many as would reach it.
     priorities = variances**2 / (1 - rng.random(len(items)))
+    staked = np.flatnonzero(stakes)
+    staked = staked[np.argsort(-stakes[staked], kind="stable")[:_STAKES_WEIGHED]]
     bar = np.partition(priorities, -_SHORTLIST)[-_SHORTLIST] if len(items) > _SHORTLIST else 0
-    sampled = np.flatnonzero(priorities >= bar)[:_SHORTLIST]
+    sampled = np.union1d(np.flatnonzero(priorities >= bar)[:_SHORTLIST], staked)
     shortlist, variances = items[sampled], variances[sampled]
 
     rules = [] if pool is None else list(islice(_rules_to_show(state, pool, shortlist), _RULES_WEIGHED))
@@ -75,9 +78,9 @@ def _by_gain(
     resolved = doubt(last(state.beliefs)[answered])
     gains = Gains(sparse.csr_array(shifts), covariance, np.maximum(variances**2, bar), resolved)
 
-    available = np.ones(len(shifts), bool)
+    available, stakes = np.ones(len(shifts), bool), np.pad(stakes[sampled], (0, len(rules)))
     while available.any():
-        best = int(np.where(available, gains.values(), -1).argmax())
+        best = int(np.where(available, gains.values() + stakes, -1).argmax())
         gains.take(best)
         # No item is shown twice, so that the answers stay independent.
         available &= ~shifts[:, shifts[best] > 0].any(axis=1)

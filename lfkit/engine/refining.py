@@ -27,7 +27,8 @@ _LEAST_TAUGHT = 10
 
 def ask_in_rounds(state: State, interview: Interview, budget: int, strategy: str, start: Callable[[], State]) -> State:
     """Ask in batches, refitting only the correction between them. ``start`` fits anew a task that has changed."""
-    pool = None
+    early = strategy == "default" and state.task.mines_first
+    pool = mine_candidates(state) if early else None
     while True:
         if interview.share(interview.entries()):
             state, pool = start(), None
@@ -45,7 +46,8 @@ def ask_in_rounds(state: State, interview: Interview, budget: int, strategy: str
     if strategy != "default":
         return state
     state, taught = _teach(state)
-    return learn_rules(state, pool or mine_candidates(state), taught)
+    # Rules mined midway would depend on where the run was resumed.
+    return learn_rules(state, pool if early and pool else mine_candidates(state), taught)
 
 
 def _teach(state: State) -> tuple[State, tuple[Ints, Ints] | None]:

@@ -12,7 +12,7 @@ from snorkel.labeling import LabelingFunction
 from lfkit.arrays import Floats, Ints
 from lfkit.engine.chain import Chain, last
 from lfkit.engine.settling import conclude, if_mixed, impose
-from lfkit.engine.task import Task
+from lfkit.engine.task import Heeded, Task
 from lfkit.learning.aggregators import Aggregator
 from lfkit.learning.correction import Correction
 from lfkit.learning.cut import best_cut, decide
@@ -95,8 +95,14 @@ class State:
         return impose(belief, self.settled)
 
     @cached_property
+    def heeded(self) -> Heeded:
+        return self.task.heed(self.constrain(self.belief), lambda: self.constrain(last(self.beliefs)), self.heard)
+
+    @cached_property
     def probabilities(self) -> Floats:
-        return self.constrain(self.belief)
+        if not len(self.heard.items):
+            return self.constrain(self.belief)
+        return impose(self.heeded.probabilities, self.settled)
 
     @cached_property
     def threshold(self) -> float | None:

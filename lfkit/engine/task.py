@@ -1,15 +1,24 @@
 """What a task gives the engine."""
 
-from collections.abc import Iterable, Sequence
-from typing import Protocol
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, Protocol
 
+import numpy as np
 from scipy import sparse
 from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
 from lfkit.crowd.questions import Answer, ItemQuestion
+from lfkit.learning.observations import Observations
 from lfkit.learning.stage import Stage
 from lfkit.rules.items import Items
+
+
+class Heeded(NamedTuple):
+    """The final probabilities, and the squared error that an answer about each item would save in items tied to it."""
+
+    probabilities: Floats
+    stakes: Floats
 
 
 class Task(Protocol):
@@ -17,7 +26,8 @@ class Task(Protocol):
 
     With ``has_none``, class 0 is "no" or "none", and decisions aim at the F1 of the other classes.
     ``least_doubt`` is the probability that every class keeps for an item put to a person. Raise it to let one
-    answer overturn a model that is sure.
+    answer overturn a model that is sure. With ``mines_first``, rules are mined before the first question, so that
+    nobody waits for them later. That suits a task that decides well with no answers.
     """
 
     classes: Sequence[str]
@@ -26,6 +36,7 @@ class Task(Protocol):
     feature_names: Sequence[str]
     has_none: bool = True
     least_doubt: float = 0.0
+    mines_first: bool = False
 
     def question(self, item: int) -> ItemQuestion:
         """Show the item to a person, the same way in every run."""
@@ -54,6 +65,10 @@ class Task(Protocol):
     def constrain(self, belief: Floats) -> Floats:
         """Return the belief after items that exclude each other have competed."""
         return belief
+
+    def heed(self, probabilities: Floats, unheard: Callable[[], Floats], heard: Observations) -> Heeded:
+        """Carry each answer to the items tied to it. ``unheard`` gives the probabilities without items' own answers."""
+        return Heeded(probabilities, np.zeros(len(probabilities)))
 
     def tokens(self) -> tuple[Ints, Ints] | None:
         """Return two padded arrays of token ids for the GAN's text scorer."""

@@ -12,6 +12,7 @@ from lfkit.learning.stage import Constraint, Evidence
 
 # Standard deviations of the priors, in log odds. Dense features are standardised; sparse rows get length 1.
 _INTERCEPT, _SLOPE, _DENSE_WEIGHT, _SPARSE_WEIGHT = 2.0, 0.5, 0.3, 6.0
+_MISSING_WEIGHT = 1.2
 _LEAST_BELIEF = 1e-4
 _SCALING_SAMPLE = 5000
 _MAX_LABELS = 5000
@@ -71,13 +72,18 @@ class Correction:
         return _gram(unfitted._inputs(features[items])) + _INTERCEPT**2
 
     def _inputs(self, features: Any) -> Any:
-        """Return the features, scaled so that each weight's prior is standard normal. A missing value is average."""
+        """Return the features, scaled so that each weight's prior is standard normal.
+
+        A missing value is average, and has an input of its own: the fewer values, the less their agreement says.
+        """
         if sparse.issparse(features):
             return features * self.scale_
         scaled = np.subtract(features, self.centre_, dtype=np.float32)
         scaled *= self.scale_
-        scaled[np.isnan(scaled)] = 0
-        return scaled.clip(-5 * _DENSE_WEIGHT, 5 * _DENSE_WEIGHT, out=scaled)
+        missing = np.isnan(scaled)
+        scaled[missing] = 0
+        scaled.clip(-5 * _DENSE_WEIGHT, 5 * _DENSE_WEIGHT, out=scaled)
+        return np.hstack([scaled, _MISSING_WEIGHT * (missing[:, self.gappy_] - self.gap_rates_)])
 
     def _learn_scaling(self, features: Any) -> None:
         sample = features[:: 1 + features.shape[0] // _SCALING_SAMPLE]
@@ -88,6 +94,11 @@ class Correction:
             known = np.ma.masked_invalid(np.asarray(sample, float))
             self.centre_, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
             self.scale_ = (_DENSE_WEIGHT / np.where(spread > 1e-9, spread, np.inf)).astype(np.float32)
+            missing = np.ma.getmaskarray(known)
+            # Features of one column are missing together, and get one input between them.
+            patterns = {column.tobytes(): at for at, column in enumerate(missing.T) if 0 < column.mean() < 1}
+            self.gappy_ = np.array(list(patterns.values()), int)
+            self.gap_rates_ = missing[:, self.gappy_].mean(axis=0, dtype=np.float32)
 
 
 def _gram(inputs: Any) -> Floats:

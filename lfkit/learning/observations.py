@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lfkit.arrays import Floats, Ints
+from lfkit.learning.odds import log_odds
 
 N_EXAMPLES = 10
 _LEAST_ERROR = 0.005
@@ -70,6 +71,10 @@ class Observations:
             posterior[rows, label] = right * if_right / chance
             log_likelihood += np.log(chance)
         return posterior, float(log_likelihood)
+
+    def support(self) -> Floats:
+        """Return the log odds for class 1 against class 0 that each item's own answers add."""
+        return log_odds(self._likelihood)
 
     def labels(self, posterior: Floats) -> tuple[Ints, Ints]:
         """Return the items, and their labels, on which a person's answer agrees with the ``posterior`` of all items."""

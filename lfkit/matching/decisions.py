@@ -16,12 +16,14 @@ SURE = 0.9
 
 
 def decide_matches(task: PairTask, learner: RuleLearner, threshold: float, *, break_ties: bool) -> Ints:
-    """Return the pairs that match: those settled, and then the likeliest while both records have room."""
+    """Return the pairs that match: those settled or confirmed, and then the likeliest while both records have room."""
     probability, accepted = learner.probabilities_[:, MATCH], learner.settled_ == MATCH
     eligible = probability > threshold
     places = task.rivalry.limited(task.first, task.second)
     if not places:
         return np.flatnonzero(accepted | (eligible & (learner.settled_ == UNKNOWN)))
+    if task.rivalry.estimated:
+        accepted[_upheld(learner, threshold)[0]] = True
     if break_ties:
         # Equally sure rivals split their record's probability, and one of them must still win.
         shared = np.max([np.bincount(place, probability)[place] for place in places], axis=0)
@@ -38,12 +40,20 @@ def decide_matches(task: PairTask, learner: RuleLearner, threshold: float, *, br
 
 
 def decide_clusters(task: PairTask, learner: RuleLearner, threshold: float) -> Ints:
-    """Return each record's cluster, which holds every settled match and no settled non-match."""
+    """Return each record's cluster, which holds every settled match and no settled non-match.
+
+    Answers come next: a "no" parts its two records, and a "yes" joins their clusters if nothing keeps them apart.
+    """
     first, second, settled = task.first, task.second, learner.settled_
     links = np.select([settled == MATCH, settled == NON_MATCH], [np.inf, -np.inf], learner.probabilities_[:, MATCH])
+    confirmed, denied = _upheld(learner, threshold)
+    if len(denied):
+        linked = components(task.records.size, first[settled == MATCH], second[settled == MATCH])
+        links[denied[linked[first[denied]] != linked[second[denied]]]] = -np.inf
     while True:
         _check_consistent(task, first, second, links)
         labels = cluster(task.records.size, first, second, links, threshold, task.rivalry.sources)
+        labels = _joined(task, labels, confirmed, np.stack([first[links == -np.inf], second[links == -np.inf]]))
         one, other = _vetoed(task, learner, labels)
         if not len(one):
             return labels
@@ -61,6 +71,26 @@ def check_room(task: PairTask, must_match: Bools) -> None:
         limit = f"partners {rivalry.partners}" if rivalry.source is None else f"the source {rivalry.source!r}"
         shown = _named(task, first[crowded], second[crowded])
         raise InputError(f"labels or hard rules match {shown}, which {limit} forbids; change one or the other")
+
+
+def _upheld(learner: RuleLearner, threshold: float) -> tuple[Ints, Ints]:
+    """Return the pairs whose "yes", surest first, and those whose "no" the rest of the evidence has not overturned."""
+    heard, probability = learner.state_.heard, learner.probabilities_[:, MATCH]
+    support, likely = heard.support(), probability[heard.items] > threshold
+    confirmed = heard.items[(support > 0) & likely]
+    return confirmed[np.argsort(-probability[confirmed], kind="stable")], heard.items[(support < 0) & ~likely]
+
+
+def _joined(task: PairTask, labels: Ints, pairs: Ints, apart: Ints) -> Ints:
+    """Join each pair's clusters, unless they share a source or hold both ends of a column of ``apart``."""
+    sources = task.rivalry.sources
+    for pair in pairs:
+        one, other = labels[task.first[pair]], labels[task.second[pair]]
+        if one == other or np.isin(labels[apart], [one, other]).all(axis=0).any():
+            continue
+        if sources is None or not (np.intersect1d(sources[labels == one], sources[labels == other]) >= 0).any():
+            labels = np.where(labels == other, one, labels)
+    return labels
 
 
 def _vetoed(task: PairTask, learner: RuleLearner, labels: Ints) -> tuple[Ints, Ints]:

@@ -1,5 +1,6 @@
 """Record matching as a task for the engine."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -9,13 +10,15 @@ from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
 from lfkit.crowd.questions import Card, ItemQuestion
-from lfkit.engine.task import Task
+from lfkit.engine.task import Heeded, Task
 from lfkit.learning.conjunctions import mine_conjunctions
 from lfkit.learning.ensemble import Ensemble
 from lfkit.learning.forest import BootstrappedForest
 from lfkit.learning.latent_classes import LatentClasses
+from lfkit.learning.observations import Observations
 from lfkit.learning.odds import belief_of
 from lfkit.learning.stage import Stage
+from lfkit.matching.answers import heed_clusters, heed_partners
 from lfkit.matching.blocking import Pairs, pair_keys
 from lfkit.matching.features import COMPETITION, compare, competition
 from lfkit.matching.keyword_mining import mine_keyword_rules
@@ -45,6 +48,7 @@ class PairTask(Task):
     """Pairs of records, in rising order, with their features."""
 
     classes = MATCHING_CLASSES
+    mines_first = True
     _compare = staticmethod(compare)
     _matcher_type = UnsupervisedMatcher
 
@@ -121,6 +125,13 @@ class PairTask(Task):
 
     def constrain(self, belief: Floats) -> Floats:
         return self.rivalry.constrain(self.first, self.second, belief)
+
+    def heed(self, probabilities: Floats, unheard: Callable[[], Floats], heard: Observations) -> Heeded:
+        if self.records.one_table:
+            return heed_clusters(self.rivalry, self.first, self.second, probabilities, unheard(), heard)
+        if self.rivalry.estimated:
+            return heed_partners(probabilities, unheard(), heard)
+        return super().heed(probabilities, unheard, heard)
 
     def tokens(self) -> tuple[Ints, Ints]:
         words = self.records.words.matrix
