@@ -1,14 +1,14 @@
 """The rows and the knowledge base, cleaned, under the same columns."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from lfkit.errors import InputError
 from lfkit.longtail import cells
-from lfkit.longtail.labels import label_keys
-from lfkit.similarity.text import normalise
+from lfkit.longtail.labels import label_keys, with_lost_letters
 from lfkit.tables.frames import as_text
 from lfkit.tables.kinds import Kind
 from lfkit.tables.parsing import parse_numbers
@@ -17,6 +17,7 @@ from lfkit.tables.table import Table, find_column, require_column
 LABEL, TABLE, TYPE, POPULARITY = "label", "table", "type", "popularity"
 FEWEST_ANCHORS = 3
 IMPLYING_SHARE = 0.8
+_AFTER_COMMA = r", [^|]{4,}$"
 _FACTORS = np.array(sorted({factor**power for factor in cells.UNITS.values() for power in (1, -1)}))
 
 
@@ -52,7 +53,10 @@ class Corpus:
         }
         self.popularity = parse_numbers(known[POPULARITY]) if POPULARITY in known.columns else None
 
-        keys, kb_keys = _keys(web[LABEL]), self._with_short_keys(known)
+        keys, kb_keys = (
+            _row_keys(web.with_columns(with_lost_letters(web[LABEL], known[LABEL]))),
+            self._with_short_keys(known),
+        )
         instances = cells.split(kb_keys).select(key="value", instance="cell")
         self.known_keys = instances["key"]
         anchors = cells.split(keys).select(key="value", row="cell").join(instances.unique("key", keep="none"), "key")
@@ -67,10 +71,10 @@ class Corpus:
     def _with_short_keys(self, known: pl.DataFrame) -> pl.Series:
         """Let a label that ends in one of the instance's own values, as "Tulsa, Oklahoma" does, go without it too."""
         keys = _keys(known[LABEL])
-        found = [cells.split(keys), cells.split(_keys(known[LABEL].str.extract(r"^([^|,]+), [^|]{4,}$")))]
+        found = [cells.split(keys), cells.split(_keys(known[LABEL].str.replace(_AFTER_COMMA, "")))]
         for name in (name for name, kind in self.kinds.items() if kind == Kind.TEXT):
             values = cells.split(known[name])
-            ends = values.select("cell", end=" " + cells.once_each(normalise, values["value"]))
+            ends = values.select("cell", end=" " + cells.once_each(label_keys, values["value"]))
             ending = found[0].join(ends, "cell").filter(pl.col("value").str.ends_with(pl.col("end")))
             found.append(ending.select("cell", pl.col("value").str.strip_suffix(pl.col("end"))).sort("cell", "value"))
         return cells.rejoin(pl.concat(found), len(keys))
@@ -120,6 +124,17 @@ def _with_roles(table: Table, optional: list[str]) -> pl.DataFrame:
     return frame.rename(names | {require_column(frame, LABEL, table=table.name): LABEL})
 
 
-def _keys(labels: pl.Series) -> pl.Series:
+def _keys(labels: pl.Series, *, qualifiers: bool = False) -> pl.Series:
     values = cells.split(labels)
-    return cells.rejoin(values.with_columns(value=cells.once_each(label_keys, values["value"])), len(labels))
+    keys = cells.once_each(partial(label_keys, qualifiers=qualifiers), values["value"])
+    return cells.rejoin(values.with_columns(value=keys), len(labels))
+
+
+def _row_keys(web: pl.DataFrame) -> pl.Series:
+    """Drop a label's qualifier, unless some table needs it, as for "Korea (North)" and "Korea, South"."""
+    keys = web.select(
+        TABLE, full=_keys(web[LABEL], qualifiers=True), bare=_keys(web[LABEL].str.replace(_AFTER_COMMA, ""))
+    )
+    several = keys.filter(pl.col("bare").is_not_null()).unique().filter(pl.struct(TABLE, "bare").is_duplicated())
+    needed = pl.col("bare").is_in(several["bare"].implode())
+    return keys.select(pl.when(needed).then("full").otherwise("bare")).to_series()

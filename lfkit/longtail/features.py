@@ -1,31 +1,18 @@
-"""Oulabi and Bizer's features, and their weighted average."""
+"""Oulabi and Bizer's features, and a few more about labels."""
 
-from typing import Self, cast
+from typing import cast
 
 import numpy as np
 
-from lfkit.arrays import Floats, Ints
-from lfkit.learning.odds import ramp
+from lfkit.arrays import Bools, Floats, Ints
 from lfkit.longtail.corpus import LABEL, TYPE
 from lfkit.longtail.records import WebRecords
 from lfkit.matching.features import competition
 from lfkit.matching.records import Records
-from lfkit.matching.unsupervised import Features, UnsupervisedMatcher
 from lfkit.parallel import in_chunks
 from lfkit.similarity.tokens import TokenSets
-from lfkit.tables.kinds import Kind
 
-WEIGHTS = {
-    "label": 6,
-    "bow": 0.5,
-    "phi": 0.25,
-    "same_table": 2,
-    "attributes": 3,
-    "implicit": 0.5,
-    "type": 3,
-    "popularity": 0.5,
-}
-_AGREEMENT = {Kind.NUMBER: (0.4, 1.0), Kind.DATE: (0.3, 1.0), Kind.TEXT: (0.2, 0.9)}
+VARIANT = 0.75  # the containment or spelling from which a label may be a form of another
 
 
 def compare(records: Records, first: Ints, second: Ints) -> dict[str, Floats]:
@@ -33,45 +20,40 @@ def compare(records: Records, first: Ints, second: Ints) -> dict[str, Floats]:
     records = cast(WebRecords, records)
     features = {f"{key}_{LABEL}": one for key, one in records.fields[LABEL].compare(first, second).items()}
     features["bow"] = records.words.overlap(first, second).cosine
+    features["full_label"] = records.full_labels.overlap(first, second).cosine
     features |= _of_properties(records, first, second)
     differ = features[f"similarity_{LABEL}"] < 1
-    named = records.has_namesake[first], records.has_namesake[second]
+    features["sole_variant"] = _sole_variant(
+        records, first, second, differ & (np.fmax(features["containment_label"], features["spelling_label"]) > VARIANT)
+    )
     if records.one_table:
         features |= _of_tables(records, first, second)
         features["labels_listed_apart"] *= differ
-        features["labels_known_apart"] = (differ & named[0] & named[1]).astype(np.float32)
+        features["labels_known_apart"] = (differ & records.is_known[first] & records.is_known[second]).astype(
+            np.float32
+        )
         return features
-    features["labels_known_apart"] = (differ & (named[0] | named[1])).astype(np.float32)
     if (popularity := records.corpus.popularity) is not None:
         share = (popularity.fill_null(0).rank() / len(popularity)).to_numpy()[records.rows[second]]
         features["popularity"] = competition(records, first, second, share)["rank_on_left"]
     return features
 
 
-class WeightedAverage(UnsupervisedMatcher):
-    """The class-agnostic rule: one set of weights over the features that a pair has, cut at 0.5."""
-
-    prior_odds_ = 0.0
-
-    def fit(self, records: Records, first: Ints, second: Ints, features: Features) -> Self:
-        self.scores_ = self.score(first, second, features)
-        return self
-
-    def score(self, first: Ints, second: Ints, features: Features) -> Floats:
-        terms = {**features, "label": np.nan_to_num(ramp(features[f"similarity_{LABEL}"], 0.6, 1))}
-        if "same_table" in features:
-            terms["same_table"] = np.where(features["same_table"] > 0, 0, np.nan)
-        total, weight = np.zeros((2, len(first)), np.float32)
-        for name in (name for name in WEIGHTS if name in terms):
-            total += WEIGHTS[name] * np.nan_to_num(terms[name])
-            weight += WEIGHTS[name] * ~np.isnan(terms[name])
-        return total / weight
+def _sole_variant(records: WebRecords, first: Ints, second: Ints, held: Bools) -> Floats:
+    """Where one label holds the other, return one over the number of such variants that either has."""
+    codes = records.fields[LABEL].codes.astype(np.int64)
+    size = codes.max(initial=0) + 1
+    one, other = np.sort([codes[first[held]], codes[second[held]]], axis=0)
+    variants = np.bincount(np.concatenate(np.divmod(np.unique(one * size + other), size)), minlength=size)
+    found = np.full(len(first), np.nan, np.float32)
+    found[held] = 1 / np.maximum(variants[one], variants[other])
+    return found
 
 
 def _of_properties(records: WebRecords, first: Ints, second: Ints) -> dict[str, Floats]:
     """A rule reads ``similarity_p``, in which an implied value stands in for a blank."""
     features, sums = {}, {name: np.zeros((2, len(first)), np.float32) for name in ("attributes", "implicit")}
-    for name, kind in records.corpus.kinds.items():
+    for name in records.corpus.kinds:
         similarity = records.fields[name].compare(first, second)["similarity"]
         found = {"attributes": similarity}
         if name in records.implied:
@@ -85,7 +67,7 @@ def _of_properties(records: WebRecords, first: Ints, second: Ints) -> dict[str, 
             continue
         for total, values in found.items():
             known = np.flatnonzero(~np.isnan(values))
-            sums[total][0, known] += ramp(values[known], *_AGREEMENT.get(kind, (0.3, 0.7)))
+            sums[total][0, known] += records.fields[name].agreement(values[known])
             sums[total][1, known] += 1
     return features | {name: total / np.where(count > 0, count, np.nan) for name, (total, count) in sums.items()}
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from lfkit.arrays import Floats, Ints
+from lfkit.learning.odds import ramp
 from lfkit.longtail.cells import SEPARATOR, once_each, rejoin, split
 from lfkit.longtail.labels import LabelMeasure, spread
 from lfkit.matching.fields import MISSING, Field
@@ -19,6 +20,7 @@ from lfkit.tables.parsing import parse_places
 
 SMALL_COUNT = 1000  # whole numbers that mostly stay below this rank or count things, and are equal or not
 _CELLS_AT_ONCE = 20_000
+_AGREEMENT = {Kind.NUMBER: (0.4, 1.0), Kind.DATE: (0.3, 1.0), Kind.PLACE: (0.3, 0.7)}
 
 
 class WebField(Field):
@@ -34,6 +36,9 @@ class WebField(Field):
         lists = distinct.str.split(SEPARATOR)
         self._sizes = lists.list.len().to_numpy().astype(np.int64)
         self._parts = lists.explode().drop_nulls()
+
+    def agreement(self, similarity: Floats) -> Floats:
+        return ramp(similarity, *_AGREEMENT.get(self.kind, (0.2, 0.9)))
 
     @cached_property
     def _measure(self) -> measures.Measure:

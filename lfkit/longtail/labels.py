@@ -2,7 +2,7 @@
 
 import numpy as np
 import polars as pl
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Prefix
 from rapidfuzz.process import cpdist
 
 from lfkit.arrays import Floats, Ints
@@ -13,9 +13,11 @@ from lfkit.similarity.text import normalise, squash
 MOST_WORDS, MOST_LETTERS = 12, 200
 _ROMAN = [tens + ones for tens in ("", "x", "xx") for ones in ",i,ii,iii,iv,v,vi,vii,viii,ix".split(",")]  # noqa: SIM905
 _NUMERALS = {f" {numeral} ": f" {value} " for value, numeral in enumerate(_ROMAN) if numeral}
+_SHORT_FORMS = {" st ": " saint ", " mt ": " mount ", " ft ": " fort "}
+SHORTENED = 0.85  # the similarity of a word to one that it starts, as "Rep" starts "Republic"
 
 
-def label_keys(labels: pl.Series) -> pl.Series:
+def label_keys(labels: pl.Series, *, qualifiers: bool = False) -> pl.Series:
     """Return normalised labels without footnotes, bracketed qualifiers and articles, and with Arabic numerals.
 
     Examples
@@ -25,9 +27,26 @@ def label_keys(labels: pl.Series) -> pl.Series:
     """
     labels = labels.str.head(MOST_LETTERS)
     # A question mark is what is left of a letter or sign that a page's encoding lost.
-    bare = labels.str.replace_all(rf"{FOOTNOTE}|\([^)]*\)?", " ").str.replace_all("?", "", literal=True)
+    bare = labels.str.replace_all(FOOTNOTE if qualifiers else rf"{FOOTNOTE}|\([^)]*\)?", " ").str.replace_all(
+        "?", "", literal=True
+    )
     words = (normalise(bare).fill_null(normalise(labels)) + " ").str.replace_many(_NUMERALS)
-    return words.str.replace_all(r"(^| )(the|and) (\S)", "$1$3").str.strip_chars()
+    words = (" " + words).str.replace_many(_SHORT_FORMS)
+    return words.str.replace_all(r" (?:(?:the|and|of) )+(\S)", " $1").str.strip_chars()
+
+
+def with_lost_letters(labels: pl.Series, others: pl.Series) -> pl.Series:
+    """Mend a word that lost an accented letter to a page's encoding, as "M?xico" did, if some label has the word."""
+    damaged = labels.str.extract_all(r"\p{L}+\?\p{L}+").explode().drop_nulls().unique().sort().to_frame("word")
+    if damaged.is_empty():
+        return labels
+    known = normalise(pl.concat([labels, others]).unique()).str.split(" ").explode().unique()
+    guesses = damaged.join(pl.DataFrame({"letter": list("aeiouncsz")}), how="cross", maintain_order="left_right")
+    guesses = guesses.with_columns(mended=pl.col("word").str.split("?").list.join(pl.col("letter")))
+    guesses = guesses.filter(normalise(guesses["mended"]).is_in(known.implode())).unique("word", keep="first")
+    return (
+        labels.str.replace_many(dict(guesses.select("word", "mended").sort("word").rows())) if len(guesses) else labels
+    )
 
 
 class LabelMeasure:
@@ -39,6 +58,7 @@ class LabelMeasure:
         self.lengths = words.list.len().to_numpy().astype(np.int64)
         flat = words.explode()
         self.vocabulary = flat.unique().sort().to_numpy()
+        self.letters = flat.unique().sort().str.replace(r"^\d+$", "").str.len_chars().to_numpy()
         self.words = flat.rank("dense").to_numpy().astype(np.int64) - 1
         self.rarity = np.log1p((len(keys) + 100) / np.bincount(self.words))
         self.numerals = keys.str.extract_all(r"\d+").list.join(" ")
@@ -52,7 +72,7 @@ class LabelMeasure:
         numerals = np.where(agree, 1, np.where(((one == "") | (other == "")).to_numpy(), 0.5, 0))
         one, other = self.keys.gather(first) + " ", self.keys.gather(second) + " "
         return {
-            "similarity": np.maximum(np.mean(found, axis=0), spelling) * np.where(agree, 1, 0.9),
+            "similarity": np.maximum(np.mean(found, axis=0), ramp(spelling, 0.5, 1)) * np.where(agree, 1, 0.9),
             "containment": np.maximum(*found),
             "coverage": np.minimum(*found),
             "spelling": spelling,
@@ -67,11 +87,18 @@ class LabelMeasure:
         words = self.words[starts[first][pair] + place]
         word, place = spread(self.lengths[second][pair])
         others = self.words[starts[second][pair][word] + place]
-        alike = cpdist(self.vocabulary[words[word]], self.vocabulary[others], scorer=OSA.normalized_similarity)
         best = np.zeros(len(words), np.float32)
-        np.maximum.at(best, word, ramp(alike, 0.3, 1))
+        np.maximum.at(best, word, self._alike(words[word], others))
         weights = self.rarity[words]
         return np.bincount(pair, best * weights, len(first)) / np.bincount(pair, weights, len(first))
+
+    def _alike(self, words: Ints, others: Ints) -> Floats:
+        texts = self.vocabulary[words], self.vocabulary[others]
+        start = cpdist(*texts, scorer=Prefix.similarity)
+        # A slip seldom changes the first letter.
+        alike = ramp(cpdist(*texts, scorer=OSA.normalized_similarity) - 0.15 * (start == 0), 0.3, 1)
+        shortened = (start == np.minimum(self.letters[words], self.letters[others])) & (start > 0)
+        return np.maximum(alike, shortened * np.where(start > 2, SHORTENED, 0.5))
 
 
 def spread(counts: Ints) -> tuple[Ints, Ints]:

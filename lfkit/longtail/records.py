@@ -1,18 +1,20 @@
 """Rows, or entities and instances, as the matcher's records."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
 from lfkit.arrays import Bools, Floats, Ints
-from lfkit.longtail.cells import split
+from lfkit.longtail.cells import once_each, split
 from lfkit.longtail.corpus import LABEL, POPULARITY, TABLE, Corpus, Side
 from lfkit.longtail.fields import WebField
+from lfkit.longtail.labels import label_keys
 from lfkit.matching.fields import Field
 from lfkit.matching.records import Records
+from lfkit.similarity.tokens import TokenSets
 from lfkit.tables.kinds import Kind
 
 PHI_DIMENSIONS = 64
@@ -43,12 +45,16 @@ class WebRecords(Records):
         return split(pl.concat(side.keys for side in self._given).gather(self.order)).select(record="cell", key="value")
 
     @cached_property
-    def has_namesake(self) -> Bools:
-        """Whether each row or entity has an instance of its very label, and each instance such an entity."""
-        left = pl.col("record") < self.sides[0].stop
-        known, web = self.corpus.known_keys.implode(), self.keys.filter(left)["key"].implode()
-        named = self.keys.filter(pl.when(left).then(pl.col("key").is_in(known)).otherwise(pl.col("key").is_in(web)))
+    def is_known(self) -> Bools:
+        """Whether the knowledge base has an instance of each record's very label."""
+        named = self.keys.filter(pl.col("key").is_in(self.corpus.known_keys.implode()))
         return np.bincount(named["record"], minlength=self.size) > 0
+
+    @cached_property
+    def full_labels(self) -> TokenSets:
+        """Each record's label with its qualifier, as a set of words."""
+        labels = pl.concat(table.frame[LABEL] for table in self.tables).gather(self.order)
+        return TokenSets.of(once_each(partial(label_keys, qualifiers=True), labels), words=True, triples=False)
 
     @cached_property
     def web_tables(self) -> Ints:

@@ -13,7 +13,9 @@ from lfkit.rules.labels import MATCH, NON_MATCH
 from lfkit.rules.threshold import Threshold, ThresholdRule
 
 SAMPLE, FEWEST_PAIRS, MOST_PAIRED = 20_000, 10, 8
-IDENTIFYING, TELLING, NOISE = 0.02, 0.5, 0.1
+# Shares of the pairs of instances with like labels: the most that agree, and the fewest that differ.
+IDENTIFYING, TELLING, DIFFERING = 0.02, 0.5, 0.2
+NOISE = 0.1  # the share of matches that a bold rule may lose
 SAME_LABEL, NEAR_LABEL = (Threshold(f"similarity_{LABEL}", ">=", bound) for bound in (0.95, 0.6))
 
 
@@ -24,7 +26,12 @@ def label_rules(items: Items) -> list[ThresholdRule]:
         Threshold("labels_listed_apart", ">=", 0.5),
         Threshold("labels_known_apart", ">=", 0.5),
     ]
-    return [ThresholdRule([one], NON_MATCH) for one in against if one.feature in items.columns]
+    rules = [ThresholdRule([one], NON_MATCH) for one in against if one.feature in items.columns]
+    if "same_table" not in items.columns:
+        return [*rules, ThresholdRule([Threshold("full_label", ">=", 0.99)], MATCH)]
+    # Among rows a longer label is mostly the same name in full. Among a knowledge base's many, it is mostly another.
+    variant = [Threshold("sole_variant", ">=", 0.1), Threshold(f"numerals_{LABEL}", ">=", 0.75)]
+    return [*rules, ThresholdRule([*variant, *(Threshold(one.feature, "<", 0.1) for one in against[1:])], MATCH)]
 
 
 class MinedRules:
@@ -52,7 +59,7 @@ class MinedRules:
             known = ~np.isnan(similarity)
             if known.sum() >= FEWEST_PAIRS:
                 equal[Threshold(f"similarity_{name}", ">=", kind.equal_from)] = similarity >= kind.equal_from, known
-                if (similarity[known] < kind.unequal_below).mean() >= TELLING * 0.4:
+                if (similarity[known] < kind.unequal_below).mean() >= DIFFERING:
                     self.against.append(Threshold(f"similarity_{name}", "<", kind.unequal_below))
 
         def agreeing(*tests: Threshold) -> float:

@@ -10,9 +10,10 @@ from lfkit.arrays import Floats, Ints
 from lfkit.crowd.questions import Card, ItemQuestion
 from lfkit.learning.stage import Constraint, Evidence, Stage
 from lfkit.longtail.blocking import label_pairs
-from lfkit.longtail.features import WeightedAverage, compare
+from lfkit.longtail.features import compare
 from lfkit.longtail.records import WebRecords
 from lfkit.longtail.rules import MinedRules, label_rules
+from lfkit.longtail.unsupervised import WeightedAverage
 from lfkit.matching.blocking import Pairs
 from lfkit.matching.matcher import Matcher
 from lfkit.matching.partners import Rivalry

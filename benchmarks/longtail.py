@@ -1,0 +1,196 @@
+"""Long-tail discovery on seven classes of web tables, and on a generated corpus.
+
+Usage: longtail.py [targets] [answers] [paper] [scale]
+"""
+
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from harness import print_header, print_row, run_lfkit, score, shared
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import GroupKFold, cross_val_predict
+
+from lfkit.learning.ensemble import written_verdict
+from lfkit.learning.odds import belief_of
+from lfkit.longtail import Discoverer
+from lfkit.longtail.steps import Step
+
+RULE_SETS = {"baseballplayer": "baseball_player", "videogame": "video_game"}
+PARTS = ("clustering", "new_detection", "end_to_end")
+HEADINGS = ("Row clustering", "New detection", "End to end")
+
+
+def classes():
+    for data in sorted(shared("data", "webtables").iterdir()):
+        name = data.name.removeprefix("t2d_")
+        yield data, name, RULE_SETS.get(name, name)
+
+
+def read(path):
+    return pd.read_csv(path, dtype=str, keep_default_na=False)
+
+
+def f1(data, out):
+    scores = score(data, out)
+    return [scores[f"{part}_f1"] for part in PARTS]
+
+
+def discover(data, out, *options, rows="rows.csv"):
+    return run_lfkit("discover", data / rows, "--kb", data / "kb.csv", "--out", out, *options)
+
+
+def from_raw(data, out):
+    """Score the rows that have a truth. One that was not read counts as a new entity of its own."""
+    discover(data, out, rows="raw")
+    wanted = read(data / "raw_positions.csv")
+    found = read(out).set_index("id").reindex(wanted["table"] + ":" + wanted["row"]).set_axis(wanted["id"])
+    found.fillna({"cluster": found.index.to_series(), "kb_id": ""}).to_csv(out)
+    return f1(data, out)
+
+
+def targets(out):
+    print_header("Class", *HEADINGS, "With written rules", "From raw tables", "Seconds", "CPU seconds")
+    rows = []
+    for data, name, rules in classes():
+        cost, scores = discover(data, out), f1(data, out)
+        discover(data, out, "--rules", rules)
+        rows.append([*scores, f1(data, out)[-1], from_raw(data, out)[-1]])
+        print_row(name, *rows[-1], f"{cost.seconds:.1f}", f"{cost.cpu_seconds:.1f}")
+    print_row("Mean", *np.mean(rows, axis=0), "", "")
+
+
+def answers(out):
+    print_header("Class, with 100 simulated answers", *HEADINGS)
+    rows = []
+    for data, name, _ in classes():
+        runs = []
+        for seed in range(3):
+            discover(data, out, "--budget", 100, "--oracle", data / "truth.csv", "--seed", seed)
+            runs.append(f1(data, out))
+        rows.append(np.mean(runs, axis=0))
+        print_row(name, *rows[-1])
+    print_row("Mean", *np.mean(rows, axis=0))
+
+
+class Fixed:
+    """A stage that learns nothing from the one before."""
+
+    def __init__(self, judge):
+        self.judge = judge
+
+    def fit(self, evidence, belief, labels, constrain):
+        return self
+
+    def predict_proba(self, evidence, belief):
+        return self.judge(evidence)
+
+
+def supervised(task, truth):
+    """Judge each third of the true entities by a forest trained on the others' labelled pairs."""
+    ids = task.records.ids.to_numpy()
+    own = truth.loc[ids[task.first]]
+    other = truth.loc[ids[task.second], "cluster"].to_numpy() if task.records.one_table else ids[task.second]
+    labels = own["cluster" if task.records.one_table else "kb_id"].to_numpy() == other
+    forest = RandomForestClassifier(50, min_samples_leaf=2, random_state=0)
+    features = np.nan_to_num(task.features, nan=-1)
+    belief = cross_val_predict(
+        forest, features, labels, groups=own["cluster"], cv=GroupKFold(3), method="predict_proba"
+    )
+    return belief.clip(1e-4, 1 - 1e-4)
+
+
+def ablation(method, bootstrapped, rules, truth):
+    """Return a discoverer whose steps have only the stages of one row of the paper's table."""
+
+    class Ablated(Step):
+        def _stages(self):
+            stages = super()._stages()
+            self.task_.bold = []
+            if method == "Unsupervised":
+                first = Fixed(lambda evidence: evidence.unsupervised)
+            elif method == "Rules without the ensemble":
+                first = Fixed(lambda evidence: belief_of(np.where(written_verdict(evidence) > 0, 4.0, -4.0)))
+            elif method == "Strong supervision":
+                belief = supervised(self.task_, truth)
+                first = Fixed(lambda evidence: belief)
+            else:
+                first = stages["ensemble"].stage
+            return {"first": first} | ({"forest": stages["forest"].stage} if bootstrapped else {})
+
+    written = rules if method in ("Weak supervision", "Rules without the ensemble") else None
+    discoverer = Discoverer(written, ensemble="most confident")
+    discoverer._step_type = Ablated
+    return discoverer
+
+
+def paper(out):
+    warnings.simplefilter("ignore")
+    print_header("Method", *HEADINGS, *(name for _, name, _ in classes()))
+    for method in ("Unsupervised", "Rules without the ensemble", "Weak supervision", "Strong supervision"):
+        for bootstrapped in (False, True):
+            rows = []
+            for data, _, rules in classes():
+                found = ablation(method, bootstrapped, rules, read(data / "truth.csv").set_index("id"))
+                found.fit(data / "rows.csv", data / "kb.csv").clusters_.to_csv(out, index=False)
+                rows.append(f1(data, out))
+            print_row("+ bootstrapping" if bootstrapped else method, *np.mean(rows, axis=0), *np.array(rows)[:, -1])
+
+
+def generate(folder, n_rows):
+    """Write songs in tables of 20 rows, a tenth as many instances, and the truth. Half of the songs are new."""
+    rng, n_songs = np.random.default_rng(0), n_rows // 5
+    syllables = np.array([one + other for one in "bdfghklmnprstvz" for other in "aeiou"])
+
+    def names(size, *lengths):
+        words = [pl.Series(map("".join, rng.choice(syllables, (30_000, length)))) for length in lengths]
+        return pl.select(pl.concat_str([one.gather(rng.integers(0, 30_000, size)) for one in words], separator=" "))
+
+    def some(share):
+        return pl.lit(pl.Series(rng.random(n_rows) < share))
+
+    songs = pl.DataFrame(
+        {
+            # Titles are drawn with repeats, so that about a fifth of the songs have a namesake.
+            "label": names(4 * n_songs, 2, 3).to_series().gather(rng.integers(0, 4 * n_songs, n_songs)),
+            "artist": names(n_songs // 10, 2, 3).to_series().gather(rng.integers(0, n_songs // 10, n_songs)),
+            "releaseDate": pl.Series(rng.integers(-5000, 20_000, n_songs)).cast(pl.Date),
+            "sales": rng.integers(1000, 5_000_000, n_songs),
+        }
+    ).with_row_index("song")
+    instance = pl.when(pl.col("song") < n_songs // 2).then(pl.format("k{}", "song"))
+    songs.select(instance.alias("id"), pl.exclude("song")).drop_nulls("id").write_csv(folder / "kb.csv")
+    rows = songs[(n_songs * rng.random(n_rows) ** 1.5).astype(int) * 7919 % n_songs].with_row_index("id")
+    rows.select("id", cluster="song", kb_id=instance).write_csv(folder / "truth.csv")
+    label, date = pl.col("label"), pl.col("releaseDate").dt
+    rows.select(
+        "id",
+        table=pl.col("id") // 20,
+        label=pl.when(some(0.05)).then(label.str.head(-1)).when(some(0.1)).then(label + " (live)").otherwise(label),
+        artist=pl.when(some(0.8)).then("artist"),
+        releaseDate=pl.when(some(0.3)).then(date.strftime("%B %d, %Y")).when(some(0.4)).then(date.strftime("%Y")),
+        sales=pl.when(some(0.3)).then("sales"),
+    ).write_csv(folder / "rows.csv")
+
+
+def scale(out, sizes=(100_000, 1_000_000)):
+    print_header("Rows", "Instances", *HEADINGS, "Seconds", "CPU seconds", "MB")
+    data = out.parent / "webtables" / "generated"
+    data.mkdir(parents=True)
+    for size in sizes:
+        generate(data, size)
+        cost = discover(data, out)
+        print_row(f"{size:,}", f"{size // 10:,}", *f1(data, out), *map(round, cost))
+
+
+if __name__ == "__main__":
+    jobs = {job.__name__: job for job in (targets, answers, paper, scale)}
+    if not set(sys.argv[1:]) <= set(jobs):
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in sys.argv[1:] or jobs:
+            jobs[name](Path(scratch, "result.csv"))
