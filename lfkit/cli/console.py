@@ -1,5 +1,7 @@
 """What a command says on standard error: progress, warnings and mistakes, a line each."""
 
+import atexit
+import gc
 import logging
 import time
 import warnings
@@ -17,6 +19,9 @@ class Commands(click.Group):
         logger, progress = logging.getLogger("lfkit"), _Progress()
         logger.setLevel(logging.INFO)
         logger.addHandler(progress)
+        # The collector would spend a quarter of a short run walking the libraries' objects, on import and at exit.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_: click.echo(f"Warning: {message}", err=True)

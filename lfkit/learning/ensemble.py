@@ -48,7 +48,7 @@ class Ensemble:
 
     def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:
         odds = self._without_rules(evidence, belief)
-        strongest, say = np.zeros((2, len(odds))), np.zeros(len(odds))
+        strongest, say = np.zeros((2, len(odds)), np.float32), np.zeros(len(odds), np.float32)
         for rule, trust in enumerate(self.trust_):
             items, votes, strengths = evidence.votes.firing(rule)
             strongest[votes, items] = np.maximum(strongest[votes, items], trust * (1 + strengths) / 2)
@@ -59,7 +59,7 @@ class Ensemble:
         return belief_of((1 - say) * odds + FULL_CONFIDENCE * (support - against) / 2)
 
     def _without_rules(self, evidence: Evidence, belief: Floats) -> Floats:
-        by_rules = np.clip(log_odds(belief) - self.cut_, -FULL_CONFIDENCE, FULL_CONFIDENCE)
+        by_rules = np.clip(log_odds(belief) - self.cut_, -FULL_CONFIDENCE, FULL_CONFIDENCE, dtype=np.float32)
         if evidence.unsupervised is None:
             return by_rules
         share = 0 if self.most_confident else LABEL_MODEL_SHARE

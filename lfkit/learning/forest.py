@@ -70,7 +70,8 @@ class BootstrappedForest:
             n_jobs=-1,
             random_state=self.random_state,
         )
-        self.forest_.fit(*_examples(np.nan_to_num(features, nan=-1), teacher[items], weights))
+        # Unlike the logistic model, trees need no true proportions, and are better spent near the boundary.
+        self.forest_.fit(*_examples(np.nan_to_num(features, nan=-1), teacher[items], np.ones(len(items))))
         self.forest_.n_jobs = 1  # threads would add up the trees in any order
         return self
 

@@ -11,12 +11,22 @@ from lfkit.matching.records import Records
 from lfkit.parallel import each
 from lfkit.tables.kinds import Kind
 
+COMPETITION = ("rank_on_left", "rank_on_right", "margin_on_left", "margin_on_right")
+PAIRS_AT_ONCE = 250_000
 SWAPPED = 0.9  # the similarity of a name that stands in the wrong column
 
 
 def compare(records: Records, first: Ints, second: Ints) -> dict[str, Floats]:
     """Return the features of each column and of the whole records. All run from 0 to 1, or are NaN."""
+    features: dict[str, Floats] = {}
+    for start in range(0, max(len(first), 1), PAIRS_AT_ONCE):
+        chunk = slice(start, start + PAIRS_AT_ONCE)
+        for name, values in _compare(records, first[chunk], second[chunk]).items():
+            features.setdefault(name, np.empty(len(first), np.float32))[chunk] = values
+    return features
 
+
+def _compare(records: Records, first: Ints, second: Ints) -> dict[str, Floats]:
     def of_field(name: str) -> Callable[[], dict[str, Floats]]:
         return lambda: {f"{key}_{name}": values for key, values in records.fields[name].compare(first, second).items()}
 
@@ -37,21 +47,23 @@ def competition(records: Records, first: Ints, second: Ints, scores: Floats) -> 
     lead over its best rival.
     """
     owners, both = np.concatenate([first, second]), np.tile(scores, 2)
-    order = np.argsort(owners - both.astype(float) / 2)
-    starts = np.searchsorted(owners[order], np.arange(records.size))
-    places = np.empty(len(order), np.float32)
-    # Equal scores share a place.
-    rises = np.flatnonzero((np.diff(owners[order], prepend=-1) != 0) | (np.diff(both[order], prepend=2) != 0))
-    places[order] = np.repeat(rises, np.diff(rises, append=len(order))) - starts[owners[order]]
-    leads = np.zeros(len(order), bool)
-    leads[order] = np.arange(len(order)) == starts[owners[order]]
-    best, runner_up = best_of(owners, both), best_of(owners, np.where(leads, 0, both))
-    margins = (both - np.where(leads, runner_up[owners], best[owners]) + 1) / 2
-    columns = [*np.split(1 / (1 + places), 2), *np.split(margins, 2)]
+    places = _places(owners, both)
+    best = best_of(owners, both)
+    alone = (places == 1) & (np.bincount(owners[places == 1])[owners] == 1)
+    margins = (both - np.where(alone, best_of(owners, np.where(alone, 0, both))[owners], best[owners]) + 1) / 2
+    columns = [*np.split(1 / places, 2), *np.split(margins, 2)]
     return dict(zip(COMPETITION, columns, strict=True))
 
 
-COMPETITION = ("rank_on_left", "rank_on_right", "margin_on_left", "margin_on_right")
+def _places(owners: Ints, scores: Floats) -> Floats:
+    """Return 1 for each owner's best score, 2 for its next and so on. Equal scores share a place."""
+    # The bits of floats from 0 to 1 sort as the floats do, so one integer can order by owner and then by score.
+    keys = owners.astype(np.int64) << 32 | np.float32(1).view(np.int32) - scores.clip(0, 1).view(np.int32)
+    order = np.argsort(keys)
+    keys.sort()
+    places = np.empty(len(keys), np.float32)
+    places[order] = np.searchsorted(keys, keys) - np.searchsorted(keys, keys >> 32 << 32) + 1
+    return places
 
 
 def _prefixed(prefix: str, features: dict[str, Floats]) -> dict[str, Floats]:

@@ -53,12 +53,12 @@ class Rivalry:
 
     def constrain(self, first: Ints, second: Ints, belief: Floats) -> Floats:
         """Return each pair's belief given all the others."""
-        odds = log_odds(belief).astype(float)
+        odds = log_odds(belief)
         odds[self.forbidden(first, second)] = -CERTAIN
         if self.records.one_table and self.sources is None:
             # Nothing competes, but records that are alike to the same others are alike to each other.
             labels = cluster(self.records.size, first, second, belief[:, 1], 0.5)
-            return belief_of(odds + np.where(labels[first] == labels[second], TOGETHER, APART))
+            return belief_of(odds + np.where(labels[first] == labels[second], TOGETHER, APART).astype(odds.dtype))
         live = np.flatnonzero(odds > HOPELESS)
         if places := self.limited(first[live], second[live]):
             odds[live] = _compete(odds[live] + self._scarcity(places, odds[live]), places)
@@ -84,7 +84,7 @@ def best_of(groups: Ints, values: Floats, size: int = 0) -> Floats:
 
 def _compete(odds: Floats, places: list[Ints]) -> Floats:
     """Belief propagation for a matching: a pair's odds shrink by the odds of its rivals for each place."""
-    weights = np.exp(odds)
+    weights = np.exp(odds, dtype=float)
     freedom = np.ones((2, len(odds)))
     for _ in range(10 if len(places) > 1 else 1):
         for side, place in enumerate(places):

@@ -59,7 +59,7 @@ class Records:
 
         cells = self._cells(texts)
         self.has_prose = len(self.fields) < 2 or any(
-            mean_words(words) >= PROSE and (name not in self.fields or self.fields[name].kind in (Kind.TEXT, Kind.LIST))
+            (name not in self.fields or self.fields[name].kind in (Kind.TEXT, Kind.LIST)) and mean_words(words) >= PROSE
             for table in cells
             for name, words in table.items()
         )
@@ -70,15 +70,16 @@ class Records:
         )
         self.rows: Ints = order.to_numpy() - side * len(tables[0])
         self.ids = ids.gather(order)
-        self.spare = _spare_copies(full[order])
+        full = full[order]
+        self.spare = _spare_copies(full)
         for field in self.fields.values():
             field.arrange(order.to_numpy(), self.spare)
 
-        self.brief = (self._joined([_without_long_texts(table) for table in cells]) if self.has_prose else full)[order]
+        self.brief = self._joined([_without_long_texts(table) for table in cells])[order] if self.has_prose else full
         self.words = self.tokens = TokenSets.of(self.brief, words=True, triples=False, counts=~self.spare)
         if self.has_prose:
             self.tokens = TokenSets.of(self.brief, words=True, triples=True, counts=~self.spare)
-            self.codes = Codes(self._joined([self._with_codes(table) for table in cells])[order], full[order])
+            self.codes = Codes(self._joined([self._with_codes(table) for table in cells])[order], full)
 
     def find(self, side: int, ids: Sequence[str] | pl.Series) -> Ints:
         """Return the records of the left (0) or right (1) side that have these ids, or -1."""

@@ -51,4 +51,5 @@ class ThresholdRule(ColumnRule):
             conditions = [check(threshold) for threshold in rule.thresholds]
             covered = np.flatnonzero(reduce(operator.and_, (condition.true for condition in conditions)))
             strengths = reduce(operator.add, (condition.strength[covered] for condition in conditions))
-            yield Firing(covered, np.full(len(covered), rule.label, np.int16), strengths / len(conditions))
+            labels = np.broadcast_to(np.int16(rule.label), len(covered))
+            yield Firing(covered.astype(np.int32), labels, strengths / len(conditions))
