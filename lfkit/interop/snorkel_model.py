@@ -15,7 +15,7 @@ from lfkit.learning import label_model
 from lfkit.learning.label_model.mixture import Scores
 from lfkit.learning.label_model.sources import Sources
 from lfkit.rules.labels import ABSTAIN
-from lfkit.rules.votes import Votes
+from lfkit.rules.votes import Votes, columns_of
 
 TIE = 1e-5
 TIE_POLICIES = ("abstain", "random", "true-random")
@@ -47,6 +47,7 @@ class LabelModel:
     def __init__(self, cardinality: int = 2, *, verbose: bool = True, device: str = "cpu") -> None:
         self.cardinality = cardinality
         self._fitted: label_model.LabelModel | None = None
+        self._last_read: tuple[Ints, Votes] | None = None
 
     def fit(
         self,
@@ -150,4 +151,8 @@ class LabelModel:
         return self._fitted
 
     def _votes(self, matrix: Ints) -> Votes:
-        return Votes.of_dense(np.asarray(matrix), self.cardinality)
+        """Read a label matrix. It is usually the one that was just fitted, and comparing is faster than reading."""
+        columns, last = columns_of(np.asarray(matrix), self.cardinality), self._last_read
+        if last is None or last[1].n_classes != self.cardinality or not np.array_equal(columns, last[0]):
+            self._last_read = last = columns, Votes.of_columns(columns, self.cardinality)
+        return last[1]

@@ -52,18 +52,19 @@ class Votes:
     @classmethod
     def of_dense(cls, votes: Ints, n_classes: int) -> "Votes":
         """Read a label matrix in Snorkel's form, where any negative number, or NaN, abstains."""
-        if votes.ndim != 2 or votes.dtype.kind not in "biuf":
-            raise InputError(f"a label matrix is numbers by item and rule; got {votes.dtype} of shape {votes.shape}")
-        columns = np.empty(votes.shape[::-1], np.int8 if n_classes < 128 else np.int16)
-        for start in range(0, len(votes), ROWS_IN_CACHE):
-            piece = votes[start : start + ROWS_IN_CACHE]
-            if votes.dtype.kind != "i" or piece.min(initial=0) < ABSTAIN:
-                piece = np.fmax(piece, ABSTAIN, dtype=float)
-            if piece.max(initial=0) >= n_classes or (piece.dtype.kind == "f" and (piece % 1).any()):
-                wrong = piece[(piece >= n_classes) | (piece != np.floor(piece))][0]
-                raise InputError(f"with {n_classes} classes a vote is -1 to {n_classes - 1}; got {wrong:g}")
-            columns[:, start : start + ROWS_IN_CACHE] = piece.T
-        return cls.of_firings([Firing.of_column(column) for column in columns], len(votes), n_classes)
+        return cls.of_columns(columns_of(votes, n_classes), n_classes)
+
+    @classmethod
+    def of_columns(cls, columns: Ints, n_classes: int) -> "Votes":
+        """Read what `columns_of` returns."""
+        starts = np.cumsum([0, *(np.count_nonzero(column >= 0) for column in columns)])
+        starts = starts.astype(sparse.get_index_dtype(maxval=starts[-1]))
+        items, labels = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.int16)
+        for column, start, end in zip(columns, starts, starts[1:], strict=False):
+            items[start:end] = voted = np.flatnonzero(column >= 0)
+            labels[start:end] = column.take(voted) + 1
+        matrix = sparse.csc_array((labels, items, starts), shape=columns.shape[::-1])
+        return cls(matrix, np.broadcast_to(np.float32(1), len(items)), n_classes)
 
     @property
     def n_items(self) -> int:
@@ -121,3 +122,19 @@ class Votes:
     def dense(self) -> Ints:
         """Return the label matrix in Snorkel's form."""
         return np.asarray(self.matrix.toarray(), dtype=np.int64) + ABSTAIN
+
+
+def columns_of(votes: Ints, n_classes: int) -> Ints:
+    """Check a label matrix in Snorkel's form, and return it as rules by items, in small integers."""
+    if votes.ndim != 2 or votes.dtype.kind not in "biuf":
+        raise InputError(f"a label matrix is numbers by item and rule; got {votes.dtype} of shape {votes.shape}")
+    columns = np.empty(votes.shape[::-1], np.int8 if n_classes < 128 else np.int16)
+    for start in range(0, len(votes), ROWS_IN_CACHE):
+        piece = votes[start : start + ROWS_IN_CACHE]
+        if votes.dtype.kind != "i" or piece.min(initial=0) < ABSTAIN:
+            piece = np.fmax(piece, ABSTAIN, dtype=float)
+        if piece.max(initial=0) >= n_classes or (piece.dtype.kind == "f" and (piece % 1).any()):
+            wrong = piece[(piece >= n_classes) | (piece != np.floor(piece))][0]
+            raise InputError(f"with {n_classes} classes a vote is -1 to {n_classes - 1}; got {wrong:g}")
+        columns[:, start : start + ROWS_IN_CACHE] = piece.T
+    return columns

@@ -200,6 +200,13 @@ def test_the_model_follows_snorkels_conventions(labelled):
     assert set(picks[0]) == {0, 1}
 
 
+def test_a_matrix_changed_after_fitting_is_read_again():
+    matrix, model = np.array([[1, 1, -1], [1, -1, 1], [0, 0, 0], [-1, 0, 0]]), LabelModel()
+    model.fit(matrix)
+    matrix[0] = 0
+    assert model.predict(matrix).tolist() == [0, 1, 0, 0]
+
+
 def test_save_and_load(labelled, tmp_path):
     matrix, _ = labelled
     model, loaded = LabelModel(), LabelModel(5)

@@ -145,6 +145,49 @@ def test_known_labels_overrule_a_wrong_majority():
     assert fit(matrix, labels=labels)[0].precision_ == pytest.approx([0.2, 0.2, 0.2, 0.9], abs=0.04)
 
 
+@pytest.mark.parametrize("known", [{0: 0}, {10: 1}, {0: 0, 10: 1}])
+def test_a_contrary_label_or_two_only_temper_a_lone_rule(known):
+    labels = np.array([known.get(item, -1) for item in range(30)])
+    probabilities = fit([[1]] * 6 + [[-1]] * 24, labels=labels)[1][:, 1]
+    assert probabilities[5] > 0.6
+    assert probabilities[29] < 0.2
+
+
+def test_many_contrary_labels_turn_a_lone_rule_round():
+    labels = np.array([0] * 5 + [-1] + [1] * 4 + [-1] * 20)
+    assert fit([[1]] * 6 + [[-1]] * 24, labels=labels)[1][[5, 29]].argmax(axis=1).tolist() == [0, 1]
+
+
+def test_correcting_a_few_sure_mistakes_does_not_swap_the_classes():
+    matrix, _ = many_sided([0.8] * 6)
+    before = fit(matrix)[1]
+    order, labels = np.argsort(before[:, 1]), np.full(len(matrix), -1)
+    labels[order[:4]], labels[order[-4:]] = 1, 0
+    assert np.abs(fit(matrix, labels=labels)[1] - before).mean() < 0.01
+
+
+@pytest.mark.parametrize("noise", [0.05, 0.25])
+def test_copies_of_a_fair_rule_do_not_pass_for_a_very_rare_class(noise):
+    matrix, _, _ = one_sided(50_000, share=0.002)
+    rng = np.random.default_rng(1)
+    copies = [np.where(rng.random(len(matrix)) < noise, rng.permutation(matrix[:, 1]), matrix[:, 1]) for _ in range(4)]
+    assert fit(np.column_stack([matrix, *copies]))[0].prior_[1] < 0.005
+
+
+def test_rules_that_share_a_cause_do_not_inflate_a_rare_class():
+    rng, sides = np.random.default_rng(0), np.arange(6) % 2
+    truth = (rng.random(15_000) < 0.02).astype(int)
+    noise = 0.7 * (rng.normal(size=(len(truth), 2))[:, sides] + rng.normal(size=(len(truth), 6)))
+    matrix = np.where(2.1 * (truth[:, None] == sides) + noise > 1.9, sides, -1)
+    majority = (matrix == 1).sum(axis=1) > (matrix == 0).sum(axis=1)
+    assert f1_score(truth, fit(matrix)[1].argmax(axis=1)) >= f1_score(truth, majority) - 0.01
+
+
+def test_rules_that_agree_only_by_chance_give_the_majority_vote():
+    matrix, _ = many_sided([0.5] * 5, coverage=1)
+    assert np.array_equal(fit(matrix)[1].argmax(axis=1), matrix.sum(axis=1) > 2)
+
+
 def test_a_label_first_voted_after_fitting_is_read_as_silence():
     model, _ = fit(one_sided(2000)[0])
     new, silent = model.predict_proba(Votes.of_dense(np.array([[1, 0, 1, 0, 1, 0], [-1] * 6]), 2))

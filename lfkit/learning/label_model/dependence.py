@@ -1,7 +1,7 @@
 """Find the rules that repeat one another, and measure the dependence that the classes leave unexplained."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -13,17 +13,32 @@ from lfkit.learning.label_model.sample import Sample
 BEYOND_CHANCE = 15  # nats
 NOISE = 5  # nats
 RULES_AT_ONCE = 500
+NEAR_COPY = 0.7  # correlation
+ALWAYS = 3  # above any correlation
 
 
-def group_rules(sample: Sample, n_classes: int, near_copy: float) -> Ints:
-    """Return a group number for each rule.
+class Relations(NamedTuple):
+    """Pairs of rules, the closest first. A pair is related under any definition of a near copy below its ``limit``."""
 
-    Any two rules of a group have a correlation above ``near_copy``, or are nested, or never fire together and
-    vote differently, as the thresholds on one feature do.
+    pairs: Ints
+    limits: Floats
+
+
+def relate_rules(sample: Sample, n_classes: int, loosest: float) -> Relations:
+    """Return the pairs that are related when a near copy is one with a correlation above ``loosest``.
+
+    So are nested rules, and those that never fire together and vote differently, as the thresholds on one feature do.
     """
-    n_rules = sample.matrix.shape[1]
-    found = [np.concatenate(parts) for parts in zip(*_related_pairs(sample, n_classes, near_copy), strict=True)]
-    pairs = np.column_stack(found[:2])[np.argsort(-found[2], kind="stable")].tolist() if found else []
+    nothing = np.empty(0, int), np.empty(0, int), np.empty(0), np.empty(0)
+    found = zip(nothing, *_related_pairs(sample, n_classes, loosest), strict=True)
+    one, other, closeness, limits = map(np.concatenate, found)
+    order = np.argsort(-closeness, kind="stable")
+    return Relations(np.column_stack([one, other])[order], limits[order])
+
+
+def group_rules(relations: Relations, n_rules: int, near_copy: float) -> Ints:
+    """Return a group number for each rule, such that any two rules of a group are related."""
+    pairs = relations.pairs[relations.limits > near_copy].tolist()
     group = list(range(n_rules))
     members = [{rule} for rule in group]
     related_to_all: list[set[int]] = [set() for _ in group]
@@ -60,8 +75,8 @@ def unexplained_share(cast: Floats, eligible: Floats, weights: Floats, posterior
     return float(np.maximum(left - NOISE, 0).sum() / (whole.sum() + BEYOND_CHANCE))
 
 
-def _related_pairs(sample: Sample, n_classes: int, near_copy: float) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """Yield pairs of related rules, with how close they are, a block of rules at a time."""
+def _related_pairs(sample: Sample, n_classes: int, loosest: float) -> Iterator[tuple[Ints, Ints, Floats, Floats]]:
+    """Yield pairs of related rules, with their closeness and limit, a block of rules at a time."""
     weights = sample.weights / sample.noise
     total = weights.sum()
     by_class = [sample.matrix == label + 1 for label in range(n_classes)]
@@ -83,14 +98,17 @@ def _related_pairs(sample: Sample, n_classes: int, near_copy: float) -> Iterator
         significant = _surprise(both, first * second / total, first, second, total) > BEYOND_CHANCE
         # Rules that vote several labels, like people, may fire together only because they were shown the same items.
         agreed_anyway = both * agreed_by_chance * total / (first * second)
-        alike = agreed - agreed_anyway > np.maximum(min(near_copy, 0.7) * (both - agreed_anyway), 2 * BEYOND_CHANCE)
-        related = np.where(
+        excess = agreed - agreed_anyway
+        alike = excess / np.maximum(both - agreed_anyway, 1e-9)
+        limit = np.where(
             one_sided[one] & one_sided[other],
-            significant & (nested | opposed | (correlation > near_copy)),
-            alike & (nested | (correlation > near_copy)),
+            significant * np.where(nested | opposed, ALWAYS, correlation),
+            (excess > 2 * BEYOND_CHANCE)
+            * np.minimum(np.where(alike > NEAR_COPY, ALWAYS, alike), np.where(nested, ALWAYS, correlation)),
         )
+        related = limit > loosest
         closeness = np.where(opposed, first * second / total**2 - 1, correlation)
-        yield one[related], other[related], closeness[related]
+        yield one[related], other[related], closeness[related], limit[related]
 
 
 def _overlaps(marks: sparse.sparray, weights: Floats) -> Iterator[Floats]:

@@ -1,5 +1,7 @@
 """Sources that are independent given the class, fitted by expectation-maximisation."""
 
+import copy
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -29,11 +31,31 @@ class Scores(NamedTuple):
         if labels is not None:
             known = np.flatnonzero(labels >= 0)
             odds[:, known] = np.where(np.arange(len(odds))[:, None] == labels[known], odds[:, known], -np.inf)
-        top = odds.max(axis=0)
-        odds -= top
-        total = np.exp(odds, out=odds).sum(axis=0)
-        odds /= total
-        return odds.T, top + np.log(total)
+        return _exponentiate(odds)
+
+    def probabilities(self, found: Iterable[tuple[Ints, Ints]], n_items: int) -> Floats:
+        """Return the same as `posterior` from items and their outcomes in pieces, which are never held all at once."""
+        odds = np.repeat(self.bias[:, None], n_items, axis=1)
+        against_first = np.ascontiguousarray((self.evidence[:, 1:] - self.evidence[:, :1]).T)
+        for items, outcomes in found:
+            for of_class, evidence in zip(odds[1:], against_first, strict=True):
+                np.add.at(of_class, items, evidence.take(outcomes))
+        return _exponentiate(odds)[0]
+
+
+def chances(odds: Floats) -> Floats:
+    """Return the probabilities for log odds by item and class."""
+    return _exponentiate(np.array(odds.T, order="C"))[0]
+
+
+def _exponentiate(odds: Floats) -> tuple[Floats, Floats]:
+    """Turn classes by items, in place, into probabilities. Return them by item, with the log of what they summed to."""
+    top = odds.max(axis=0)
+    odds -= top
+    total = np.exp(odds, out=odds).sum(axis=0)
+    odds /= total
+    top += np.log(total, out=total)
+    return odds.T, top
 
 
 class Mixture:
@@ -64,6 +86,15 @@ class Mixture:
     def frequencies(self) -> Floats:
         """Return a column with the number of items that have each outcome."""
         return np.asarray(self.by_outcome @ self.weights[:, None])
+
+    def commonest(self, tallies: Floats) -> Bools:
+        """Mark the class that these votes, by item and class, make the commonest."""
+        return np.asarray(np.arange(tallies.shape[1]) == (self.weights @ chances(tallies)).argmax())
+
+    def without_labels(self) -> "Mixture":
+        hidden = copy.copy(self)
+        hidden.labels = np.full(len(self.labels), -1)
+        return hidden
 
     def maximise(self, posterior: Floats) -> Floats:
         """Return the parameters that best fit items with these class probabilities."""

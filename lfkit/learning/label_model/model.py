@@ -12,15 +12,18 @@ from lfkit.arrays import Floats, Ints
 from lfkit.errors import InputError
 from lfkit.learning.label_model.dependence import NOISE
 from lfkit.learning.label_model.mixture import Mixture, Scores
-from lfkit.learning.label_model.sample import distinct_rules, draw_sample
-from lfkit.learning.label_model.search import search
+from lfkit.learning.label_model.sample import draw_sample, originals
+from lfkit.learning.label_model.search import FEWEST_SOURCES, search
+from lfkit.learning.label_model.subclasses import deflate
 from lfkit.rules.votes import Votes
 
 PLAIN_VOTE = 3.0  # log odds
-MISFITS, DOUBTS = (0.1, 0.2, 0.4, 0.6), (0, 1, 1, 2)  # see _lean_on_plain_vote
-SAMPLE_SCALES = (1, 8)  # the larger sample is for a class that is both rare and faint
+MISFITS, DOUBTS = (0.1, 0.2, 0.4, 0.6), (0, 1, 1, 2)  # see _leaning_on_plain_vote
+SUSPECT_MISFIT = 0.03
+SAMPLE_SCALES = (1, 16)  # the larger sample is for a class that is both rare and faint
 ENOUGH_CLEAR_ITEMS = 50
 ENOUGH_VOTES = 300
+ENOUGH_ITEMS = 1000
 
 
 class LabelModel(BaseEstimator):  # type: ignore[misc]
@@ -55,34 +58,42 @@ class LabelModel(BaseEstimator):  # type: ignore[misc]
     def fit(self, votes: Votes, labels: Ints | None = None) -> Self:
         """Learn from the votes, and from ``labels`` if given: one for each item, -1 where it is unknown."""
         labels, balance = votes.checked_labels(labels), _checked_balance(self.class_balance, votes.n_classes)
-        self.rules_ = distinct_rules(votes.matrix)
+        original, fires = originals(votes.matrix), np.diff(votes.matrix.indptr) > 0
+        self.rules_ = np.unique(original[fires])
         matrix = _of_rules(votes.matrix, self.rules_)
         for scale in SAMPLE_SCALES:
             sample = draw_sample(matrix, labels, votes.n_classes, scale)
-            mixture, posterior, misfit = search(matrix, sample, labels, votes.n_classes, balance)
+            sampled, posterior, misfit = search(matrix, sample, labels, votes.n_classes, balance)
             if sample.noise == 1 or np.count_nonzero(posterior > 0.9, axis=0).min() >= ENOUGH_CLEAR_ITEMS:
                 break
+        mixture = sampled
         self.sources_ = sources = mixture.sources
-        parameters = mixture.maximise(posterior)
+        parameters, seen = mixture.maximise(posterior), sample.matrix
         if sample.noise > 1 and np.diff(sample.matrix.indptr).min() < ENOUGH_VOTES:
             # One step on all the items gives their due to the rules that the sample hardly saw.
             ignored = mixture.ignore_silence[:, 0]
             mixture = Mixture(sources, sources.encode(matrix), labels, np.ones(len(labels)), ignored, balance)
             parameters = mixture.maximise(mixture.expect(parameters)[0])
-        else:
-            votes = votes.of_items(sample.items)
-        self.scores_ = _lean_on_plain_vote(mixture, parameters, float(np.interp(misfit, MISFITS, DOUBTS)))
+            seen = matrix
+        is_blind = balance is None and _shows_no_classes(sampled, parameters, sample.noise)
+        doubt = 2 if is_blind else float(np.interp(misfit, MISFITS, DOUBTS))
+        mixes = _leaning_on_plain_vote(mixture, parameters, (doubt, 0, 1, 2))
+        if misfit > SUSPECT_MISFIT and balance is None:
+            mixes.insert(0, deflate(sampled, mixes[0], sample.noise))
+        self.scores_ = _first_unless_refuted(mixes, mixture)
         posterior, _ = self.scores_.posterior(mixture.outcomes, mixture.labels)
         totals = mixture.weights @ posterior + 1
         self.prior_ = totals / totals.sum() if balance is None else balance
-        self.precision_ = votes.precision(posterior, mixture.weights)
+        precision = Votes(seen, np.broadcast_to(1.0, seen.nnz), votes.n_classes).precision(posterior, mixture.weights)
+        self.precision_ = np.full(votes.n_rules, np.nan)
+        self.precision_[fires] = precision[np.searchsorted(self.rules_, original[fires])]
         return self
 
     def predict_proba(self, votes: Votes) -> Floats:
         """Return items by classes, for votes from the same rules as in `fit`."""
         check_is_fitted(self)
         votes.check_shape(len(self.precision_), len(self.prior_))
-        return self.scores_.posterior(self.sources_.encode(_of_rules(votes.matrix, self.rules_)))[0]
+        return self.scores_.probabilities(self.sources_.read(_of_rules(votes.matrix, self.rules_)), votes.n_items)
 
 
 def _of_rules(matrix: sparse.csc_array, rules: Ints) -> sparse.csc_array:
@@ -100,8 +111,17 @@ def _checked_balance(class_balance: Sequence[float] | Floats | None, n_classes: 
     return np.asarray(balance / balance.sum())
 
 
-def _lean_on_plain_vote(mixture: Mixture, parameters: Floats, doubt: float) -> Scores:
-    """Move the fitted log odds towards a vote as far as ``doubt`` says, unless known labels show a better place.
+def _shows_no_classes(mixture: Mixture, parameters: Floats, noise: float) -> bool:
+    """Say that, despite enough sources and items, the fit explains the votes no better than chance would."""
+    if len(mixture.sources.counts) < FEWEST_SOURCES or mixture.weights.sum() < ENOUGH_ITEMS:
+        return False
+    hidden, n_classes = mixture.without_labels(), parameters.shape[1]
+    alike = hidden.maximise(np.full((len(mixture.weights), n_classes), 1 / n_classes))
+    return hidden.expect(parameters)[1] - hidden.expect(alike)[1] < (NOISE + mixture.size / 2) * noise
+
+
+def _leaning_on_plain_vote(mixture: Mixture, parameters: Floats, doubts: Sequence[float]) -> list[Scores]:
+    """Move the fitted log odds towards a vote, as far as each doubt says.
 
     Doubt 0 is the fit, 1 is halfway to a vote that favours narrow rules, and 2 is a majority vote.
     """
@@ -118,8 +138,12 @@ def _lean_on_plain_vote(mixture: Mixture, parameters: Floats, doubt: float) -> S
             np.vstack([plain, log_prior / PLAIN_VOTE]),
         ]
     )
-    blends = (np.tensordot(np.maximum(1 - abs(place - np.arange(3)), 0), stages, 1) for place in (doubt, 0, 1, 2))
-    mixes = [Scores(blend[:-1], blend[-1]) for blend in blends]
+    blends = (np.tensordot(np.maximum(1 - abs(doubt - np.arange(3)), 0), stages, 1) for doubt in doubts)
+    return [Scores(blend[:-1], blend[-1]) for blend in blends]
+
+
+def _first_unless_refuted(mixes: list[Scores], mixture: Mixture) -> Scores:
+    """Return the first scores, unless others explain the known labels clearly better."""
     known = np.flatnonzero(mixture.labels >= 0)
     if not len(known):
         return mixes[0]

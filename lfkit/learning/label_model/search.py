@@ -1,30 +1,35 @@
 """Choose how to group the rules and where to start, by how well each fit explains the votes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
 
 from lfkit.arrays import Bools, Floats, Ints
-from lfkit.learning.label_model.dependence import NOISE, group_rules, unexplained_share
-from lfkit.learning.label_model.mixture import FACE_VALUE, Mixture
+from lfkit.learning.label_model.dependence import NEAR_COPY, NOISE, group_rules, relate_rules, unexplained_share
+from lfkit.learning.label_model.mixture import FACE_VALUE, Mixture, chances
 from lfkit.learning.label_model.sample import Sample
 from lfkit.learning.label_model.sources import Sources
 
-NEAR_COPY = 0.7  # correlation
-LOOSE_COPIES = (0.5, 0.35)
+NO_COPY, LOOSE_COPIES = 2, (0.5, 0.35)  # correlations
 GOOD_FIT = 0.0005  # share of the dependence left unexplained
 FEWEST_SOURCES = 3  # from which accuracies can be learned
 HEAD_STARTS = (0, 3, 6)  # log odds for the commonest class, from which the fit finds rare ones
 MOST_VOTES_CHECKED = 100
+MISLABELLED = 0.05  # limits what one known label can prove
+SCARCE = 0.05  # share of the items
+SAME_SHARE = 0.3  # log ratio
 
 
 class Fit(NamedTuple):
     mixture: Mixture
     posterior: Floats
     misfit: float
+
+    def sizes(self) -> Floats:
+        """Return about how many items each class has."""
+        return np.asarray(self.mixture.weights @ self.posterior + 1)
 
 
 def search(matrix: sparse.csc_array, sample: Sample, labels: Ints, n_classes: int, balance: Floats | None) -> Fit:
@@ -33,9 +38,10 @@ def search(matrix: sparse.csc_array, sample: Sample, labels: Ints, n_classes: in
     Accurate rules are as alike as near copies are, so correlation alone cannot tell which to group.
     """
     fits: dict[bytes, Fit] = {}
+    relations = relate_rules(sample, n_classes, min(LOOSE_COPIES))
 
     def fit_at(near_copy: float) -> Fit:
-        groups = group_rules(sample, n_classes, near_copy)
+        groups = group_rules(relations, matrix.shape[1], near_copy)
         if groups.tobytes() not in fits:
             sources = Sources.of_groups(matrix, groups, n_classes)
             outcomes, ignored = sources.encode(sample.matrix).tocsr(), _silence_is_ignored(sources, matrix)
@@ -46,16 +52,27 @@ def search(matrix: sparse.csc_array, sample: Sample, labels: Ints, n_classes: in
 
     if matrix.shape[1] > MOST_VOTES_CHECKED:
         return fit_at(NEAR_COPY)
-    apart = fit_at(np.inf)
-    if apart.misfit < GOOD_FIT or len((usual := fit_at(NEAR_COPY)).mixture.sources.counts) < FEWEST_SOURCES:
+    apart, usual = fit_at(NO_COPY), fit_at(NEAR_COPY)
+    if len(usual.mixture.sources.counts) < FEWEST_SOURCES:
         return apart
-    for near_copy in LOOSE_COPIES if usual.misfit >= GOOD_FIT else ():
-        fit = fit_at(near_copy)
-        sizes = np.bincount(fit.mixture.sources.of_rule)
+    best = apart if apart.misfit < GOOD_FIT and not _overturns(usual, apart) else usual
+    if best.misfit < GOOD_FIT and best.sizes().min() > SCARCE * best.sizes().sum():
+        return best
+    for fit in map(fit_at, LOOSE_COPIES):
+        sizes, voters = np.bincount(fit.mixture.sources.of_rule), np.count_nonzero(fit.mixture.sources.counts, axis=0)
         # Only a sizeable group can have passed for a class, and only spare sources can show that a fit is good.
-        if fit.misfit < GOOD_FIT and min(sizes.max() + 1, len(sizes)) > FEWEST_SOURCES:
+        if min(sizes.max() + 1, len(sizes)) > FEWEST_SOURCES and 1 not in voters and _overturns(fit, best):
             return fit
-    return usual
+    return best
+
+
+def _overturns(grouped: Fit, apart: Fit) -> bool:
+    """Say whether to prefer the grouped fit.
+
+    Copies can pass for a scarce class and fit well. Then the classes change in size once the copies count as one.
+    """
+    is_changed = np.abs(np.log(apart.sizes() / grouped.sizes())).max() > SAME_SHARE
+    return bool(grouped.misfit < GOOD_FIT and (is_changed or apart.misfit >= GOOD_FIT))
 
 
 def _silence_is_ignored(sources: Sources, matrix: sparse.csc_array) -> Bools:
@@ -66,30 +83,49 @@ def _silence_is_ignored(sources: Sources, matrix: sparse.csc_array) -> Bools:
 
 
 def _best_fit(mixture: Mixture, noise: float) -> Floats:
-    """Return the posterior reached from the majority vote, unless another start does clearly better."""
+    """Return the posterior of the fit to the votes alone, unless one to the known labels too explains them far better.
+
+    Where the votes leave the fit loose, one label could otherwise pull it anywhere. Else a label counts as one item.
+    """
     tallies = mixture.outcomes @ mixture.claims
     # A class that no rule votes for is what silence stands for.
     tallies[:, ~mixture.claims.any(axis=0)] += 0.5 + ~tallies.any(axis=1, keepdims=True)
-    lead = tallies - tallies.mean(axis=1, keepdims=True)
-    starts = _first_guesses(mixture, tallies)
-    best, to_beat = mixture.converge(next(starts), noise)
-    for start in starts:
-        posterior, likelihood = mixture.converge(start, noise)
+    lead, commonest = tallies - tallies.mean(axis=1, keepdims=True), mixture.commonest(tallies)
+
+    def in_place(posterior: Floats) -> bool:
+        """Say that the classes have not traded places, which would fit the votes just as well."""
         shares = mixture.weights @ posterior / max(mixture.weights.sum(), 1)
-        # Without labels, classes that have traded places fit the votes just as well.
-        in_place = (mixture.weights @ ((posterior - shares) * lead) >= 0).all() or (mixture.labels >= 0).any()
-        if likelihood > to_beat + NOISE * noise and in_place:
+        return bool((mixture.weights @ ((posterior - shares) * lead) >= 0).all())
+
+    starts = [chances(FACE_VALUE * tallies + head_start * commonest) for head_start in HEAD_STARTS]
+    hidden = mixture.without_labels()
+    untaught = _best_of(hidden, starts, noise, in_place)
+    known = np.flatnonzero(mixture.labels >= 0)
+    if not len(known):
+        return untaught
+    labels = mixture.labels[:, None]
+    certain = (labels == np.arange(tallies.shape[1])).astype(float)
+    starts = [
+        np.where(labels >= 0, certain, guess) for guess in (untaught, mixture.expect(mixture.maximise(certain))[0])
+    ]
+    taught = _best_of(mixture, starts, noise, lambda _: True)
+    before, after = (
+        mixture.weights[known] @ np.log(posterior[known, mixture.labels[known]] + MISLABELLED)
+        for posterior in (untaught, hidden.expect(mixture.maximise(taught))[0])
+    )
+    # To turn every rule round takes evidence against each, since the labels may be just the cases that they got wrong.
+    needed = NOISE * (1 if in_place(taught) else 1 + len(mixture.sources.counts))
+    return taught if after > before + needed else starts[0]
+
+
+def _best_of(mixture: Mixture, starts: list[Floats], noise: float, is_allowed: Callable[[Floats], bool]) -> Floats:
+    """Return the posterior reached from the first start, unless another does clearly better."""
+    best, to_beat = mixture.converge(starts[0], noise)
+    for start in starts[1:]:
+        posterior, likelihood = mixture.converge(start, noise)
+        if likelihood > to_beat + NOISE * noise and is_allowed(posterior):
             best, to_beat = posterior, likelihood
     return best
-
-
-def _first_guesses(mixture: Mixture, tallies: Floats) -> Iterator[Floats]:
-    classes, labels = np.arange(tallies.shape[1]), mixture.labels[:, None]
-    commonest = classes == (mixture.weights @ softmax(tallies, axis=1)).argmax()
-    guesses = [softmax(FACE_VALUE * tallies + head_start * commonest, axis=1) for head_start in HEAD_STARTS]
-    if (labels >= 0).any():
-        guesses.append(mixture.expect(mixture.maximise((labels == classes).astype(float)))[0])
-    return (np.where(labels >= 0, labels == classes, guess) for guess in guesses)
 
 
 def _misfit(mixture: Mixture, posterior: Floats, noise: float) -> float:

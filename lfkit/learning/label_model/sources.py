@@ -1,7 +1,7 @@
 """Read each group of related rules as one source, which has a single outcome on each item."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -50,29 +50,37 @@ class Sources:
         return np.asarray(np.count_nonzero(self.counts, axis=1) > 1)
 
     def encode(self, matrix: sparse.csc_array) -> sparse.coo_array:
-        """Return items by outcomes. A label that a source did not vote in fitting is read as silence."""
-        support, dissent = self._steps()
-        sizes = support * dissent
-        first = (np.cumsum(sizes).reshape(sizes.shape) - sizes).astype(np.int32)
-        members = np.split(np.argsort(self.of_rule, kind="stable"), np.cumsum(np.bincount(self.of_rule)))[:-1]
-        scratch = np.empty(matrix.shape[0], np.int32)
+        """Return items by outcomes."""
         items, outcomes = np.empty((2, matrix.nnz), np.int32)
         end = 0
+        for rows, found in self.read(matrix):
+            start, end = end, end + len(rows)
+            items[start:end], outcomes[start:end] = rows, found
+        shape = matrix.shape[0], np.multiply(*self._steps()).sum()
+        return sparse.coo_array((np.ones(end), (items[:end], outcomes[:end])), shape=shape)
+
+    def read(self, matrix: sparse.csc_array) -> Iterator[tuple[Ints, Ints]]:
+        """Yield each source's items and its outcomes on them. A label that it did not vote in fitting is silence."""
+        support, dissent = self._steps()
+        sizes = support * dissent
+        first = np.cumsum(sizes).reshape(sizes.shape) - sizes
+        members = np.split(np.argsort(self.of_rule, kind="stable"), np.cumsum(np.bincount(self.of_rule)))[:-1]
+        scratch = np.empty(matrix.shape[0], np.int32)
         for source, rules in enumerate(members):
             spans = [slice(*matrix.indptr[rule : rule + 2]) for rule in rules]
-            rows, labels = (np.concatenate([part[span] for span in spans]) for part in (matrix.indices, matrix.data))
+            parts = matrix.indices, matrix.data
+            rows, labels = (np.concatenate([part[span] for span in spans], dtype=np.intp) for part in parts)
             labels -= 1
             if not sizes[source].all() and not (known := sizes[source].astype(bool).take(labels)).all():
                 rows, labels = rows[known], labels[known]
-            step: Any = 0
-            if len(rules) > 1:
-                rows, labels, agreeing, against = _tally(rows, labels, np.flatnonzero(sizes[source]), scratch)
-                most, steps = self.counts[source].take(labels), support[source].take(labels)
-                step = (np.minimum(agreeing, most) * steps - 1) // most
-                step += steps * np.minimum(-(-against * steps // most), dissent[source, 0] - 1)
-            start, end = end, end + len(rows)
-            items[start:end], outcomes[start:end] = rows, first[source].take(labels) + step
-        return sparse.coo_array((np.ones(end), (items[:end], outcomes[:end])), shape=(matrix.shape[0], sizes.sum()))
+            if len(rules) == 1:
+                yield rows, first[source].take(labels)
+                continue
+            rows, labels, agreeing, against = _tally(rows, labels, np.flatnonzero(sizes[source]), scratch)
+            most, steps = self.counts[source].take(labels), support[source].take(labels)
+            step = (np.minimum(agreeing, most) * steps - 1) // most
+            step += steps * np.minimum(-(-against * steps // most), dissent[source, 0] - 1)
+            yield rows, first[source].take(labels) + step
 
     def _steps(self) -> tuple[Ints, Ints]:
         """Return how many degrees of support there are for each source and label, and of dissent for each source."""
