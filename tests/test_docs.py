@@ -46,6 +46,8 @@ def test_page(page, monkeypatch):
     monkeypatch.setitem(sys.modules, module.__name__, module)  # so that the rules a page defines can be pickled
     for language, code in examples(page):
         if language == "python":
+            for package in OPTIONAL_PACKAGES.intersection(re.findall(r"^(?:from|import) (\w+)", code, re.MULTILINE)):
+                pytest.importorskip(package)
             exec(compile(code, str(page), "exec"), vars(module))
         else:
             done = subprocess.run(code, shell=True, stdin=subprocess.DEVNULL, capture_output=True, timeout=300)

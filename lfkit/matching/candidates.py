@@ -13,6 +13,7 @@ from lfkit.errors import InputError
 from lfkit.matching.blocking import Pairs, distinct_pairs, pair_keys, pairs_sharing, propose_pairs
 from lfkit.matching.columns import require_columns
 from lfkit.matching.evaluation import is_match
+from lfkit.matching.indexed import indexed_pairs, indexer_pairs, is_indexer
 from lfkit.matching.records import Records
 from lfkit.tables.frames import as_text
 from lfkit.tables.reading import Source, read_frame
@@ -58,18 +59,12 @@ def _pairs_of(records: Records, blocker: Any) -> Pairs:
         require_columns(names, list(records.fields), "the comparison")
         return pairs_sharing(records, names)
     if isinstance(blocker, pd.MultiIndex):
-        return _listed(records, read_frame(blocker.to_frame(index=False, name=["left_id", "right_id"])), "pairs")
+        return indexed_pairs(records, blocker)
     if isinstance(blocker, pd.DataFrame | pl.DataFrame | os.PathLike):
         return _listed(records, read_frame(blocker), "pairs")
-    if not callable(getattr(blocker, "index", None)):
+    if not is_indexer(blocker):
         raise InputError(f"blocking takes columns, tuples of columns, pairs or an indexer; got {blocker!r}")
-    # An indexer answers in index labels, which here are the records' numbers.
-    frames = [
-        table.frame[records.rows[side]].to_pandas().set_axis(pd.RangeIndex(side.start, side.stop))
-        for table, side in zip(records.tables, records.sides, strict=False)
-    ]
-    index = blocker.index(*frames)
-    return index.get_level_values(0).to_numpy(int), index.get_level_values(1).to_numpy(int)
+    return indexer_pairs(records, blocker)
 
 
 def _listed(records: Records, frame: pl.DataFrame, name: str) -> Pairs:

@@ -8,6 +8,8 @@ import pandas as pd
 
 from lfkit.arrays import Floats, Ints
 from lfkit.errors import InputError
+from lfkit.matching.blocking import pair_keys
+from lfkit.matching.indexed import indexed_pairs
 from lfkit.matching.records import Records
 from lfkit.rules.condition import Condition
 from lfkit.rules.items import Items
@@ -22,7 +24,7 @@ def own_features(given: OwnFeatures, items: Items, records: Records, first: Ints
         if name in items.columns:
             raise InputError(f"there is a feature called {name!r} already; give yours another name")
     if isinstance(given, pd.DataFrame):
-        return _looked_up(given, records.ids[first].to_numpy(), records.ids[second].to_numpy(), records.one_table)
+        return _looked_up(given, records, first, second)
     return {name: _computed(name, function, items) for name, function in given.items()}
 
 
@@ -39,16 +41,24 @@ def _computed(name: str, function: Callable[[Items], Any], items: Items) -> Floa
     return _finite(values.to_numpy(np.float32, na_value=np.nan))
 
 
-def _looked_up(frame: pd.DataFrame, left: Any, right: Any, one_table: bool) -> dict[str, Floats]:
-    if frame.index.nlevels != 2 or not frame.index.is_unique:
-        raise InputError("a frame of features needs an index of left ids and right ids, with each pair once")
-    index = pd.MultiIndex.from_frame(frame.index.to_frame(index=False, allow_duplicates=True).astype(str))
-    rows: Ints = index.get_indexer(pd.MultiIndex.from_arrays([left, right]))
-    if one_table:
-        rows = np.maximum(rows, index.get_indexer(pd.MultiIndex.from_arrays([right, left])))
+def _looked_up(frame: pd.DataFrame, records: Records, first: Ints, second: Ints) -> dict[str, Floats]:
+    """Return the frame's values for these pairs, blank for those that it lacks. In one table, either order serves."""
+    names = frame.columns.map(str)
+    if not names.is_unique:
+        raise InputError(f"two features are called {names[names.duplicated()][0]!r}; give each its own label")
+    try:
+        values = frame.astype("Float32").to_numpy(np.float32, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"a frame of features holds numbers ({error}); drop the other columns") from error
+    one, other = indexed_pairs(records, frame.index)
+    if not frame.index.is_unique:
+        raise InputError(
+            f"the features list the pair {frame.index[frame.index.duplicated()].tolist()[0]} twice; keep one"
+        )
+    keys, places = np.unique(pair_keys(records, one, other), return_index=True)
+    rows = np.append(places, -1)[pd.Index(keys).get_indexer(pd.Index(pair_keys(records, first, second)))]
     return {
-        str(name): _finite(np.append(column.to_numpy(np.float32, na_value=np.nan), np.float32(np.nan))[rows])
-        for name, column in frame.items()
+        name: _finite(np.append(column, np.float32(np.nan))[rows]) for name, column in zip(names, values.T, strict=True)
     }
 
 
