@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
 from joblib import cpu_count
+from threadpoolctl import threadpool_limits
 
+P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -18,3 +21,14 @@ def each(work: Callable[[T], R], inputs: Iterable[T]) -> list[R]:
 def in_chunks(work: Callable[[slice], R], total: int, size: int) -> list[R]:
     """Call ``work`` on consecutive slices of ``range(total)``, at least once."""
     return each(work, [slice(start, min(start + size, total)) for start in range(0, max(total, 1), size)])
+
+
+def without_blas_threads(work: Callable[P, R]) -> Callable[P, R]:
+    """Keep BLAS to one thread during the work. Beside the threads above, its own would only wait on each other."""
+
+    @wraps(work)
+    def limited(*args: P.args, **kwargs: P.kwargs) -> R:
+        with threadpool_limits(limits=1, user_api="blas"):
+            return work(*args, **kwargs)
+
+    return limited

@@ -16,7 +16,7 @@ def _assignments(context: click.Context, option: click.Parameter, given: Sequenc
 
 
 def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
-    shared = [
+    shared: list[Callable[[Any], Any]] = [
         options.out,
         options.ids,
         click.option("--keep-columns", is_flag=True, help="Write the input's columns too."),

@@ -59,11 +59,11 @@ class Ensemble:
         return belief_of((1 - say) * odds + FULL_CONFIDENCE * (support - against) / 2)
 
     def _without_rules(self, evidence: Evidence, belief: Floats) -> Floats:
-        by_rules = np.clip(log_odds(belief) - self.cut_, -FULL_CONFIDENCE, FULL_CONFIDENCE, dtype=np.float32)
+        by_rules: Floats = np.clip(log_odds(belief) - self.cut_, -FULL_CONFIDENCE, FULL_CONFIDENCE, dtype=np.float32)
         if evidence.unsupervised is None:
             return by_rules
         share = 0 if self.most_confident else LABEL_MODEL_SHARE
-        return (1 - share) * log_odds(evidence.unsupervised) + share * by_rules
+        return np.asarray((1 - share) * log_odds(evidence.unsupervised) + share * by_rules)
 
 
 def written_verdict(evidence: Evidence) -> Floats:
@@ -72,4 +72,4 @@ def written_verdict(evidence: Evidence) -> Floats:
     for rule in range(evidence.n_written):
         items, votes, _ = evidence.votes.firing(rule)
         fired[votes, items] = 1
-    return fired[1] - fired[0]
+    return np.asarray(fired[1] - fired[0])

@@ -110,10 +110,10 @@ class BootstrappedForest:
 
     def _smooth_odds(self, evidence: Evidence, verdict: Floats, teacher_odds: Floats) -> Floats:
         def by_logistic(chunk: slice) -> Floats:
-            return self._terms(self._features(evidence, verdict, chunk)) @ self.slopes_ + self.intercept_
+            return np.asarray(self._terms(self._features(evidence, verdict, chunk)) @ self.slopes_ + self.intercept_)
 
         own = np.concatenate(in_chunks(by_logistic, len(verdict), 10_000))
-        return (1 - TEACHER_SHARE) * own + TEACHER_SHARE * teacher_odds
+        return np.asarray((1 - TEACHER_SHARE) * own + TEACHER_SHARE * teacher_odds)
 
 
 def _with_agreement(features: Floats) -> Floats:

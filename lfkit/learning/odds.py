@@ -10,7 +10,7 @@ CERTAIN = 25.0
 
 def log_odds(belief: Floats, limit: float = CERTAIN) -> Floats:
     with np.errstate(divide="ignore"):
-        return np.clip(np.log(belief[:, 1]) - np.log(belief[:, 0]), -limit, limit)
+        return np.asarray(np.log(belief[:, 1]) - np.log(belief[:, 0])).clip(-limit, limit)
 
 
 def belief_of(odds: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from typing import cast
 
 import numpy as np
+import polars as pl
 
 from lfkit.arrays import Bools, Floats, Ints
 from lfkit.longtail.corpus import LABEL, TYPE
@@ -34,8 +35,8 @@ def compare(records: Records, first: Ints, second: Ints) -> dict[str, Floats]:
         )
         return features
     if (popularity := records.corpus.popularity) is not None:
-        share = (popularity.fill_null(0).rank() / len(popularity)).to_numpy()[records.rows[second]]
-        features["popularity"] = competition(records, first, second, share)["rank_on_left"]
+        share = (popularity.fill_null(0).rank() / len(popularity)).cast(pl.Float32).to_numpy()[records.rows[second]]
+        features["popularity"] = competition(first, second, share)["rank_on_left"]
     return features
 
 

@@ -31,7 +31,8 @@ def cluster(size: int, first: Ints, second: Ints, links: Floats, threshold: floa
     leaving = np.bincount(labels[first], minlength=size) + np.bincount(labels[second], minlength=size).astype(float)
     held = _source_bits(labels, sources)
     one, other = labels[first[inside]], labels[second[inside]]
-    totals, counts = links[inside].astype(float), np.ones(len(inside))
+    totals: Floats | Ints = links[inside].astype(float)
+    counts: Floats | Ints = np.ones(len(inside))
     while len(one):
         within = one == other
         np.subtract.at(leaving, one[within], 2 * counts[within])

@@ -36,7 +36,7 @@ def pair_columns(
         pairs |= {name: free.pop(spell(name)) for name in left if name not in pairs and spell(name) in free}
     unpaired = [
         pl.DataFrame({name: column for name, column in side.items() if name not in taken})
-        for side, taken in [(left, pairs.keys()), (right, pairs.values())]
+        for side, taken in [(left, set(pairs)), (right, set(pairs.values()))]
     ]
     if all(side.width and side.height for side in unpaired):
         pairs |= schema.pair_columns(*unpaired)

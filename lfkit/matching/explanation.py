@@ -1,6 +1,6 @@
 """Why two records did or did not match."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -42,14 +42,13 @@ class PairExplanation(Explanation):
 
     def __str__(self) -> str:
         width = max((len(one.column) for one in self.columns), default=0)
-        lines = [
-            f"  {one.similarity:5.3f}  {one.column:{width}}  {_cell(one.left):{_WIDTH}}  {_cell(one.right)}"
-            for one in self.columns
-        ]
-        note = [] if self.candidate else ["This pair was never a candidate; the figures are what it would have scored."]
-        return "\n".join([super().__str__(), "Columns, with their similarity:", *lines, *note]).replace(
-            "  nan  ", "    -  "
-        )
+        lines = [super().__str__(), "Columns, with their similarity:"]
+        for column, left, right, similarity in self.columns:
+            figure = "-" if np.isnan(similarity) else f"{similarity:.3f}"
+            lines.append(f"  {figure:>5}  {column:{width}}  {_cell(left):{_WIDTH}}  {_cell(right)}")
+        if not self.candidate:
+            lines.append("This pair was never a candidate; the figures are what it would have scored.")
+        return "\n".join(lines)
 
 
 def explain_pair(
@@ -78,7 +77,7 @@ def explain_pair(
         Comparison(name, left.get(name), right.get(name), features.get(f"similarity_{name}", np.nan))
         for name in {**left, **right, **records.paired}
     )
-    told = vars(reasons) | {"key": key, "label": label, "settled_by": cause}
+    told = vars(replace(reasons, key=key, label=label, settled_by=cause))
     return PairExplanation(**told, candidate=candidate, columns=columns, features=features)
 
 

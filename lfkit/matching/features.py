@@ -40,7 +40,7 @@ def _compare(records: Records, first: Ints, second: Ints) -> dict[str, Floats]:
     return features
 
 
-def competition(records: Records, first: Ints, second: Ints, scores: Floats) -> dict[str, Floats]:
+def competition(first: Ints, second: Ints, scores: Floats) -> dict[str, Floats]:
     """Return each pair's place among its records' candidates.
 
     ``rank`` is 1 for the best, 1/2 for the second and so on. ``margin`` is above 0.5 by half the pair's

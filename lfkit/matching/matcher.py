@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from lfkit.arrays import Ints
 from lfkit.engine.estimator import TaskEstimator
@@ -24,6 +23,7 @@ from lfkit.matching.own_features import OwnFeatures
 from lfkit.matching.partners import Rivalry, sources_in
 from lfkit.matching.records import Records
 from lfkit.matching.task import PairTask
+from lfkit.parallel import without_blas_threads
 from lfkit.rules.labels import MATCH
 from lfkit.rules.loading import load_rules
 from lfkit.tables.reading import Source
@@ -126,8 +126,7 @@ class Matcher(TaskEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    # lfkit's own threads share the cores, and BLAS threads beside them only wait on each other.
-    @threadpool_limits.wrap(limits=1)
+    @without_blas_threads
     def fit(self, left: Source, right: Source | None = None, *, labels: Source | None = None) -> Self:
         """Match ``left`` with ``right``, or with itself. ``labels`` has ``left_id``, ``right_id`` and ``label``."""
         self._check_options(one_table=right is None)

@@ -49,7 +49,7 @@ class Rivalry:
     def forbidden(self, first: Ints, second: Ints) -> Bools:
         if self.sources is None:
             return np.zeros(len(first), bool)
-        return (self.sources[first] == self.sources[second]) & (self.sources[first] >= 0)
+        return np.asarray((self.sources[first] == self.sources[second]) & (self.sources[first] >= 0))
 
     def constrain(self, first: Ints, second: Ints, belief: Floats) -> Floats:
         """Return each pair's belief given all the others."""
@@ -70,7 +70,7 @@ class Rivalry:
             limits = self.partners[::-1][::2]
             totals = [len(side) for side, limit in zip(self.records.sides, limits, strict=True) if limit == "1"]
         else:
-            totals = [self.records.size * max(self.sources.max(initial=0), 1) / 2] * 2
+            totals = [self.records.size * max(int(self.sources.max(initial=0)), 1) // 2] * 2
         taken = [best_of(place, expit(odds)).sum() for place in places]
         return -sum(np.log1p(-min(min(taken) / (total + 5), 0.99)) for total in totals)
 

@@ -48,7 +48,7 @@ class PairTask(Task):
     """Pairs of records, in rising order, with their features."""
 
     classes = MATCHING_CLASSES
-    mines_first = True
+    decides_alone = True
     _compare = staticmethod(compare)
     _matcher_type = UnsupervisedMatcher
 
@@ -73,7 +73,7 @@ class PairTask(Task):
         """Compare the pairs, fit the unsupervised matcher, and estimate the limit on partners if there is none."""
         features = cls._compare(records, *pairs)
         matcher = cls._matcher_type().fit(records, *pairs, features)
-        features |= {SCORE: matcher.scores_} | competition(records, *pairs, matcher.scores_)
+        features |= {SCORE: matcher.scores_} | competition(*pairs, matcher.scores_)
         rivalry = rivalry or estimate_rivalry(records, *pairs, matcher.scores_)
         return cls(*pairs, features, Setting(matcher, rivalry, own, vectors))
 
@@ -81,8 +81,8 @@ class PairTask(Task):
         """Return other pairs of the same records, each ranked among these candidates."""
         features = self._compare(self.records, first, second)
         scores = self.setting.matcher.score(first, second, features)
-        both = (np.append(*arrays) for arrays in [(first, self.first), (second, self.second)])
-        ranks = competition(self.records, *both, np.append(scores, self.by_name[SCORE]))
+        firsts, seconds = np.append(first, self.first), np.append(second, self.second)
+        ranks = competition(firsts, seconds, np.append(scores, self.by_name[SCORE]))
         features |= {SCORE: scores} | {name: values[: len(first)] for name, values in ranks.items()}
         return type(self)(first, second, features, self.setting)
 
@@ -114,8 +114,8 @@ class PairTask(Task):
         return proposed_rules(self.records)
 
     def mine_rules(self, belief: Floats, random_state: int) -> list[LabelingFunction]:
-        # A rule on the similarities says something about the records, and one on a pair's rank does not.
-        plain = [at for at, name in enumerate(self.feature_names) if name not in (SCORE, *COMPETITION)]
+        # A rule on the score would only repeat the unsupervised matcher.
+        plain = [at for at, name in enumerate(self.feature_names) if name != SCORE]
         names = [self.feature_names[at] for at in plain]
         conjunctions = mine_conjunctions(self.features[:, plain], names, belief, random_state=random_state)
         return [*conjunctions, *mine_keyword_rules(self.items, vectors=self.setting.vectors, random_state=random_state)]

@@ -42,7 +42,7 @@ class UnsupervisedMatcher:
         self.implications_ = implications(list(records.fields.values()), records.spare)
         # The closest pairs show what each column is like among matches.
         sample = np.arange(0, len(first), len(first) // SAMPLE + 1)
-        distances = records.spare[second[sample]] - np.nan_to_num(features["words_cosine"][sample])
+        distances: Floats = records.spare[second[sample]] - np.nan_to_num(features["words_cosine"][sample])
         wanted = max(20, min(map(len, records.sides)) * len(sample) // (10 * len(first) + 1))
         closest = sample[np.argsort(distances, kind="stable")[:wanted]]
         self.scales_ = [
