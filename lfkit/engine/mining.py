@@ -11,12 +11,14 @@ from snorkel.labeling import LabelingFunction
 from lfkit.arrays import Floats, Ints
 from lfkit.engine.settling import if_mixed
 from lfkit.engine.state import State
-from lfkit.learning.confidence import rule_confidence, select_rules
+from lfkit.learning.confidence import GAMMA, pruning_threshold, rule_confidence, select_rules
 from lfkit.learning.cut import expected_score
 from lfkit.rules.apply import apply_rules
 from lfkit.rules.votes import Votes
 
 _TOLERANCE = 0.002
+# Less than is allowed on the GAN's word: models that were never calibrated on their surest items expect too few losses.
+_MOST_LOST_ALONE = 0.006
 
 
 class Pool(NamedTuple):
@@ -61,8 +63,14 @@ def learn_rules(state: State, pool: Pool, taught: tuple[Ints, Ints] | None = Non
     """Keep the best candidates, and let them vote unless the decisions are then expected to be worse."""
     judged = judge(state)
     mined = np.arange(state.n_own, len(pool.rules))
-    kept = mined[select_rules(pool.votes.of_rules(mined), judged)]
-    state = with_rules(state, pool, kept, rule_confidence(pool.votes, judged))
+    confidence = rule_confidence(pool.votes, judged)
+    if state.task.decides_alone:
+        agreed = (confidence + rule_confidence(pool.votes, state.probabilities)) / 2
+        mined = mined[agreed[mined] >= pruning_threshold(GAMMA)]
+        kept = mined[select_rules(pool.votes.of_rules(mined), state.probabilities, most_lost=_MOST_LOST_ALONE)]
+    else:
+        kept = mined[select_rules(pool.votes.of_rules(mined), judged)]
+    state = with_rules(state, pool, kept, confidence)
     if not len(kept) and not hasattr(state.recipe.aggregator, "confidences"):
         return state
     trial = state.refitted(np.arange(len(state.rules)), taught)

@@ -27,7 +27,7 @@ _LEAST_TAUGHT = 10
 
 def ask_in_rounds(state: State, interview: Interview, budget: int, strategy: str, start: Callable[[], State]) -> State:
     """Ask in batches, refitting only the correction between them. ``start`` fits anew a task that has changed."""
-    early = strategy == "default" and state.task.mines_first
+    early = strategy == "default" and state.task.decides_alone
     pool = mine_candidates(state) if early else None
     while True:
         if interview.share(interview.entries()):

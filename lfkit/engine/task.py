@@ -26,8 +26,8 @@ class Task(Protocol):
 
     With ``has_none``, class 0 is "no" or "none", and decisions aim at the F1 of the other classes.
     ``least_doubt`` is the probability that every class keeps for an item put to a person. Raise it to let one
-    answer overturn a model that is sure. With ``mines_first``, rules are mined before the first question, so that
-    nobody waits for them later. That suits a task that decides well with no answers.
+    answer overturn a model that is sure. A task that ``decides_alone`` does well with no answers and no mined rules.
+    It mines before the first question, so that nobody waits later, and its own probabilities choose among the rules.
     """
 
     classes: Sequence[str]
@@ -36,7 +36,7 @@ class Task(Protocol):
     feature_names: Sequence[str]
     has_none: bool = True
     least_doubt: float = 0.0
-    mines_first: bool = False
+    decides_alone: bool = False
 
     def question(self, item: int) -> ItemQuestion:
         """Show the item to a person, the same way in every run."""

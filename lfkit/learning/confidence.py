@@ -7,6 +7,7 @@ from lfkit.arrays import Bools, Floats, Ints
 from lfkit.errors import InputError
 from lfkit.rules.votes import Votes
 
+GAMMA = 0.1
 MAX_SHARE_LOST = 0.02
 # A rule is worth reading only if it adds this share of its class.
 _MIN_SHARE_ADDED = 0.002
@@ -58,12 +59,12 @@ def share_lost(votes: Votes, probabilities: Floats) -> Floats:
     return lost
 
 
-def select_rules(votes: Votes, probabilities: Floats, gamma: float = 0.1) -> Ints:
+def select_rules(votes: Votes, probabilities: Floats, gamma: float = GAMMA, most_lost: float = MAX_SHARE_LOST) -> Ints:
     """Return the indices, in rising order, of a few confident rules that cover much and repeat each other little.
 
     Rules below `pruning_threshold` are dropped. The rest are chosen greedily for each class, by the items
     that they add. Small losses add up, so the commonest class's rules may together take only
-    ``MAX_SHARE_LOST`` of each other class.
+    the share ``most_lost`` of each other class.
 
     Examples
     --------
@@ -79,7 +80,7 @@ def select_rules(votes: Votes, probabilities: Floats, gamma: float = 0.1) -> Int
         covers = votes.for_class(label)
         gains = (probabilities[:, label] - threshold) / max(totals[label] * (1 - threshold), 1e-9)
         at_risk = (np.arange(votes.n_classes) != label) & (rank == 0)
-        kept[_cover_greedily(covers, eligible, gains, shares[:, at_risk] / MAX_SHARE_LOST)] = True
+        kept[_cover_greedily(covers, eligible, gains, shares[:, at_risk] / most_lost)] = True
         if rank == 0:
             # A rule with several labels would bring these votes with it, past the limit.
             eligible &= np.diff(covers.indptr) == 0

@@ -8,7 +8,7 @@ import numpy as np
 
 from lfkit.arrays import Bools, Floats, Ints
 from lfkit.errors import InputError
-from lfkit.learning.confidence import pruning_threshold
+from lfkit.learning.confidence import GAMMA, pruning_threshold
 from lfkit.rules.labels import ABSTAIN
 from lfkit.rules.votes import Votes
 
@@ -53,7 +53,7 @@ class CrowdGame:
     """
 
     def __init__(
-        self, *, gamma: float = 0.1, batch: int = 5, prior_strength: float = 10.0, validation_strength: float = 5.0
+        self, *, gamma: float = GAMMA, batch: int = 5, prior_strength: float = 10.0, validation_strength: float = 5.0
     ) -> None:
         self.gamma = gamma
         self.batch = batch

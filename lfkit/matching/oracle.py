@@ -31,7 +31,10 @@ class MatchOracle(Oracle):
         self.cluster_of = dict(known.rows()) if "cluster" in known.columns else {}
         self.pairs = set() if "cluster" in known.columns else set(known.rows())
 
-    def _look_up(self, question: ItemQuestion) -> tuple[str, None]:
-        left, right = question.card.key
+    def is_match(self, left: str, right: str) -> bool:
+        """Say whether the truth pairs these two ids."""
         together = left in self.cluster_of and self.cluster_of[left] == self.cluster_of.get(right)
-        return YES if together or (left, right) in self.pairs else NO, None
+        return together or (left, right) in self.pairs
+
+    def _look_up(self, question: ItemQuestion) -> tuple[str, None]:
+        return YES if self.is_match(*question.card.key) else NO, None
