@@ -19,6 +19,7 @@ from lfkit.learning.ensemble import written_verdict
 from lfkit.learning.odds import belief_of
 from lfkit.longtail import Discoverer
 from lfkit.longtail.steps import Step
+from lfkit.tables.reading import read_verbatim
 
 RULE_SETS = {"baseballplayer": "baseball_player", "videogame": "video_game"}
 PARTS = ("clustering", "new_detection", "end_to_end")
@@ -48,7 +49,10 @@ def from_raw(data, out):
     """Score the rows that have a truth. One that was not read counts as a new entity of its own."""
     discover(data, out, rows="raw")
     wanted = read(data / "raw_positions.csv")
-    found = read(out).set_index("id").reindex(wanted["table"] + ":" + wanted["row"]).set_axis(wanted["id"])
+    # The truth counts from a file's first line, and lfkit from the header that it finds, which may be under a title.
+    titles = {path.stem: len(read(path)) - read_verbatim(path)[1].height for path in (data / "raw").iterdir()}
+    row = wanted["row"].astype(int) - wanted["table"].map(titles)
+    found = read(out).set_index("id").reindex(wanted["table"] + ":" + row.astype(str)).set_axis(wanted["id"])
     found.fillna({"cluster": found.index.to_series(), "kb_id": ""}).to_csv(out)
     return f1(data, out)
 

@@ -1,5 +1,6 @@
 """Values as the web writes them, brought to one spelling: plain numbers in one unit, and ISO dates."""
 
+import re
 from collections.abc import Callable
 
 import polars as pl
@@ -9,9 +10,9 @@ from lfkit.tables.parsing import parse_dates, parse_numbers
 
 SEPARATOR = "|"
 MOST_VALUES = 20  # in one cell
-FOOTNOTE = r"\[[^\]]{0,20}\]"
+FOOTNOTE = r"\[(?:\d{1,3}|[a-z*]|(?:note|nb?) ?\d*|citation needed)\]"
 _NO_VALUE = r"(?i)^(n/[akr]|n\.a\.|null|unknown|tb[ad]|[\W_]*)$"
-_MAGNITUDES = {"": 1.0, "thousand": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9, "trillion": 1e12}
+_MAGNITUDES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9, "trillion": 1e12, "": 1.0}
 # In metres, square metres, kilograms and bytes.
 UNITS = {
     spelling: factor
@@ -56,22 +57,32 @@ def once_each(convert: Callable[[pl.Series], pl.Series], values: pl.Series) -> p
     return values.replace_strict(distinct, convert(distinct), default=None) if len(distinct) else convert(values)
 
 
-def kind_of(cells: pl.Series) -> Kind:
-    """Return a property's kind. Years are dates, and all that is no date, amount, code or place is text."""
-    known = cells.drop_nulls()
-    values = split(known.sort().gather_every(len(known) // _SAMPLE + 1))["value"]
+def kind_of(known: pl.Series, web: pl.Series) -> Kind:
+    """Return a property's kind, by the knowledge base if it has values. Years are dates, and names are text."""
+    values, written = _sample(known if known.count() else web), _sample(web)
     kind = find_kind(values)
     if values.is_empty() or kind == Kind.PLACE:
         return kind
-    if (dates(values).str.contains(r"^(1\d|20)\d\d$|\d-") | values.str.contains(r"\d{4}-01-01")).sum() >= 0.8 * len(
-        values
-    ):
+
+    def mostly(holds: pl.Series) -> bool:
+        return bool(holds.sum() >= 0.8 * len(values))
+
+    # Heights of 1000 to 2099 would pass for years, and populations of five digits for postcodes.
+    amounts = written.str.contains(r"^\d+(,\d{3}\b| ?(m|ft)$)").sum() > 0.2 * len(written)
+    years = dates(values).str.contains(r"^(1\d|20)\d\d$|\d-") | values.str.contains(r"\d{4}-01-01")
+    if mostly(years) and not amounts:
         return Kind.DATE
-    if values.str.contains(r"^\d+$").all() and kind == Kind.CODE:
-        return kind
-    if quantities(values)["number"].count() >= 0.8 * len(values):
+    serial = kind == Kind.CODE and mostly(values.str.contains(r"^\d{5,}$")) and not amounts
+    if serial or values.str.contains(r"^0\d+$").any() or re.search("(?i)code$|^zip", known.name):
+        return Kind.CODE
+    if mostly(quantities(values)["number"].is_not_null()):
         return Kind.NUMBER
     return kind if kind == Kind.CODE else Kind.TEXT
+
+
+def _sample(cells: pl.Series) -> pl.Series:
+    filled = cells.drop_nulls()
+    return split(filled.sort().gather_every(len(filled) // _SAMPLE + 1))["value"]
 
 
 def dates(values: pl.Series) -> pl.Series:

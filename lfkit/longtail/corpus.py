@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from lfkit.errors import InputError
 from lfkit.longtail import cells
 from lfkit.longtail.labels import label_keys, with_lost_letters
 from lfkit.tables.frames import as_text
@@ -35,11 +34,6 @@ class Corpus:
 
     def __init__(self, rows: Table, kb: Table) -> None:
         web, known = _with_roles(rows, [TABLE, TYPE]), _with_roles(kb, [TYPE, POPULARITY])
-        for name, frame, reserved in [(rows.name, web, POPULARITY), (kb.name, known, TABLE)]:
-            if reserved in frame.columns:
-                raise InputError(
-                    f"table {name!r} has a column {reserved!r}, a name that the other one keeps; rename it"
-                )
         if TABLE not in web.columns:
             web = web.with_columns(as_text(rows.ids).alias(TABLE))
         web = web.with_columns(pl.col(TABLE).fill_null(as_text(rows.ids)))
@@ -48,17 +42,21 @@ class Corpus:
         both = pl.concat([web, known], how="diagonal")
         web, known = both.head(len(rows)), both.slice(len(rows))
         self.kinds = {
-            name: Kind.LIST if name == TYPE else cells.kind_of((known if known[name].count() else web)[name])
+            name: Kind.LIST if name == TYPE else cells.kind_of(known[name], web[name])
             for name in sorted(set(both.columns) - {LABEL, TABLE, POPULARITY})
         }
-        self.popularity = parse_numbers(known[POPULARITY]) if POPULARITY in known.columns else None
+        ranked = POPULARITY in known.columns and known[POPULARITY].count()
+        self.popularity = parse_numbers(known[POPULARITY]) if ranked else None
 
+        labels = cells.rejoin(cells.split(with_lost_letters(web[LABEL], known[LABEL])), len(rows))
+        web = web.with_columns(labels.alias(LABEL))
         keys, kb_keys = (
-            _row_keys(web.with_columns(with_lost_letters(web[LABEL], known[LABEL]))),
+            _row_keys(web),
             self._with_short_keys(known),
         )
         instances = cells.split(kb_keys).select(key="value", instance="cell")
         self.known_keys = instances["key"]
+        self.namesake_share = float(self.known_keys.is_duplicated().sum()) / max(len(instances), 1)
         anchors = cells.split(keys).select(key="value", row="cell").join(instances.unique("key", keep="none"), "key")
         self._anchors = anchors.with_columns(web[TABLE].gather(anchors["row"]))
         known = known.with_columns(self._cleaned(known[name]) for name in self.kinds)

@@ -75,5 +75,9 @@ def _mapping(table: pl.DataFrame, known: pl.DataFrame, keys: pl.Series) -> dict[
     instances = (instances if instances.height >= FEWEST_INSTANCES else known).head(MOST_INSTANCES)
     others = table.drop(label)
     named = {column: name for name in known.columns if (column := find_column(others, name))}
-    others, instances = others.drop(named), instances.drop(named.values())
-    return {label: LABEL} | named | (pair_columns(others, instances) if others.width and instances.height else {})
+    # A column that two properties fit equally may be clear once another column has taken one of them.
+    while len(named) < min(others.width, instances.width) and instances.height:
+        if not (paired := pair_columns(others.drop(named), instances.drop(named.values()))):
+            break
+        named |= paired
+    return {label: LABEL} | named

@@ -1,5 +1,6 @@
 """Bold rules that nobody has to write: about labels, and mined from the knowledge base."""
 
+from collections.abc import Mapping
 from itertools import combinations
 
 import numpy as np
@@ -8,6 +9,7 @@ import polars as pl
 from lfkit.longtail.cells import split
 from lfkit.longtail.corpus import LABEL, TYPE, Corpus
 from lfkit.longtail.fields import WebField
+from lfkit.matching.unsupervised import SCORE
 from lfkit.rules.items import Items
 from lfkit.rules.labels import MATCH, NON_MATCH
 from lfkit.rules.threshold import Threshold, ThresholdRule
@@ -28,7 +30,7 @@ def label_rules(items: Items) -> list[ThresholdRule]:
     ]
     rules = [ThresholdRule([one], NON_MATCH) for one in against if one.feature in items.columns]
     if "same_table" not in items.columns:
-        return [*rules, ThresholdRule([Threshold("full_label", ">=", 0.99)], MATCH)]
+        return [*rules, ThresholdRule([Threshold("full_label", ">=", 0.99), Threshold(SCORE, ">=", 0.5)], MATCH)]
     # Among rows a longer label is mostly the same name in full. Among a knowledge base's many, it is mostly another.
     variant = [Threshold("sole_variant", ">=", 0.1), Threshold(f"numerals_{LABEL}", ">=", 0.75)]
     return [*rules, ThresholdRule([*variant, *(Threshold(one.feature, "<", 0.1) for one in against[1:])], MATCH)]
@@ -43,13 +45,13 @@ class MinedRules:
 
     def __init__(self, corpus: Corpus) -> None:
         keys = split(corpus.kb.keys).with_columns(id=pl.lit(corpus.kb.table.ids).gather("cell")).sort("value", "id")
-        self.namesake_share = keys["value"].is_duplicated().sum() / max(len(keys), 1)
+        self.namesake_share = corpus.namesake_share
         word = pl.col("value").str.extract(r"^(\S+)")
         alike = keys.with_columns(other=pl.col("cell").shift()).filter(
             word == word.shift(), pl.col("cell") != pl.col("other")
         )
         alike = alike.gather_every(len(alike) // SAMPLE + 1)
-        equal, self.against = {}, []
+        equal, self.against = {}, {}
         for name, kind in corpus.kinds.items():
             if name == TYPE or (name not in corpus.stated and name not in corpus.rows.implied.columns):
                 continue
@@ -60,7 +62,7 @@ class MinedRules:
             if known.sum() >= FEWEST_PAIRS:
                 equal[Threshold(f"similarity_{name}", ">=", kind.equal_from)] = similarity >= kind.equal_from, known
                 if (similarity[known] < kind.unequal_below).mean() >= DIFFERING:
-                    self.against.append(Threshold(f"similarity_{name}", "<", kind.unequal_below))
+                    self.against[name] = Threshold(f"similarity_{name}", "<", kind.unequal_below)
 
         def agreeing(*tests: Threshold) -> float:
             agree, known = (
@@ -73,11 +75,8 @@ class MinedRules:
         self.matches = [ThresholdRule([NEAR_LABEL, *key], MATCH) for key in keys_found if agreeing(*key) <= IDENTIFYING]
         self.matches += [ThresholdRule([SAME_LABEL, test], MATCH) for test in common if agreeing(test) <= TELLING]
 
-    def holding(self, items: Items) -> list[ThresholdRule]:
-        """Return the rules, less those on which records of one label differ more often than namesakes explain."""
-        same, kept = SAME_LABEL.check(items).true, []
-        for test in self.against:
-            differ = test.check(items)
-            if differ.true[same].sum() <= (NOISE + self.namesake_share) * (differ.true | differ.false)[same].sum():
-                kept.append(ThresholdRule([test], NON_MATCH))
-        return self.matches + kept
+    def holding(self, reliability: Mapping[str, float]) -> list[ThresholdRule]:
+        """Return the rules, less those on a property that matches disagree on more often than namesakes explain."""
+        least = 1 - NOISE - self.namesake_share
+        kept = [test for name, test in self.against.items() if reliability[name] >= least]
+        return self.matches + [ThresholdRule([test], NON_MATCH) for test in kept]

@@ -69,7 +69,8 @@ class Step(Matcher):
 
     def _stages(self) -> dict[str, Stage]:
         task: Any = self.task_
-        task.bold = [*label_rules(task.items), *self._mined.holding(task.items)]
+        bold = [*label_rules(task.items), *self._mined.holding(task.setting.matcher.reliability_)]
+        task.bold = [rule for rule in bold if len(rule.fire(task.items).items)]
         count = len({rule.name for rule in [*load_rules(self.rules), *task.bold]})
         stages = super()._stages()
         return {name: WithBoldRules(stages[name], count) for name in ("ensemble", "forest")}

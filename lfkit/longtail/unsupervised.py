@@ -1,12 +1,13 @@
 """The class-agnostic rule: a weighted average of the features that a pair has, cut at 0.5."""
 
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
 from lfkit.arrays import Floats, Ints
 from lfkit.learning.odds import ramp
 from lfkit.longtail.corpus import LABEL, TYPE
+from lfkit.longtail.records import WebRecords
 from lfkit.matching.records import Records
 from lfkit.matching.unsupervised import Features, UnsupervisedMatcher
 
@@ -14,7 +15,7 @@ WEIGHTS = {LABEL: 6, "bow": 0.5, "phi": 0.25, "same_table": 2, TYPE: 3, "popular
 # The similarity of unrelated labels, by whether both are rows. Among many instances, near ones are always found.
 UNRELATED = {True: 0.6, False: 0.7}
 IMPLIED = 0.5  # of the weight of a stated value
-PRIOR_PAIRS = 10
+SAMPLE, PRIOR_PAIRS, FEWEST_CONFIRMED = 100_000, 10, 20
 HEAVIEST, DIFFERING = 4, 2
 
 
@@ -28,18 +29,24 @@ class WeightedAverage(UnsupervisedMatcher):
     prior_odds_ = 0.0
 
     def fit(self, records: Records, first: Ints, second: Ints, features: Features) -> Self:
-        self.records_, self.property_weights_ = records, {}
-        same = features["full_label"] > 0.99
-        for name in sorted(records.fields.keys() - {LABEL, TYPE}):
-            agreement = records.fields[name].agreement(features[f"similarity_{name}"])
-            known = ~np.isnan(agreement)
-            among_same, among_others = (
-                (agreement[known & pairs].sum() + PRIOR_PAIRS * prior) / ((known & pairs).sum() + PRIOR_PAIRS)
-                for pairs, prior in [(same, 0.9), (~same, 0.2)]
-            )
-            if known.any():
-                odds = np.log([among_same / among_others, (1 - among_others) / (1 - among_same)])
-                self.property_weights_[name] = np.clip(odds, 0, HEAVIEST) * (1, DIFFERING)
+        self.records_, sample = records, slice(None, None, len(first) // SAMPLE + 1)
+        names = [name for name in records.fields if name not in (LABEL, TYPE)]
+        same = features["full_label"][sample] > 0.99
+        rows = [records.fields[name].agreement(features[f"similarity_{name}"][sample]) for name in names]
+        agreements = np.reshape(rows, (len(names), len(same)))
+        # A knowledge base has only some of the namesakes that the web has.
+        namesakes = min(2 * cast(WebRecords, records).corpus.namesake_share, 0.9)
+        # Equal labels may be namesakes, but hardly if they agree on some other property too.
+        confirmed = (agreements > 0.99) & same
+        self.reliability_, self.property_weights_ = {}, {}
+        for at, (name, agreement) in enumerate(zip(names, agreements, strict=True)):
+            groups = np.delete(confirmed, at, axis=0)
+            groups = groups[(groups & ~np.isnan(agreement)).sum(axis=1) >= FEWEST_CONFIRMED]
+            rates = [_mean(agreement[pairs], 0.9) for pairs in [same, *groups]]
+            self.reliability_[name] = matches = min(max(rates), rates[0] / (1 - namesakes))
+            others = _mean(agreement[~same], 0.2)
+            odds = np.log([matches / others, (1 - others) / (1 - matches)])
+            self.property_weights_[name] = np.clip(odds, 0, HEAVIEST) * (1, DIFFERING)
         self.scores_ = self.score(first, second, features)
         return self
 
@@ -63,3 +70,8 @@ class WeightedAverage(UnsupervisedMatcher):
             support += for_agreeing * share * np.fmax(agreement, 0)
             against += for_differing * share * np.fmax(1 - agreement, 0)
         return np.asarray(support / (support + against))
+
+
+def _mean(agreements: Floats, prior: float) -> float:
+    known = agreements[~np.isnan(agreements)]
+    return float((known.sum() + PRIOR_PAIRS * prior) / (len(known) + PRIOR_PAIRS))
