@@ -36,6 +36,10 @@ class Interview(Panel):
         """Return the keys of the questions answered, "unsure" included."""
         return {entry.asked.key for entry in self.entries()}
 
+    def dismiss(self) -> None:
+        """Tell the people that they are done, so that they don't wait for the last refit."""
+        self._front_end.close()
+
     def resume(self) -> bool:
         """Set aside the answers about other records, and say whether the rest changed the task."""
         changed = False

@@ -1,6 +1,7 @@
 """Mine candidate rules, rate them with the GAN, and keep a few."""
 
 import copy
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -20,6 +21,8 @@ _TOLERANCE = 0.002
 # Less than is allowed on the GAN's word: models that were never calibrated on their surest items expect too few losses.
 _MOST_LOST_ALONE = 0.006
 
+log = logging.getLogger(__name__)
+
 
 class Pool(NamedTuple):
     """The written and proposed rules, followed by every mined candidate."""
@@ -30,6 +33,7 @@ class Pool(NamedTuple):
 
 def mine_candidates(state: State) -> Pool:
     """Have the task mine rules from the present probabilities, and apply them."""
+    log.info("Mining rules")
     own, task = state.rules[: state.n_own], state.task
     taken = {rule.name for rule in own}
     mined = task.mine_rules(state.probabilities, state.recipe.random_state)
@@ -61,6 +65,7 @@ def with_rules(state: State, pool: Pool, kept: Ints, confidence: Floats) -> Stat
 
 def learn_rules(state: State, pool: Pool, taught: tuple[Ints, Ints] | None = None) -> State:
     """Keep the best candidates, and let them vote unless the decisions are then expected to be worse."""
+    log.info("Rating %s rules", f"{len(pool.rules):,}")
     judged = judge(state)
     mined = np.arange(state.n_own, len(pool.rules))
     confidence = rule_confidence(pool.votes, judged)

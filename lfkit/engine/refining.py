@@ -43,6 +43,7 @@ def ask_in_rounds(state: State, interview: Interview, budget: int, strategy: str
         if not (questions := next_questions(state, interview, pool, strategy, min(2 * size, budget - spent))):
             break
         interview.ask(questions[:size], meanwhile=questions[size:])
+    interview.dismiss()
     if strategy != "default":
         return state
     state, taught = _teach(state)
@@ -90,6 +91,7 @@ def play_crowdgame(state: State, interview: Interview, budget: int) -> State:
         return [None if choice is None else question.choices.index(choice) for question, choice in chosen]
 
     game.play(pool.votes, prior, budget, validate, check)
+    interview.dismiss()
     state = with_rules(state, pool, game.kept_, game.confidence_)
     refuted = (game.confidence_ < np.minimum(prior - 1e-6, pruning_threshold(game.gamma)))[: state.n_own]
     voters = [at for at, rule in enumerate(state.rules) if at >= state.n_own or is_hard(rule) or not refuted[at]]
