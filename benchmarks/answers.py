@@ -11,6 +11,7 @@ import tempfile
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from harness import measure, print_header, print_row, run_lfkit, score, shared
@@ -94,6 +95,16 @@ def budgets(folder, seed, options):
             yield {"Wrong": f"{error:.0%}", "Strategy": strategy, "0": f1(plain, folder)} | scores
 
 
+def questions(folder, seed, options):
+    """F1 of the default with its rule questions, and with pair questions only."""
+    plain = fitted(folder, seed)
+    mixed = refined(plain, folder)
+    with mock.patch("lfkit.engine.choosing._RULES_WEIGHED", 0):
+        pairs_only = refined(plain, folder)
+    n_rules = len(mixed.learner_.state_.heard.on_rules)
+    yield {"Pairs only": f1(pairs_only, folder), "Mixed": f1(mixed, folder), "Rule questions": n_rules}
+
+
 def confidence(folder, seed, options):
     """Mean absolute error of the candidate rules' confidence, from 100 labels of which about half are matches."""
     matcher = fitted(folder, seed)
@@ -144,7 +155,7 @@ def time(folder, seed, options):
             yield {"Tool": name, "F1": score(folder, out, "score.py")["f1"]} | costs
 
 
-PARTS = {part.__name__: part for part in (answers, budgets, confidence, mine, time)}
+PARTS = {part.__name__: part for part in (answers, budgets, questions, confidence, mine, time)}
 
 
 def main():
