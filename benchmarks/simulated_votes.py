@@ -44,6 +44,15 @@ def shared_errors(rng, truth, prior, size):
         yield from (rules[place] for place in rng.permutation(len(rules)))
 
 
+def shared_cause(rng, truth, prior, size):
+    """One-sided thresholds on scores, of which those for one class have half of their noise in common."""
+    common = rng.normal(size=(len(prior), len(truth)))
+    for rule in range(size):
+        label = rule % len(prior)
+        noise = (common[label] + rng.normal(size=len(truth))) / np.sqrt(2)
+        yield np.where(rng.uniform(1.6, 2.6) * (truth == label) + noise > 1.9, label, -1)
+
+
 def adversarial(rng, truth, prior, size):
     """A quarter of the rules are worse than chance."""
     yield from one_sided(rng, truth, prior, size // 2)
@@ -74,12 +83,12 @@ def grid(seed):
     """Yield a name, the true prior, the label matrix and the truth for each cell."""
     styles = [one_sided, positive_only, many_sided, correlated, shared_errors, adversarial]
     for share in (0.001, 0.01, 0.05, 0.2, 0.5):
-        for place, style in enumerate([*styles, ladders]):
+        for place, style in enumerate([*styles, ladders, shared_cause]):
             prior, n_items = np.array([1 - share, share]), max(20_000, int(200 / share))
             cell = simulate(style, prior, n_items, 12, [seed, place, int(1000 * share)])
             yield f"{style.__name__}, {share:.1%} positive", prior, *cell
     for n_classes in (3, 5, 10):
-        for place, style in enumerate(styles):
+        for place, style in enumerate([*styles, shared_cause]):
             prior = np.linspace(3, 1, n_classes) / (2 * n_classes)
             cell = simulate(style, prior, 20_000, max(12, 2 * n_classes), [seed, place, 0, n_classes])
             yield f"{style.__name__}, {n_classes} classes", prior, *cell

@@ -85,7 +85,10 @@ def class_names(classes: Sequence[str] | int | None, data: Any, labels: Any) -> 
     """Return the names given, or else number as many classes as are given or seen."""
     if classes is None:
         seen = [np.asarray(numbers) for numbers in (data if is_matrix(data) else None, labels) if numbers is not None]
-        classes = max([2, *(1 + int(numbers.max(initial=0)) for numbers in seen if numbers.dtype.kind in "iu")])
+        highest = (
+            numbers.max(initial=0, where=np.isfinite(numbers)) for numbers in seen if numbers.dtype.kind in "iuf"
+        )
+        classes = max([2, *(1 + int(number) for number in highest)])
     names = list(map(str, range(classes) if isinstance(classes, int | np.integer) else classes))
     if len(set(names)) < max(2, len(names)):
         raise InputError(f"give two or more different classes; got {classes!r}")
@@ -114,10 +117,10 @@ def class_numbers(labels: Any, classes: Sequence[str]) -> Ints:
 class _MatrixItems(Items):
     def __init__(self, matrix: Any, n_classes: int) -> None:
         matrix = np.asarray(matrix)
-        if matrix.ndim != 2 or matrix.dtype.kind not in "iu":
+        if matrix.ndim != 2 or matrix.dtype.kind not in "iuf":
             raise InputError(f"a label matrix is items by rules, of integers; got {matrix.dtype} {matrix.shape}")
-        if matrix.max(initial=0) >= n_classes:
-            raise InputError(f"the matrix holds the vote {matrix.max()}, but the classes are 0 to {n_classes - 1}")
+        if (highest := np.nanmax(matrix, initial=0)) >= n_classes:
+            raise InputError(f"the matrix holds the vote {highest:g}, but the classes are 0 to {n_classes - 1}")
         super().__init__({}, len(matrix))
         self.votes = Votes.of_dense(matrix, n_classes)
 

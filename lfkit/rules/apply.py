@@ -101,7 +101,8 @@ def _fire_rows(rules: Sequence[LabelingFunction], items: Items, n_classes: int, 
         for item, rule in np.argwhere(wrong):
             raise RuleError(
                 f"rule {rules[rule].name!r} returned {returned[item, rule]:g} on {_name_item(items, start + item)}; "
-                f"a vote is a whole number from 0 to {n_classes - 1}, or -1 to abstain"
+                f"a vote is a whole number from 0 to {n_classes - 1}, or -1 to abstain, "
+                "and RuleLearner takes more classes by classes="
             )
         votes[:, start : start + len(returned)] = np.where(returned >= 0, returned, -1).T
     return {rule.name: Firing.of_column(column) for rule, column in zip(rules, votes, strict=True)}

@@ -207,6 +207,11 @@ def test_a_matrix_changed_after_fitting_is_read_again():
     assert model.predict(matrix).tolist() == [0, 1, 0, 0]
 
 
+def test_the_learner_takes_a_matrix_of_floats_as_snorkel_does():
+    matrix = np.array([[2, 2, np.nan], [1, -1, 1], [0, 0, 0], [np.nan, 0, 0]])
+    assert lfkit.RuleLearner().fit(matrix).predictions_.tolist() == [2, 1, 0, 0]
+
+
 def test_save_and_load(labelled, tmp_path):
     matrix, _ = labelled
     model, loaded = LabelModel(), LabelModel(5)
