@@ -11,10 +11,11 @@ from lfkit.arrays import Bools, Floats, Ints
 from lfkit.learning.odds import ramp
 from lfkit.similarity import measures
 from lfkit.similarity.text import normalise
-from lfkit.tables.kinds import Kind, find_kind
+from lfkit.tables.kinds import Kind, bare_years, find_kind
 from lfkit.tables.parsing import day_first, decimal_comma, parse_dates, parse_numbers, parse_places
 
 MISSING = -1
+UNSEEN_RECORDS = 200
 
 # The similarities at which a column starts to agree, and agrees fully.
 _AGREEMENT = {
@@ -56,7 +57,7 @@ class Field:
     def chance(self) -> float:
         """The chance that two records with a value have the same one."""
         known = float(self.counts.sum())
-        return float(((self.counts * (self.counts - 1.0)).sum() + 1) / (known * (known - 1) + 2))
+        return float(((self.counts * (self.counts - 1.0)).sum() + 1) / (known * (known - 1 + self._unseen) + 2))
 
     def compare(self, first: Ints, second: Ints) -> dict[str, Floats]:
         """Return the features of record ``first[i]`` against ``second[i]``: NaN where a value is missing."""
@@ -80,18 +81,26 @@ class Field:
         return np.minimum(self._surprises[self.codes[first]], self._surprises[self.codes[second]])
 
     @property
-    def typical_surprise(self) -> float:
-        return float(self._surprises[:-1] @ self.counts / max(self.counts.sum(), 1))
-
-    @property
     def is_discrete(self) -> bool:
         """Whether these are dates or whole numbers, which are either the same or not."""
         return self.kind == Kind.DATE or (self.kind == Kind.NUMBER and (self.values["number"] % 1 == 0).all())
 
+    @property
+    def is_year(self) -> bool:
+        years = bare_years(self.values["words"]).is_not_null().to_numpy()
+        return self.kind == Kind.NUMBER and bool(years @ self.counts > 0.8 * self.counts.sum())
+
+    @cached_property
+    def _unseen(self) -> float:
+        """A few rows can't show how rare a value is. The longer the values, the more are taken to exist unseen."""
+        letters = self.values["words"].str.len_chars().to_numpy() @ self.counts / max(self.counts.sum(), 1)
+        return float(min(letters**2 * max(len(self.values) - 1, 0) / 4, UNSEEN_RECORDS))
+
     @cached_property
     def _surprises(self) -> Floats:
         # The last entry is read for a missing value.
-        return np.append(np.log((self.counts.sum() + 2) / np.maximum(self.counts, 1) + 1), 1e-6).astype(np.float32)
+        surprises = np.log((self.counts.sum() + 2 + self._unseen) / np.maximum(self.counts, 1) + 1)
+        return np.append(surprises, 1e-6).astype(np.float32)
 
     @cached_property
     def fingerprints(self) -> Ints:
@@ -132,6 +141,7 @@ def _parsed(spellings: pl.Series, kind: Kind, other_table: pl.Series) -> pl.Data
         )
     elif kind == Kind.DATE:
         parts = parse_dates(spellings, day_first=_either(day_first, spellings, other_table))
+        parts = parts.with_columns(pl.col("year").fill_null(bare_years(spellings)))
     elif kind == Kind.PLACE:
         parts = parse_places(spellings)
     else:

@@ -43,7 +43,8 @@ class UnsupervisedMatcher:
         # The closest pairs show what each column is like among matches.
         sample = np.arange(0, len(first), len(first) // SAMPLE + 1)
         distances: Floats = records.spare[second[sample]] - np.nan_to_num(features["words_cosine"][sample])
-        wanted = max(20, min(map(len, records.sides)) * len(sample) // (10 * len(first) + 1))
+        size = min(map(len, records.sides))
+        wanted = max(min(20, size // 3 + 1), size * len(sample) // (10 * len(first) + 1))
         closest = sample[np.argsort(distances, kind="stable")[:wanted]]
         self.scales_ = [
             _scale(field, features[f"similarity_{name}"][closest]) for name, field in records.fields.items()
@@ -74,10 +75,13 @@ class UnsupervisedMatcher:
             known = agreements[at][~np.isnan(agreements[at])]
             # A column that never agrees, such as a serial number, says nothing.
             reliability = float(ramp((known.sum() + 1) / (len(known) + 1), 0.05, 0.4))
-            if field.is_discrete and self.scales_[at] == 1:
+            if field.is_year and self.scales_[at] == 1:
                 self.decisive_[name] = OTHER_NUMBER * reliability
+            elif field.is_discrete:
+                # A count or a date may be part of what a thing is, or change from day to day.
+                self.decisive_[name] = OTHER_NUMBER * float(ramp((known == 1).sum() / (len(known) + 5), 0.5, 0.8))
             elif field.kind == Kind.CODE and field.chance < 0.01:
-                self.decisive_[name] = OTHER_CODE * reliability
+                self.decisive_[name] = OTHER_CODE * reliability * len(known) / (len(known) + 5)
             # Names and birth dates always count, or households without duplicates would seem to be full of them.
             if field.kind in (Kind.NAME, Kind.DATE) and field.chance < 0.1:
                 reliability = OWN_NAME if field.kind == Kind.NAME and implied and at not in implied else 1

@@ -65,12 +65,17 @@ class Magnitude:
         shares = np.bincount(index, counts[known]) / max(counts[known].sum(), 1)
         self.quantiles = np.full(len(numbers), np.nan, np.float32)
         self.quantiles[known] = (np.cumsum(shares) - shares / 2)[index]
+        self.step = 1 / max(counts[known].sum(), 1)
         # Whole numbers count or label things, so that a different one is unequal however near it is.
         self.ceiling = 0.65 if np.all(distinct % 1 == 0) else 0.95
 
     def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:
-        near = self.ceiling / (1 + 10 * np.abs(self.quantiles[first] - self.quantiles[second]))
-        return {"similarity": np.where(self.numbers[first] == self.numbers[second], 1, near)}
+        one, other = self.numbers[first], self.numbers[second]
+        gap = np.abs(self.quantiles[first] - self.quantiles[second])
+        # In a short column even neighbours are far apart in rank, and there the ratio counts.
+        ratio = np.abs(one - other) / np.maximum(np.abs(one) + np.abs(other), 1e-300)
+        gap = np.clip(ratio, gap - self.step, gap)
+        return {"similarity": np.where(one == other, 1, self.ceiling / (1 + 10 * gap))}
 
 
 class Calendar:

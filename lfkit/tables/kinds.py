@@ -67,7 +67,8 @@ def find_kind(values: pl.Series) -> Kind:
 
     if _share(parse_places(sample)["latitude"].is_not_null()) >= _NEARLY_ALL:
         return Kind.PLACE
-    if _share(parse_dates(sample)["month"].is_between(1, 12)) >= _NEARLY_ALL:
+    dates = _share(parse_dates(sample)["month"].is_between(1, 12))
+    if dates >= 0.3 and dates + _share(bare_years(sample).is_not_null()) >= _NEARLY_ALL:
         return Kind.DATE
     if _share(parse_numbers(sample).is_not_null()) >= _NEARLY_ALL:
         return Kind.CODE if _are_serial_numbers(sample) else Kind.NUMBER
@@ -80,9 +81,14 @@ def find_kind(values: pl.Series) -> Kind:
     return Kind.NAME if _share((words <= 2) & ~sample.str.contains(r"\d")) >= 0.7 else Kind.TEXT
 
 
+def bare_years(values: pl.Series) -> pl.Series:
+    """Return the year where a value is nothing else, and null elsewhere."""
+    return values.str.extract(r"^\s*((?:1[5-9]|20)\d\d)\s*$").cast(pl.Int16)
+
+
 def _are_serial_numbers(sample: pl.Series) -> bool:
     """Whether these are postcodes, phone numbers or the like: many digits of one width, but not years."""
-    digits = sample.filter(sample.str.contains(r"^\+?\d{4,}$") & ~sample.str.contains(r"^(1[5-9]|20)\d\d$"))
+    digits = sample.filter(sample.str.contains(r"^\+?\d{4,}$") & bare_years(sample).is_null())
     widths = digits.str.len_bytes().unique_counts()
     return len(digits) > 0 and max(widths) >= 0.6 * len(sample)
 

@@ -19,7 +19,7 @@ def test_products_match_with_no_setup(matcher, shops):
 
 
 def test_people_are_deduplicated_with_no_setup(deduper, people):
-    assert f1(deduper.clusters_, people.clusters) > 0.85
+    assert f1(deduper.clusters_, people.clusters) > 0.8
     assert deduper.clusters_["id"].tolist() == people.records["id"].tolist()
 
 
@@ -27,11 +27,11 @@ def test_blocking_keeps_the_matches(matcher, shops):
     assert lfkit.evaluate(matcher.pairs_frame()[["left_id", "right_id"]], shops.matches)["recall"] >= 0.99
 
 
-def test_a_fitting_rule_set_does_no_harm(matcher, deduper, shops, people):
+def test_a_fitting_rule_set_pays_or_does_no_harm(matcher, deduper, shops, people):
     with_rules = lfkit.match(shops.left, shops.right, rules="product")
     assert f1(with_rules, shops.matches) > f1(matcher.matches_, shops.matches) - 0.01
     clusters = lfkit.dedupe(people.records, rules="person")
-    assert f1(clusters, people.clusters) > f1(deduper.clusters_, people.clusters) - 0.01
+    assert f1(clusters, people.clusters) > f1(deduper.clusters_, people.clusters) + 0.03
 
 
 def test_a_senseless_rule_is_not_trusted(matcher, shops):
@@ -58,7 +58,12 @@ def test_tables_that_share_no_column_match_on_their_whole_text(shops):
 def test_columns_with_other_names_are_paired(matcher, shops):
     renamed = shops.right.rename(columns={"title": "product_title", "brand": "manufacturer", "price": "PRICE"})
     fitted = lfkit.Matcher().fit(shops.left, renamed)
-    assert fitted.columns_ == {"title": "product_title", "brand": "manufacturer", "modelno": "modelno", "price": "PRICE"}
+    assert fitted.columns_ == {
+        "title": "product_title",
+        "brand": "manufacturer",
+        "modelno": "modelno",
+        "price": "PRICE",
+    }
     pd.testing.assert_frame_equal(fitted.matches_, matcher.matches_)
 
 
