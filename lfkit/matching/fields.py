@@ -15,7 +15,7 @@ from lfkit.tables.kinds import Kind, bare_years, find_kind
 from lfkit.tables.parsing import day_first, decimal_comma, parse_dates, parse_numbers, parse_places
 
 MISSING = -1
-UNSEEN_RECORDS = 200
+UNSEEN_RECORDS = 300
 
 # The similarities at which a column starts to agree, and agrees fully.
 _AGREEMENT = {
@@ -94,7 +94,7 @@ class Field:
     def _unseen(self) -> float:
         """A few rows can't show how rare a value is. The longer the values, the more are taken to exist unseen."""
         letters = self.values["words"].str.len_chars().to_numpy() @ self.counts / max(self.counts.sum(), 1)
-        return float(min(letters**2 * max(len(self.values) - 1, 0) / 4, UNSEEN_RECORDS))
+        return float(min((letters * max(len(self.values) - 1, 0) / 2) ** 2, UNSEEN_RECORDS))
 
     @cached_property
     def _surprises(self) -> Floats:
