@@ -18,9 +18,9 @@ def align(source: str, target: str, out: str | None, learning: Learning) -> None
     """
     learning.check_files([out], [source, target])
 
-    from lfkit.schema.matcher import SchemaMatcher, schema_oracle
+    from lfkit.schema.matcher import SchemaMatcher, SchemaOracle
 
-    ask = learning.who_answers(schema_oracle)
+    ask = learning.who_answers(SchemaOracle)
     matcher = SchemaMatcher(**learning.options).fit(source, target, labels=learning.labels)
     learning.finish(matcher, ask)
     options.write_result(matcher.matches_, out)

@@ -10,14 +10,14 @@ import polars as pl
 from lfkit.arrays import Bools
 from lfkit.crowd.oracle import Oracle
 from lfkit.crowd.panel import Ask
-from lfkit.crowd.questions import NO, YES
+from lfkit.crowd.questions import NO, YES, ItemQuestion
 from lfkit.engine.estimator import TaskEstimator
-from lfkit.engine.interview import simulated_person
 from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
 from lfkit.rules.apply import apply_rules
 from lfkit.rules.labels import MATCH
 from lfkit.rules.loading import load_rules
+from lfkit.schema.rules import is_bold
 from lfkit.schema.scoring import ColumnPairs
 from lfkit.schema.task import SchemaTask
 from lfkit.tables.frames import as_text
@@ -70,9 +70,9 @@ class SchemaMatcher(TaskEstimator):
         for key, label in ({} if labels is None else _read_labels(labels, "labels")).items():
             known[tuple(map(_position, tables, key, ("source", "target")))] = label
         chosen = _shortlist(pairs) | (known >= 0)
-        if rules and not chosen.all():
+        if (bold := [*filter(is_bold, rules)]) and not chosen.all():
             everything = SchemaTask(pairs, np.ones_like(chosen)).items
-            votes = apply_rules(rules, everything, 2, n_jobs=self.n_jobs)
+            votes = apply_rules(bold, everything, 2, n_jobs=self.n_jobs)
             chosen |= votes.for_class(MATCH).sum(axis=1).reshape(chosen.shape) > 0
         learner = RuleLearner(rules, mine=self.mine, n_jobs=self.n_jobs, random_state=self.random_state)
         self.learner_ = learner.fit(SchemaTask(pairs, chosen, rules), known[chosen])
@@ -85,6 +85,25 @@ class SchemaMatcher(TaskEstimator):
         scores = self.learner_.probabilities_[:, MATCH].round(6)
         found = pd.DataFrame({**names, "score": scores, "match": self.learner_.predictions_})
         self.matches_ = found.sort_values(["score", *names], ascending=[False, True, True], ignore_index=True)
+
+
+class SchemaOracle(Oracle):
+    """A simulated person who knows a table of ``source_column`` and ``target_column``, and denies other pairs.
+
+    Examples
+    --------
+    >>> person = SchemaOracle(pd.DataFrame({"source_column": ["a"], "target_column": ["y"]}))
+    >>> source, target = pd.DataFrame({"a": [1, 2]}), pd.DataFrame({"x": [1, 2], "y": [1, 2]})
+    >>> align(source, target, budget=2, ask=person)[["target_column", "match"]].to_numpy().tolist()
+    [['y', 1], ['x', 0]]
+    """
+
+    def __init__(self, truth: Source, *, error: float = 0.0, random_state: int = 0) -> None:
+        super().__init__(self._look_up, error=error, random_state=random_state)
+        self.matches = {key for key, label in _read_labels(truth, "truth").items() if label}
+
+    def _look_up(self, question: ItemQuestion) -> tuple[str, None]:
+        return YES if question.card.key in self.matches else NO, None
 
 
 def align(
@@ -109,20 +128,6 @@ def align(
     """
     matcher = SchemaMatcher(rules, mine=mine, random_state=random_state).fit(source, target, labels=labels)
     return (matcher.refine(budget, ask, answers=answers) if budget or answers else matcher).matches_
-
-
-def schema_oracle(truth: Source, *, error: float = 0.0, random_state: int = 0) -> Oracle:
-    """Return a simulated person who knows a table of ``source_column`` and ``target_column``, and denies other pairs.
-
-    Examples
-    --------
-    >>> person = schema_oracle(pd.DataFrame({"source_column": ["a"], "target_column": ["y"]}))
-    >>> source, target = pd.DataFrame({"a": [1, 2]}), pd.DataFrame({"x": [1, 2], "y": [1, 2]})
-    >>> align(source, target, budget=2, ask=person)[["target_column", "match"]].to_numpy().tolist()
-    [['y', 1], ['x', 0]]
-    """
-    answers = {key: YES if label else NO for key, label in _read_labels(truth, "truth").items()}
-    return simulated_person(answers, error=error, random_state=random_state)
 
 
 def _read_table(source: Source, name: str) -> pl.DataFrame:

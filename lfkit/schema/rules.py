@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 from scipy.special import logit
+from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
 from lfkit.learning.odds import belief_of, log_odds
@@ -45,7 +46,13 @@ def proposed_rules() -> list[ThresholdRule]:
 
 
 class WordRule(ColumnRule):
-    """Vote for a match where the source's name has one word and the target's has the other, as "street" and "st"."""
+    """Vote for a match where the source's name has one word and the target's has the other.
+
+    Examples
+    --------
+    >>> print(WordRule("street", "st"))
+    Match: the source's name has 'street' where the target's has 'st'.
+    """
 
     def __init__(self, source: str, target: str) -> None:
         super().__init__(self._found, MATCH, name=f"{source} means {target}")
@@ -55,8 +62,13 @@ class WordRule(ColumnRule):
     def _found(self, items: Items) -> Condition:
         return items.left("words").has_word(self.source) & items.right("words").has_word(self.target)
 
-    def condition_source(self) -> str:
-        return f"item.left('words').has_word({self.source!r}) & item.right('words').has_word({self.target!r})"
+    def rule_source(self) -> str:
+        return f"lfkit.schema.WordRule({self.source!r}, {self.target!r})"
+
+
+def is_bold(rule: LabelingFunction) -> bool:
+    """Tell a person's own rule from an exported one, which must have no more say than when it was learned."""
+    return not isinstance(rule, WordRule) and all(rule.name != one.name for one in proposed_rules())
 
 
 def word_rules(items: Items, belief: Floats) -> list[WordRule]:

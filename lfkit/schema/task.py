@@ -10,13 +10,12 @@ from snorkel.labeling import LabelingFunction
 from lfkit.arrays import Bools, Floats
 from lfkit.crowd.questions import Card, ItemQuestion
 from lfkit.engine.task import Task
-from lfkit.learning.conjunctions import mine_conjunctions
 from lfkit.learning.odds import belief_of, log_odds
 from lfkit.learning.stage import Stage
 from lfkit.rules.items import Items
 from lfkit.rules.labels import MATCHING_CLASSES
 from lfkit.schema.names import name_words
-from lfkit.schema.rules import WeighedVotes, proposed_rules, word_rules
+from lfkit.schema.rules import WeighedVotes, is_bold, proposed_rules, word_rules
 from lfkit.schema.scoring import ColumnPairs
 
 _VALUES_SHOWN, _LETTERS_SHOWN = 8, 60
@@ -37,8 +36,7 @@ class SchemaTask(Task):
         self.frame = pd.concat([*(side.reset_index(drop=True) for side in sides), measures], axis=1)
         self.items = Items(self.frame, len(self.frame))
         self.features, self.feature_names = measures.to_numpy(), list(pairs.measures)
-        # An exported rule is named after its thresholds. Counted in full, it would count its measures twice.
-        self._bold = [at for at, rule in enumerate(written) if rule.name.partition(" ")[0] not in measures]
+        self._bold = [at for at, rule in enumerate(written) if is_bold(rule)]
         self._odds = pairs.odds[chosen].astype(float)
         self._places: dict[tuple[str, ...], int] = {
             key: item for item, key in enumerate(zip(self.frame["left_name"], self.frame["right_name"], strict=True))
@@ -59,8 +57,8 @@ class SchemaTask(Task):
         return list(proposed_rules())
 
     def mine_rules(self, belief: Floats, random_state: int) -> list[LabelingFunction]:
-        thresholds = mine_conjunctions(self.features, self.feature_names, belief, random_state=random_state)
-        return [*word_rules(self.items, belief), *thresholds]
+        """Mine words only. More thresholds would count the measures again, and make the label model too sure."""
+        return list(word_rules(self.items, belief))
 
     def unsupervised(self) -> Floats:
         return belief_of(self._odds)

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import lfkit
-from lfkit.schema import SchemaMatcher, align, schema_oracle
+from lfkit.schema import SchemaMatcher, SchemaOracle, WordRule, align
 
 TOWNS = ["Ely", "Bath", "York", "Leeds", "Hull", "Derby", "Wells", "Truro"]
 SOURCE = pd.DataFrame(
@@ -80,7 +80,7 @@ def test_empty_one_row_and_blank_tables(source):
 
 
 def test_one_column_each_with_questions():
-    assert matched(align(blank("a"), blank("a"), budget=3, ask=schema_oracle(pairs([("a", "a")])))) == {("a", "a")}
+    assert matched(align(blank("a"), blank("a"), budget=3, ask=SchemaOracle(pairs([("a", "a")])))) == {("a", "a")}
 
 
 def test_a_written_rule_reaches_a_pair_beyond_the_shortlist():
@@ -132,14 +132,14 @@ def test_tables_with_too_many_columns_or_none_are_refused():
 @pytest.fixture(scope="module")
 def refined(tmp_path_factory):
     truth, log = EXPECTED - {("Town", "work_city")} | {("remark", "note")}, tmp_path_factory.mktemp("log") / "a.db"
-    return SchemaMatcher().fit(SOURCE, TARGET).refine(10, schema_oracle(pairs(truth)), answers=log), truth, log
+    return SchemaMatcher().fit(SOURCE, TARGET).refine(10, SchemaOracle(pairs(truth)), answers=log), truth, log
 
 
 def test_answers_add_and_remove_matches_and_resume_from_their_log(refined):
     matcher, truth, log = refined
     assert matched(matcher.matches_) == truth
     assert len(matcher.learner_.answers_) <= 10
-    assert matched(align(SOURCE, TARGET, answers=log, ask=schema_oracle(pairs([])))) == truth
+    assert matched(align(SOURCE, TARGET, answers=log, ask=SchemaOracle(pairs([])))) == truth
 
 
 def test_a_question_shows_both_columns_with_their_values(refined):
@@ -153,6 +153,7 @@ def test_explanations_name_the_rules(refined):
     assert "similarity_name >= 0.8" in [rule.name for rule in refined[0].explain("Sex", "gender").rules]
 
 
+@pytest.mark.filterwarnings("ignore:these rules never fire")
 def test_exported_rules_load_back_with_equal_votes_and_matches(tmp_path):
     matcher = SchemaMatcher(mine=True).fit(SOURCE, TARGET)
     matcher.export_rules(tmp_path / "rules.py")
@@ -160,3 +161,9 @@ def test_exported_rules_load_back_with_equal_votes_and_matches(tmp_path):
     assert "mined" in set(matcher.rule_summary()["origin"])
     assert np.array_equal(again.learner_.evidence_.votes.dense(), matcher.learner_.evidence_.votes.dense())
     assert matched(again.matches_) == matched(matcher.matches_)
+
+
+def test_a_mined_word_has_less_say_than_a_rule_of_ones_own():
+    own = lfkit.rule(lfkit.MATCH, name="numeric")(WordRule("remark", "note").function)
+    assert matched(align(SOURCE, TARGET, rules=[own])) == EXPECTED | {("remark", "note")}
+    assert matched(align(SOURCE, TARGET, rules=[WordRule("remark", "note")])) == EXPECTED
