@@ -23,7 +23,7 @@ _DISTINCTION = r"\d+[a-z]?\b|\d+|\b(?:[A-Za-z]|[IVX]+[A-C]?)\b|(?i:\b(?:non?|not
 
 
 class Cells:
-    """``text`` has every cell as a string.
+    """``text`` has every cell as a string, and ``usual`` has it with its accents as its column mostly writes them.
 
     Columns by rows, ``grid`` numbers each column's values in sorted order, and ``counts`` says how often each occurs
     in its column. ``codes`` has the grid's columns by name.
@@ -31,7 +31,8 @@ class Cells:
 
     def __init__(self, frame: pl.DataFrame) -> None:
         self.text = text_of(frame)
-        ranks = [column.rank("dense").fill_null(0).to_numpy() for column in blanks_as_null(self.text)]
+        self.usual = pl.DataFrame([_as_usual(column) for column in self.text])
+        ranks = [column.rank("dense").fill_null(0).to_numpy() for column in blanks_as_null(self.usual)]
         self.grid = np.array(ranks, np.int64).reshape(frame.width, frame.height) + BLANK
         self.codes = dict(zip(frame.columns, self.grid, strict=True))
         # Each value of each column has a number of its own.
@@ -67,6 +68,13 @@ def text_of(frame: pl.DataFrame) -> pl.DataFrame:
     """Return every cell as a string, empty where it is null. A value reads the same whatever else its column holds."""
     texts = (column_of(one.to_list()).alias(one.name) if one.dtype.is_float() else as_text(one) for one in frame)
     return pl.DataFrame([column.fill_null("") for column in texts])
+
+
+def _as_usual(text: pl.Series) -> pl.Series:
+    if (same := text.str.normalize("NFC")).equals(text):
+        return text
+    commonest = pl.col("text").mode().min().over("same")
+    return pl.DataFrame({"text": text, "same": same}).select(commonest).to_series().alias(text.name)
 
 
 def likeness(first: pl.Series, second: pl.Series) -> Floats:

@@ -77,11 +77,11 @@ class Dependency:
 
     @cached_property
     def old(self) -> pl.Series:
-        return self.cells.text[self.rhs].gather(self.rows)
+        return self.cells.usual[self.rhs].gather(self.rows)
 
     @cached_property
     def new(self) -> pl.Series:
-        return self.cells.text[self.rhs].gather(self.leader[self.rows])
+        return self.cells.usual[self.rhs].gather(self.leader[self.rows])
 
     @cached_property
     def likeness(self) -> Floats:

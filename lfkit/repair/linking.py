@@ -24,7 +24,7 @@ class Master:
     """
 
     def __init__(self, frame: pl.DataFrame, cells: Cells) -> None:
-        self.text, self.table = text_of(frame).unique(maintain_order=True), cells.text
+        self.text, self.table = _composed(text_of(frame)).unique(maintain_order=True), _composed(cells.text)
         self._vocabularies: dict[str, pl.Series] = {}
         self.columns = self._pair_columns()
         if not self.columns and len(cells):
@@ -109,6 +109,11 @@ class Master:
         links = links.with_columns(sureness=(agreed / np.maximum(compared, 1)).min(axis=0, initial=1))
         best = links.sort("sureness", descending=True, maintain_order=True).unique("row", keep="first")
         return best.sort("row")
+
+
+def _composed(text: pl.DataFrame) -> pl.DataFrame:
+    """Write each accented letter in one way, as Unicode has two that look and mean the same."""
+    return text.select(pl.all().str.normalize("NFC"))
 
 
 def holds(theirs: pl.Series, ours: pl.Series) -> pl.Series:

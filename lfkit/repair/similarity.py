@@ -45,7 +45,7 @@ class SimilarityRule(RepairRule):
 
     def propose(self, cells: Cells) -> pl.DataFrame:
         column = cells.name(self.column)
-        text, codes = cells.text[column], cells.codes[column]
+        text, codes = cells.usual[column], cells.codes[column]
         counts = np.bincount(codes + 1)[codes + 1] * (codes != BLANK)
         common, rows = text.filter(counts >= _COMMON), np.flatnonzero((counts > 0) & (counts < _COMMON))
         if len(common) <= len(rows) or common.n_unique() > _MOST_COMMON or not len(rows):

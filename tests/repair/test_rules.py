@@ -140,3 +140,12 @@ def test_the_order_of_rows_changes_nothing(spoil):
 def test_mistakes_are_named(clean, make, cause):
     with pytest.raises(InputError, match=cause):
         make().fit(clean)
+
+
+@pytest.mark.parametrize(
+    "given", [{}, {"fds": [("zip", "city")]}, {"master": pd.DataFrame({"zip": ["1"], "city": "Zürich"})}]
+)
+def test_a_decomposed_accent_is_no_error_and_does_not_spread(given):
+    cities = ["Zu\u0308rich", "Zürihc", *["Zürich"] * 18, *["Bern"] * 20]
+    table = pd.DataFrame({"zip": ["1"] * 20 + ["2"] * 20, "city": cities})
+    assert repair_table(table, **given)["city"].tolist() == [cities[0], "Zürich", *cities[2:]]
