@@ -1,6 +1,6 @@
 """Print the F1 and the cost of ``lfkit extract``, with and without simulated answers.
 
-Usage: python benchmarks/extraction.py [entities] [relations] [scaling]
+Usage: python benchmarks/extraction.py [entities] [relations] [strategies] [scaling]
 
 Figures with answers are means of three seeds.
 """
@@ -9,6 +9,7 @@ import random
 import re
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import mean
 
@@ -20,6 +21,7 @@ BUDGETS = {
     "entities": {"bc5cdr": 100, "mit_restaurant": 100, "wikigold": 100},
     "relations": {"spouse": 100, "semeval2010": 900},
 }
+STRATEGIES = ["uncertain", "random", "crowdgame"]
 
 
 def run(command, name, out, *options):
@@ -39,6 +41,14 @@ def quality(command, out):
         scores, seconds = zip(*(run(command, name, out, *asking, "--seed", seed) for seed in range(3)), strict=True)
         spread = f"{min(scores):.3f} to {max(scores):.3f}"
         print_row(name, alone[0], round(alone[1]) or "", budget, mean(scores), spread, round(mean(seconds)))
+
+
+def strategies(out):
+    print_header("Data", *STRATEGIES)
+    for name, budget in BUDGETS["relations"].items():
+        asking = ["--budget", budget, "--oracle", shared("data", "relations", name, "truth.csv"), "--strategy"]
+        runs = ([run("relations", name, out, *asking, way, "--seed", seed) for seed in range(3)] for way in STRATEGIES)
+        print_row(name, *(mean(f1 for f1, _ in seeds) for seeds in runs))
 
 
 def scaling(out):
@@ -61,8 +71,6 @@ def respell(text, copy):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "result.csv")
-        for part in sys.argv[1:] or [*BUDGETS, "scaling"]:
-            if part == "scaling":
-                scaling(out)
-            else:
-                quality(part, out)
+        others = {"strategies": strategies, "scaling": scaling}
+        for part in sys.argv[1:] or [*BUDGETS, *others]:
+            others.get(part, partial(quality, part))(out)

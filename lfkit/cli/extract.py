@@ -39,6 +39,7 @@ def entities(
 @extract.command()
 @click.argument("sentences")
 @click.option("--seeds", metavar="FILE", help="Known pairs: head,tail and perhaps label.")
+@click.option("--spans", metavar="FILE", help="Entities found in SENTENCES, which then needs only id and text.")
 @click.option(
     "--relation", "names", metavar="NAME", multiple=True, help="A relation, in the order of votes. Repeatable."
 )
@@ -48,6 +49,7 @@ def entities(
 def relations(
     sentences: str,
     seeds: str | None,
+    spans: str | None,
     names: tuple[str, ...],
     id_column: str | None,
     out: str | None,
@@ -58,18 +60,20 @@ def relations(
     SENTENCES has id, text, head_start, head_end, tail_start and tail_end. The result has id and label, a line for
     each relation found.
     """
-    _check(learning, sentences, seeds, out)
+    _check(learning, sentences, seeds, out, spans)
 
+    from lfkit.extraction.pairs import pair_entities
     from lfkit.extraction.relations import RelationExtractor, RelationOracle
 
     ask = learning.who_answers(RelationOracle)
     named = names or (ask.relations if isinstance(ask, RelationOracle) else None)
-    extractor = RelationExtractor(relations=named, id=id_column, **learning.options)
-    learning.finish(extractor.fit(sentences, seeds=seeds, labels=learning.labels), ask)
+    extractor = RelationExtractor(relations=named, id=None if spans else id_column, **learning.options)
+    marked = pair_entities(sentences, spans, id=id_column) if spans else sentences
+    learning.finish(extractor.fit(marked, seeds=seeds, labels=learning.labels), ask)
     options.write_result(extractor.relations_, out)
 
 
-def _check(learning: Learning, texts: str, seeds: str | None, out: str | None) -> None:
+def _check(learning: Learning, texts: str, seeds: str | None, out: str | None, spans: str | None = None) -> None:
     if not (seeds or learning.rules or learning.labels or learning.budget or learning.answers):
         raise click.UsageError("there is nothing to learn from; give --seeds, --rules, --labels or a --budget")
-    learning.check_files([out], [texts, seeds])
+    learning.check_files([out], [texts, seeds, spans])

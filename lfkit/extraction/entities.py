@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -13,20 +14,19 @@ import polars as pl
 from lfkit.crowd.oracle import Oracle
 from lfkit.crowd.panel import Ask
 from lfkit.crowd.questions import Answer, ItemQuestion, Question, RuleQuestion
-from lfkit.engine.estimator import TaskEstimator
-from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
 from lfkit.extraction.entities_task import EntityTask, Span
+from lfkit.extraction.extractor import NONE, Extractor, class_names, read_columns, read_spans, require_evidence
 from lfkit.learning.stage import UNKNOWN
+from lfkit.rules.loading import load_rules
 from lfkit.tables.frames import as_text
-from lfkit.tables.reading import Source, read_frame
+from lfkit.tables.reading import Source
 from lfkit.tables.table import load_table, require_column
 
-NONE = "none"
 _MAX_TYPES, _MAX_SEED_LENGTH = 100, 200
 
 
-class EntityExtractor(TaskEstimator):
+class EntityExtractor(Extractor):
     """Find names in texts, from a few examples of each type, rules and answers.
 
     Parameters
@@ -63,12 +63,8 @@ class EntityExtractor(TaskEstimator):
         n_jobs: int = 1,
         random_state: int = 0,
     ) -> None:
-        self.rules = rules
+        super().__init__(rules, id, mine, n_jobs, random_state)
         self.types = types
-        self.id = id
-        self.mine = mine
-        self.n_jobs = n_jobs
-        self.random_state = random_state
 
     def fit(self, texts: Source, *, seeds: Source | None = None, labels: Source | None = None) -> Self:
         """Learn from the texts, which have ``id`` and ``text``.
@@ -78,9 +74,15 @@ class EntityExtractor(TaskEstimator):
         """
         table = load_table(texts, name="texts", id=self.id)
         text = as_text(table.frame[require_column(table.frame, "text", table="texts")])
-        names, known = _read_seeds(seeds), [] if labels is None else _read_spans(labels, "labels")
-        classes = self._classes({*names["type"], *(kind for *_, kind in known)})
-        self._task = task = EntityTask(table.frame.with_columns(id=table.ids, text=text), names, classes)
+        names, known = _read_seeds(seeds), [] if labels is None else read_spans(labels, "labels")
+        types = class_names(self.types, {*names["type"], *(kind for *_, kind in known)}, "type")
+        if not 0 < len(types) <= _MAX_TYPES:
+            raise InputError(f"there are {len(types)} types; give from 1 to {_MAX_TYPES}, in the seeds or by name")
+        classes, rules = [NONE, *types], load_rules(self.rules)
+        self._task = task = EntityTask(table.frame.with_columns(id=table.ids, text=text), names, classes, rules)
+        for one, other in pairwise(sorted(set(known))):
+            if one[0] == other[0] and other[1] < one[2]:
+                raise InputError(f"the labels {one} and {other} overlap; keep one")
         self._labelled: dict[Span, int] = {}
         for name, start, end, kind in known:
             if name not in task.rows or end > len(text[task.rows[name]] or ""):
@@ -89,20 +91,7 @@ class EntityExtractor(TaskEstimator):
         given = np.where(np.isin(task.spans["row"], [row for row, _, _ in self._labelled]), 0, UNKNOWN)
         for span, label in self._labelled.items():
             given[[item for item, exact in task.overlapping(span) if exact]] = label
-        learner = RuleLearner(self.rules, mine=self.mine, n_jobs=self.n_jobs, random_state=self.random_state)
-        self.learner_ = learner.fit(task, given)
-        self._decode()
-        return self
-
-    def _classes(self, seen: set[str]) -> list[str]:
-        names = [self.types] if isinstance(self.types, str) else list(map(str, self.types or sorted(seen)))
-        if unnamed := sorted(seen - set(names)):
-            raise InputError(f"the type {unnamed[0]!r} is not among the types {', '.join(names)}; add it there")
-        if not 0 < len(names) <= _MAX_TYPES:
-            raise InputError(f"there are {len(names)} types; give from 1 to {_MAX_TYPES}, in the seeds or by name")
-        if NONE in names:
-            raise InputError(f"the type {NONE!r} stands for text that is no name; drop it, or call it something else")
-        return list(dict.fromkeys([NONE, *names]))
+        return self._learn(task, rules, given)
 
     def _decode(self) -> None:
         task, decisions = self._task, self.learner_.predictions_
@@ -136,7 +125,7 @@ class EntityOracle(Oracle):
     def __init__(self, truth: Source, *, error: float = 0.0, random_state: int = 0) -> None:
         super().__init__(self._look_up, error=error, random_state=random_state)
         self.spans: dict[str, list[tuple[int, int, str]]] = {}
-        for name, start, end, kind in _read_spans(truth, "truth"):
+        for name, start, end, kind in read_spans(truth, "truth"):
             self.spans.setdefault(name, []).append((start, end, kind))
         self.types = sorted({kind for spans in self.spans.values() for *_, kind in spans})
 
@@ -181,8 +170,7 @@ def extract_entities(
     >>> extract_entities(texts, seeds=pd.DataFrame({"name": ["Oslo"], "type": ["city"]})).to_numpy().tolist()
     [[0, 22, 26, 'city'], [1, 11, 15, 'city']]
     """
-    if seeds is None and rules is None and labels is None and not budget and answers is None:
-        raise InputError("there is nothing to learn the names from; give seeds, rules, labels or a budget")
+    require_evidence(budget, seeds, rules, labels, answers)
     if seeds is None and isinstance(ask, EntityOracle):
         types = types or ask.types
     extractor = EntityExtractor(rules, types=types, id=id, mine=mine, random_state=random_state)
@@ -190,26 +178,12 @@ def extract_entities(
     return (extractor.refine(budget, ask, answers=answers) if budget or answers else extractor).entities_
 
 
-def _read_columns(source: Source, table: str, names: Sequence[str]) -> pl.DataFrame:
-    frame = read_frame(source)
-    return pl.DataFrame({name: as_text(frame[require_column(frame, name, table=table)]) for name in names})
-
-
 def _read_seeds(source: Source | None) -> pl.DataFrame:
     if source is None:
         return pl.DataFrame(schema={"name": pl.String, "type": pl.String})
-    seeds = _read_columns(source, "seeds", ["name", "type"]).drop_nulls("name")
+    seeds = read_columns(source, "seeds", ["name", "type"]).drop_nulls("name")
     for name in seeds.filter(pl.col("type").is_null())["name"]:
         raise InputError(f"the seed {name!r} has no type; give it one")
     for name in seeds.filter(pl.col("name").str.len_chars() > _MAX_SEED_LENGTH)["name"]:
         raise InputError(f"the seed {name[:40]!r}... is over {_MAX_SEED_LENGTH} characters long; give names only")
     return seeds.sort("type", "name")
-
-
-def _read_spans(source: Source, table: str) -> list[tuple[str, int, int, str]]:
-    given = _read_columns(source, table, ["id", "start", "end", "type"])
-    spans = given.with_columns(pl.col("start", "end").str.strip_chars().cast(pl.Int64, strict=False))
-    sound = (pl.col("start") >= 0) & (pl.col("start") < pl.col("end")) & pl.all_horizontal(pl.all().is_not_null())
-    for row in given.filter(~spans.select(sound).to_series()).head(1).rows():
-        raise InputError(f"table {table!r} has the row {row}; give an id, a start from 0, a later end and a type")
-    return spans.rows()

@@ -9,7 +9,7 @@ from sklearn.utils.extmath import randomized_svd
 from lfkit.arrays import Floats, Ints
 
 # The name itself comes last. It carries an answer over to other mentions, and the end model must do without it.
-SPELLING = dict.fromkeys(["head", "opening", "ending2", "ending3", "ending4"], 0.5) | {"shape": 0.7}
+SPELLING = dict.fromkeys(["closing", "opening", "ending2", "ending3", "ending4"], 0.5) | {"word_shape": 0.7}
 CONTEXT = dict.fromkeys(["previous", "next", "previous2", "next2"], 0.5) | {"left_edge": 0.7, "right_edge": 0.7}
 NAME, _NAME_WEIGHT = "stem", 0.8
 _DIMENSIONS = 32

@@ -1,5 +1,6 @@
 """The end model, which finds the names that no rule covers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -27,17 +28,21 @@ class SpanModel:
 
     Names are known from labels, the user's rules, the seeds and lists such as "C including e". For each span,
     ``seeded`` is its class by the last two, ``names`` numbers its name, and ``extra`` counts its tokens past the first.
-    ``absent`` has the features and classes of the seeds that no text mentions.
+    ``absent`` has the features and classes of the seeds that no text mentions. ``bold`` numbers the user's own rules.
+    Exported ones only vote, as they did when they were learned, unless no name is known without them.
     """
 
     seeded: Ints
     names: Ints
     extra: Ints
     absent: tuple[sparse.csr_array, Ints]
+    bold: Sequence[int]
     random_state: int
 
     def fit(self, evidence: Evidence, belief: Floats, labels: Ints, constrain: Constraint) -> Self:
         """Learn from the known names, and once more from those together with the names that they led to."""
+        informed = len(self.absent[1]) or (self.seeded > 0).any() or (labels > 0).any()
+        self.trusted_rules_ = self.bold if informed else range(evidence.n_written)
         known = np.where(labels == UNKNOWN, self._trusted(evidence, belief), labels)
         self._learn(evidence, known)
         found = constrain(self.predict_proba(evidence, belief)).argmax(axis=1)
@@ -47,7 +52,8 @@ class SpanModel:
     def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:
         odds = evidence.features @ self.weights_ + self.intercept_
         odds[:, 1:] += _PER_TOKEN * self.extra.clip(max=_MOST_EXTRA_TOKENS)[:, None]
-        voted, trusted = _likeliest(_cast(evidence, evidence.votes.n_rules), belief), self._trusted(evidence, belief)
+        voted = _likeliest(_cast(evidence, range(evidence.votes.n_rules)), belief)
+        trusted = self._trusted(evidence, belief)
         items = np.flatnonzero((voted != UNKNOWN) & (trusted == UNKNOWN))
         odds[items, voted[items]] += _VOTE
         items = np.flatnonzero(trusted > 0)
@@ -82,14 +88,14 @@ class SpanModel:
 
     def _trusted(self, evidence: Evidence, belief: Floats) -> Ints:
         """Return the class by the user's rules, or else by the seeds."""
-        written = _likeliest(_cast(evidence, evidence.n_written), belief)
+        written = _likeliest(_cast(evidence, self.trusted_rules_), belief)
         return np.where(written == UNKNOWN, self.seeded, written)
 
 
-def _cast(evidence: Evidence, n_rules: int) -> Bools:
-    """Return items by classes: whether any of the first ``n_rules`` rules votes for it."""
+def _cast(evidence: Evidence, rules: Sequence[int]) -> Bools:
+    """Return items by classes: whether any of these rules votes for it."""
     cast = np.zeros((evidence.votes.n_items, evidence.votes.n_classes), bool)
-    for rule in range(n_rules):
+    for rule in rules:
         items, labels, _ = evidence.votes.firing(rule)
         cast[items, labels] = True
     return cast

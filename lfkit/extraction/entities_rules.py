@@ -10,6 +10,7 @@ import pandas as pd
 import polars as pl
 
 from lfkit.arrays import Floats
+from lfkit.errors import InputError
 from lfkit.rules.condition import Condition
 from lfkit.rules.items import Items
 from lfkit.rules.rule import ColumnRule
@@ -24,28 +25,36 @@ _PHRASES = {
     "previous2": "it follows the words {!r}",
     "next": "it precedes {!r}",
     "next2": "it precedes the words {!r}",
-    "shape": "its shape is {!r}",
-    "head": "its last word is {!r}",
+    "word_shape": "its shape is {!r}",
+    "closing": "its last word is {!r}",
     "ending4": "it ends in {!r}",
 }
 _PATTERNS = [
     ("kind", "whole"),
     ("previous2", "whole"),
     ("previous", "next"),
-    ("previous", "shape"),
-    ("next2", "shape"),
-    ("shape", "whole"),
-    ("head", "whole"),
-    ("ending4", "shape"),
+    ("previous", "word_shape"),
+    ("next2", "word_shape"),
+    ("word_shape", "whole"),
+    ("closing", "whole"),
+    ("ending4", "word_shape"),
 ]
 _LEAST_NAMES = 3
 _RULES_PER_PATTERN = 40
 
 
 class CueRule(ColumnRule):
-    """Vote ``label`` where each of the columns in ``cues`` has the value given."""
+    """Vote ``label`` where each of the columns in ``cues`` has the value given.
+
+    Examples
+    --------
+    >>> print(CueRule({"previous": "in", "word_shape": "Xx"}, 1).sentence(["none", "city"]))
+    City: it follows 'in' and its shape is 'Xx'.
+    """
 
     def __init__(self, cues: Mapping[str, str | bool], label: int) -> None:
+        if not cues or not set(cues) <= set(_PHRASES):
+            raise InputError(f"a cue rule reads one or more of {', '.join(_PHRASES)}; got {list(cues)}")
         name = ", ".join(cue if value is True else f"{cue} {value!r}" for cue, value in cues.items())
         super().__init__(self._holds, label, name=name)
         self.cues = dict(cues)
@@ -54,8 +63,8 @@ class CueRule(ColumnRule):
     def _holds(self, items: Items) -> Condition:
         return reduce(and_, (items[cue].isin([value]) for cue, value in self.cues.items()))
 
-    def condition_source(self) -> str:
-        return " & ".join(f"item[{cue!r}].isin([{value!r}])" for cue, value in self.cues.items())
+    def rule_source(self) -> str:
+        return f"lfkit.extraction.CueRule({self.cues!r}, {self.label})"
 
     @classmethod
     def fire_together(cls, rules: Sequence[Self], items: Items) -> Iterator[Firing]:

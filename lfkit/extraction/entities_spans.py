@@ -10,7 +10,7 @@ from lfkit.extraction.entities_tokens import EDGE
 
 _SHORT, _REPEATED, _CAPITALISED = 3, 5, 8  # the most tokens in a candidate of each sort
 _JOINERS = ["-", "'", "&"]
-_SPELLINGS = {"words": "word", "stem": "stem", "shape": "shape"}
+_SPELLINGS = {"words": "word", "stem": "stem", "word_shape": "word_shape"}
 _LIST_AFTER = r"(\w+) (?:, )?(?:including|such as|especially|like)$"
 _LIST_BEFORE = r"^(?:, )?(?:(?:and|or) other|is an?) (\w+)"
 
@@ -21,7 +21,7 @@ def candidate_spans(tokens: pl.DataFrame, seeds: pl.DataFrame) -> pl.DataFrame:
     A candidate is a seed, a short phrase, a longer one that is repeated, or a run of capitalised words. It has marks
     and stop words only where the ``seeds``, a frame of ``stem`` and ``words``, show that names do.
     """
-    word, plain, capital = pl.col("word"), pl.col("plain"), pl.col("shape").str.starts_with("X")
+    word, plain, capital = pl.col("word"), pl.col("plain"), pl.col("word_shape").str.starts_with("X")
     words = seeds["words"].str.split(" ")
     tokens = tokens.with_row_index("first").with_columns(
         breaks=plain & ~word.is_in([*_JOINERS, *words.explode().drop_nulls()]),
@@ -50,7 +50,9 @@ def describe(tokens: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
     first, last = spans["first"].to_numpy(), spans["last"].to_numpy()
     meanings = _meanings(tokens)
     front, back = np.where((first == last) & (meanings[0, first] >= 0), meanings[:, first], [first, last])
-    kinds = tokens.select(pl.when("plain").then(pl.lit("plain")).otherwise(pl.col("shape").str.head(1))).to_series()
+    kinds = tokens.select(
+        pl.when("plain").then(pl.lit("plain")).otherwise(pl.col("word_shape").str.head(1))
+    ).to_series()
     stem, before, after = tokens["stem"], first - 1, last + 1
     heads = stem[back]
     words = tokens.select(
@@ -69,7 +71,7 @@ def describe(tokens: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
         back=back,
         **{name: _joined(tokens[column], front, back) for name, column in _SPELLINGS.items()},
         opening=stem[front],
-        head=heads,
+        closing=heads,
         **{f"ending{size}": heads.str.tail(size) for size in (2, 3, 4)},
         before=words["before"][first],
         after=words["after"][last],
@@ -93,7 +95,7 @@ def spell_seeds(tokens: pl.DataFrame) -> pl.DataFrame:
 
 def seed_types(spans: pl.DataFrame, seeds: pl.DataFrame) -> pl.DataFrame:
     """Add ``seed``, the type that the seeds give each span, and ``in_seed``, for a span inside a longer seed."""
-    capitals, seed = pl.col("shape").str.contains("X"), pl.col("seed")
+    capitals, seed = pl.col("word_shape").str.contains("X"), pl.col("seed")
 
     def look_up(column: str) -> pl.Expr:
         by_spelling = [seeds.unique(key, keep="first", maintain_order=True) for key in ("words", "stem")]
@@ -105,7 +107,7 @@ def seed_types(spans: pl.DataFrame, seeds: pl.DataFrame) -> pl.DataFrame:
     found = spans.with_columns(seed=look_up("type"), capitalised=look_up("capitalised"))
     # "May" is not "may", but "Aspirin" is "aspirin": the texts show whether a type is written with capitals.
     named = found.drop_nulls("seed").group_by("seed", "stem").agg(capitals.any())
-    proper = named.group_by("seed").agg(pl.col("shape").mean()).filter(pl.col("shape") > 0.5)["seed"]
+    proper = named.group_by("seed").agg(pl.col("word_shape").mean()).filter(pl.col("word_shape") > 0.5)["seed"]
     found = found.with_columns(pl.when(capitals | ~pl.col("capitalised") | ~seed.is_in(proper.implode())).then(seed))
     reach = pl.when(seed.is_not_null()).then("last").otherwise(-1).cum_max().shift(fill_value=-1)
     outermost_first = found.with_row_index().sort("first", "last", descending=[False, True])
@@ -123,7 +125,10 @@ def _joined(words: pl.Series, first: Ints, last: Ints) -> pl.Series:
 
 def _meanings(tokens: pl.DataFrame) -> Ints:
     """Return the first and last token of what each token abbreviates, as in "heart failure (HF)", or -1."""
-    word, short = pl.col("word"), pl.col("shape").str.contains("X") & pl.col("word").str.len_chars().is_between(2, 8)
+    word, short = (
+        pl.col("word"),
+        pl.col("word_shape").str.contains("X") & pl.col("word").str.len_chars().is_between(2, 8),
+    )
     tokens = tokens.select("text", "token", "word").with_columns(
         defines=tokens.select(short & (word.shift() == "(") & word.shift(-1).is_in([")", ",", ";"])).to_series()
     )

@@ -12,6 +12,7 @@ from snorkel.labeling import LabelingFunction
 from lfkit.arrays import Floats, Ints
 from lfkit.crowd.questions import Answer, Card, ItemQuestion
 from lfkit.engine.task import Task
+from lfkit.errors import InputError
 from lfkit.extraction.entities_features import CONTEXT, codes_of, span_features
 from lfkit.extraction.entities_model import SpanModel
 from lfkit.extraction.entities_rivals import compete
@@ -31,8 +32,11 @@ _PROPOSED_RATE, _MINED_RATE = 0.4, 0.5
 class EntityTask(Task):
     """Each candidate span is an item. ``texts`` has ``id`` and ``text``, and ``seeds`` has ``name`` and ``type``."""
 
-    def __init__(self, texts: pl.DataFrame, seeds: pl.DataFrame, classes: Sequence[str]) -> None:
+    def __init__(
+        self, texts: pl.DataFrame, seeds: pl.DataFrame, classes: Sequence[str], written: Sequence[LabelingFunction]
+    ) -> None:
         self.texts, self.classes = texts, classes
+        self._bold = [at for at, rule in enumerate(written) if not isinstance(rule, CueRule)]
         self._ids = as_text(texts["id"]).to_list()
         self.rows = {name: row for row, name in enumerate(self._ids)}
         # The seeds are read as further texts, so that those which nobody mentions still have features.
@@ -84,7 +88,10 @@ class EntityTask(Task):
     def answered_span(self, answer: Answer) -> Span:
         """Return the span that an item answer speaks of: its correction, or else the one highlighted."""
         name, *shown = answer.key[1:]
-        start, end = answer.correction.split(":") if answer.correction else shown
+        start, _, end = (answer.correction or ":".join(shown)).partition(":")
+        size = len(self.texts["text"][self.rows[name]])
+        if not (start.isdecimal() and end.isdecimal() and int(start) < int(end) <= size):
+            raise InputError(f"the correction {answer.correction!r} is no span of text {name!r}; write START:END")
         return self.rows[name], int(start), int(end)
 
     def interpret(self, answer: Answer) -> list[tuple[int, int]]:
@@ -99,7 +106,8 @@ class EntityTask(Task):
         for rule in list_rules(self.spans, self.classes):
             listed = rule.fire(self.items).items
             seeded[listed[seeded[listed] == UNKNOWN]] = rule.label
-        return {"end model": SpanModel(seeded, self._names, self._last - self._first, self._absent, random_state)}
+        extra = self._last - self._first
+        return {"end model": SpanModel(seeded, self._names, extra, self._absent, self._bold, random_state)}
 
     def propose_rules(self) -> list[LabelingFunction]:
         """Supervise distantly: the seeds vote, and so do the patterns in which several of them stand."""
@@ -137,12 +145,12 @@ class _Columns(Mapping[str, Any]):
     def __init__(self, spans: pl.DataFrame, texts: pl.DataFrame) -> None:
         self.spans, self.texts = spans, texts
         own = [name for name in spans.columns if name not in ("first", "last", "front", "back", "row")]
-        self.names = dict.fromkeys(["id", "name", *own, *texts.columns])
+        self.names = dict.fromkeys(["id", "mention", *own, *texts.columns])
 
     def __getitem__(self, name: str) -> Any:
         if name in self.spans and name in self.names:
             return self.spans[name].to_pandas()
-        if name == "name":
+        if name == "mention":
             texts = self.texts["text"].to_list()
             return pd.Series([texts[row][start:end] for row, start, end in self.spans["row", "start", "end"].rows()])
         return pd.Series(np.fromiter(self.texts[name].to_list(), object)[self.spans["row"].to_numpy()], dtype=object)

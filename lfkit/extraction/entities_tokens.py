@@ -3,12 +3,11 @@
 import polars as pl
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from lfkit.similarity.text import normalise
+from lfkit.similarity.text import UNSPACED, normalise
 
 EDGE = "¶"
 _STOP_WORDS = sorted({*ENGLISH_STOP_WORDS, "including", "especially", "like"})
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_PIECE = rf"[{_UNSPACED}]\p{{M}}*|[\p{{L}}\p{{M}}\p{{N}}--{_UNSPACED}]+|[^\S\n]+|(?s:.)"
+_PIECE = rf"[{UNSPACED}]\p{{M}}*|[\p{{L}}\p{{M}}\p{{N}}--{UNSPACED}]+|[^\S\n]+|(?s:.)"
 _NUMBER = r"^(\d+|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|twenty|thirty|forty|fifty)$"
 
 
@@ -20,10 +19,10 @@ def tokenise(texts: pl.Series) -> pl.DataFrame:
 
     Examples
     --------
-    >>> tokenise(pl.Series(["Two Cafés."])).select("start", "end", "word", "stem", "shape").rows()[:2]
+    >>> tokenise(pl.Series(["Two Cafés."])).select("start", "end", "word", "stem", "word_shape").rows()[:2]
     [(0, 3, 'two', '0', 'Xx'), (4, 9, 'cafes', 'cafe', 'Xx')]
     """
-    token, word, shape = pl.col("token"), pl.col("word"), pl.col("shape")
+    token, word, shape = pl.col("token"), pl.col("word"), pl.col("word_shape")
     pieces = (texts.fill_null("") + "\n").str.extract_all(_PIECE).to_frame("token").with_row_index("text")
     size = token.str.len_chars().cast(pl.Int64)
     tokens = (
@@ -36,7 +35,7 @@ def tokenise(texts: pl.Series) -> pl.DataFrame:
     distinct = distinct.with_columns(word=normalise(distinct["token"])).with_columns(
         word.fill_null(token.replace("’", "'")),
         mark=word.is_null(),
-        shape=token.str.replace_all(r"[\p{L}\p{M}--\p{Lu}]+", "x")
+        word_shape=token.str.replace_all(r"[\p{L}\p{M}--\p{Lu}]+", "x")
         .str.replace_all(r"\p{Lu}{2,}", "XX")
         .str.replace_all(r"\p{Lu}", "X")
         .str.replace_all(r"\p{N}+", "0"),
@@ -48,6 +47,6 @@ def tokenise(texts: pl.Series) -> pl.DataFrame:
     stop = word.is_in(_STOP_WORDS) & (pl.col("stem") != "0")
     lower = (shape == "x").sum().over("word") > ((shape == "Xx") & ~opens).sum().over("word")
     tokens = tokens.with_columns(
-        shape=pl.when(opens & shape.is_in(["X", "Xx"]) & (lower | stop)).then(pl.lit("x")).otherwise(shape)
+        word_shape=pl.when(opens & shape.is_in(["X", "Xx"]) & (lower | stop)).then(pl.lit("x")).otherwise(shape)
     )
     return tokens.with_columns(plain=pl.col("mark") | (stop & (shape == "x")))

@@ -13,22 +13,21 @@ import polars as pl
 from lfkit.crowd.oracle import Oracle
 from lfkit.crowd.panel import Ask
 from lfkit.crowd.questions import ItemQuestion
-from lfkit.engine.estimator import TaskEstimator
-from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
+from lfkit.extraction.extractor import NONE, Extractor, class_names, read_columns, require_evidence
 from lfkit.extraction.relations_task import RelationTask
 from lfkit.extraction.relations_text import cut_sentences
+from lfkit.rules.labels import ABSTAIN
 from lfkit.similarity.text import normalise
 from lfkit.tables.frames import as_text
 from lfkit.tables.reading import Source, read_frame
 from lfkit.tables.table import find_column, load_table, require_column
 
-NONE = "none"
-_NONE_SPELLINGS = ["0", "other", NONE]
+_NONE_SPELLINGS = ["0", "false", "no", "no_relation", "other", NONE]
 _UNNAMED = "1"
 
 
-class RelationExtractor(TaskEstimator):
+class RelationExtractor(Extractor):
     """Label sentences with the relation between their two marked entities.
 
     Parameters
@@ -66,23 +65,20 @@ class RelationExtractor(TaskEstimator):
         n_jobs: int = 1,
         random_state: int = 0,
     ) -> None:
-        self.rules = rules
+        super().__init__(rules, id, mine, n_jobs, random_state)
         self.relations = relations
-        self.id = id
-        self.mine = mine
-        self.n_jobs = n_jobs
-        self.random_state = random_state
 
     def fit(self, sentences: Source, *, seeds: Source | None = None, labels: Source | None = None) -> Self:
         """Learn from the sentences: ``id``, ``text``, ``head_start``, ``head_end``, ``tail_start`` and ``tail_end``.
 
         ``seeds`` has ``head``, ``tail`` and perhaps ``label``; ``labels`` has ``id`` and ``label``.
-        The labels "none", "Other" and 0 mean that there is no relation.
+        The labels "none", "Other", "no", "no_relation", false and 0 mean that there is no relation.
         """
         cut = cut_sentences(load_table(sentences, name="sentences", id=self.id))
         known = {} if labels is None else _read_labels(labels, "labels")
         pairs = {} if seeds is None else _read_seeds(seeds)
-        classes = self._classes({*known.values(), *pairs.values()} - {NONE, None})
+        seen = {label for label in (*known.values(), *pairs.values()) if label and label != NONE}
+        classes = [NONE, *(class_names(self.relations, seen, "relation", _NONE_SPELLINGS) or [_UNNAMED])]
         if None in pairs.values() and len(classes) > 2:
             raise InputError(f"a seed has no label, and the relations are {', '.join(classes[1:])}; give each a label")
         # A pair in the order given comes before the same pair reversed.
@@ -94,16 +90,7 @@ class RelationExtractor(TaskEstimator):
             if (item := task.find((name,))) is None:
                 raise InputError(f"the labels name the id {name!r}, which no sentence has; check the column of ids")
             given[item] = classes.index(label)
-        learner = RuleLearner(self.rules, mine=self.mine, n_jobs=self.n_jobs, random_state=self.random_state)
-        self.learner_ = learner.fit(task, given)
-        self._decode()
-        return self
-
-    def _classes(self, seen: set[Any]) -> list[str]:
-        names = [self.relations] if isinstance(self.relations, str) else list(map(str, self.relations or sorted(seen)))
-        if unnamed := sorted(seen - set(names)):
-            raise InputError(f"the label {unnamed[0]!r} is not among the relations {', '.join(names)}; add it there")
-        return list(dict.fromkeys([NONE, *(names or [_UNNAMED])]))
+        return self._learn(task, self.rules, given)
 
     def _decode(self) -> None:
         decisions, ids = self.learner_.predictions_, self.learner_.task_.items["id"].data
@@ -158,8 +145,7 @@ def extract_relations(
     >>> extract_relations(sentences, budget=2, ask=person).to_numpy().tolist()
     [[0, 'spouse']]
     """
-    if seeds is None and rules is None and labels is None and not budget and answers is None:
-        raise InputError("there is nothing to learn the relation from; give seeds, rules, labels or a budget")
+    require_evidence(budget, seeds, rules, labels, answers)
     relations = relations or (ask.relations if isinstance(ask, RelationOracle) else None)
     extractor = RelationExtractor(rules, relations=relations, id=id, mine=mine, random_state=random_state)
     extractor.fit(sentences, seeds=seeds, labels=labels)
@@ -167,11 +153,10 @@ def extract_relations(
 
 
 def _read_labels(source: Source, name: str) -> dict[str, str]:
-    frame = read_frame(source)
-    ids, labels = (as_text(frame[require_column(frame, column, table=name)]) for column in ("id", "label"))
+    ids, labels = read_columns(source, name, ["id", "label"])
     known: dict[str, str] = {}
     for key, label in zip(ids, _one_spelling(labels).fill_null(NONE), strict=True):
-        if known.setdefault(key, label) != label:
+        if label != str(ABSTAIN) and known.setdefault(key, label) != label:
             raise InputError(f"table {name!r} gives {key!r} the labels {known[key]!r} and {label!r}; keep one")
     return known
 

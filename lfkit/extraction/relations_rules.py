@@ -37,9 +37,9 @@ class PhraseRule(ColumnRule):
     """Vote ``label`` where a word, or two in a row, stands before, between or after the entities."""
 
     def __init__(self, context: str, phrase: str, label: int) -> None:
-        super().__init__(self._found, label, name=f"{phrase} ({context})")
+        super().__init__(self._found, label, name=f"{phrase} ({CONTEXTS[context]})")
         self.context, self.phrase = context, phrase
-        self.__doc__ = f"{phrase!r} stands {context} the two"
+        self.__doc__ = f"{phrase!r} stands {CONTEXTS[context]} the two"
 
     def _found(self, items: Items) -> Condition:
         return items[self.context].contains(f" {self.phrase} ")

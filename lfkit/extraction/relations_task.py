@@ -34,7 +34,8 @@ class RelationTask(Task):
         row = self.sentences.row(item, named=True)
         head_start, head_end, tail_start, tail_end = (row[name] for name in SPANS)
         marks = (("text", head_start, head_end), ("text", tail_start, tail_end))
-        card = Card((self._ids[item],), ({name: row[name] for name in ("text", "head", "tail")},), marks)
+        record = {"text": row["text"], "head": row["head_text"], "tail": row["tail_text"]}
+        card = Card((self._ids[item],), (record,), marks)
         return ItemQuestion("Which relation holds here?", card, tuple(self.classes))
 
     def find(self, key: tuple[str, ...]) -> int | None:

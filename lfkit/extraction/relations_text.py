@@ -15,12 +15,13 @@ from lfkit.tables.frames import as_text
 from lfkit.tables.table import Table, require_column
 
 SPANS = ("head_start", "head_end", "tail_start", "tail_end")
-CONTEXTS = ("before", "between", "after")
+# No column is named as an attribute of a pandas series, which a labeling function would get in its place.
+CONTEXTS = {"before": "before", "middle": "between", "after": "after"}
 _WINDOW = 4
 
 
 def cut_sentences(table: Table) -> pl.DataFrame:
-    """Return the table with ``head`` and ``tail``, and the normalised words of the entities and their contexts.
+    """Return the table with ``head_text`` and ``tail_text``, and the normalised words of those and their contexts.
 
     A context has a space at each end, so that a rule can look for whole words with ``contains(" married ")``.
     """
@@ -36,16 +37,16 @@ def cut_sentences(table: Table) -> pl.DataFrame:
             raise InputError(f"the span {span} is not inside sentence {name!r}; count characters from 0, end excluded")
     first_end, second_start = pl.min_horizontal(head_end, tail_end), pl.max_horizontal(head_start, tail_start)
     frame = frame.with_columns(
-        head=text.str.slice(head_start, head_end - head_start),
-        tail=text.str.slice(tail_start, tail_end - tail_start),
+        head_text=text.str.slice(head_start, head_end - head_start),
+        tail_text=text.str.slice(tail_start, tail_end - tail_start),
         before=text.str.head(pl.min_horizontal(head_start, tail_start)),
-        between=text.str.slice(first_end, (second_start - first_end).clip(0)),
+        middle=text.str.slice(first_end, (second_start - first_end).clip(0)),
         after=text.str.slice(pl.max_horizontal(head_end, tail_end)),
     )
     frame = frame.with_columns(
         *(normalise(frame[name]).fill_null("").alias(name) for name in CONTEXTS),
-        *(normalise(frame[name]).fill_null("").alias(f"{name}_words") for name in ("head", "tail")),
-        gap="between",
+        *(normalise(frame[f"{name}_text"]).fill_null("").alias(f"{name}_words") for name in ("head", "tail")),
+        gap="middle",
     )
     before, between, after = (pl.col(name).str.split(" ") for name in CONTEXTS)
     near = (before.list.tail(_WINDOW), between, after.list.head(_WINDOW))
@@ -79,11 +80,12 @@ def _features(row: dict[str, Any]) -> Iterator[tuple[str, float]]:
     capitals = sum(word[0].isupper() for word in row["gap"].split())
     shape = [f"words {len(between).bit_length()}", f"capitals {capitals.bit_length()}"]
     # The letters of a common noun hint at its meaning, and those of a name at nothing.
-    nouns = [f"<{word}>" for end in ("head", "tail") for word in row[end].split()[-1:] if not word[0].isupper()]
+    lasts = row["head_text"].split()[-1:] + row["tail_text"].split()[-1:]
+    nouns = [f"<{word}>" for word in lasts if not word[0].isupper()]
     groups = {
         "between": (1.0, between),
         "stem": (1.0, [word[:5] for word in between]),
-        "phrase": (0.5, phrases(row["between"])[len(between) :]),
+        "phrase": (0.5, phrases(row["middle"])[len(between) :]),
         "first": (0.7, between[:2]),
         "last": (0.7, between[-2:]),
         "before": (0.4, before[-2:]),

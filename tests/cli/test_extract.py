@@ -9,6 +9,7 @@ FILES = {
     "spans.csv": "id,start,end,type\n007,15,19,city\n008,9,12,person\n",
     "sentences.csv": "id,text,head_start,head_end,tail_start,tail_end\n"
     "a,Ann wed Bob,0,3,8,11\nb,Eve saw Tom,0,3,8,11\n",
+    "people.csv": "name,type\nAnn,person\nBob,person\n",
     "pairs.csv": "head,tail,label\nAnn,Bob,spouse\nEve,Tom,none\n",
     "relations.csv": "id,label\na,spouse\n",
 }
@@ -56,3 +57,10 @@ def test_a_mistake_is_named_and_changes_no_file(extract, tmp_path, arguments, me
     result = extract(arguments)
     assert result.exit_code and message in result.stderr
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == FILES
+
+
+def test_relations_are_found_between_extracted_entities(extract):
+    extract("entities sentences.csv --seeds people.csv --out found.csv")
+    assert (
+        extract("relations sentences.csv --spans found.csv --seeds pairs.csv").stdout == "id,label\na:0-3:8-11,spouse\n"
+    )

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lfkit
-from lfkit.crowd import Card, ItemQuestion, RuleQuestion
+from lfkit.crowd import Answer, Card, ItemQuestion, RuleQuestion
 from lfkit.errors import InputError
 from lfkit.extraction import EntityExtractor, EntityOracle, extract_entities
 from lfkit.extraction.entities_rivals import compete
@@ -62,6 +62,7 @@ def test_names_outside_the_seeds_are_found_and_typed(clinic):
     assert f1(extract_entities(texts, seeds=seeds), truth) > 0.9  # the seeds are a quarter of the names
 
 
+@pytest.mark.slow
 def test_answers_alone_teach_the_types(clinic):
     texts, _, truth = clinic
     assert f1(extract_entities(texts, budget=40, ask=EntityOracle(truth)), truth) > 0.9
@@ -127,7 +128,7 @@ def test_lists_name_a_type():
 
 
 def test_users_rules_of_both_kinds_vote_and_are_explained():
-    code = lfkit.rule(2, name="code")(lambda item: item["name"].contains(r"^AB-\d+$", regex=True))
+    code = lfkit.rule(2, name="code")(lambda item: item["mention"].contains(r"^AB-\d+$", regex=True))
     quoted = lfkit.labeling_function("quoted")(lambda x: 0 if x.text.startswith("not") else -1)
     extractor = EntityExtractor([code, quoted], types=["city", "code"])
     extractor.fit(texts_of("see AB-12 in Oslo", "not Oslo"), seeds=seeds_of(city=["Oslo"]))
@@ -170,6 +171,8 @@ def test_texts_without_names_give_an_empty_result(texts):
         ({"seeds": seeds_of(city=["Oslo"]), "types": ["town"]}, "'city' is not among"),
         ({"labels": pd.DataFrame([(0, 2, 99, "city")], columns=COLUMNS)}, "not inside a text"),
         ({"labels": pd.DataFrame([(0, "x", 3, "city")], columns=COLUMNS)}, "a start from 0"),
+        ({"labels": pd.DataFrame([(0, 3, 7, "city"), (0, 0, 4, "city")], columns=COLUMNS)}, "overlap"),
+        ({"labels": pd.DataFrame([(0, 3, 7, "city"), (0, 3, 7, "town")], columns=COLUMNS)}, "overlap"),
     ],
 )
 def test_mistakes_are_named(options, message):
@@ -194,3 +197,29 @@ def test_competition_equals_the_sum_over_all_choices_of_disjoint_spans():
     weights = np.where(choices, chances, 1 - chances).prod(axis=1) * ((choices @ covers).max(axis=1) <= 1)
     result = compete(np.column_stack([1 - chances, chances]), *np.array(places).T.copy())
     assert result[:, 1] == pytest.approx(weights @ choices / weights.sum())
+
+
+def test_an_exported_pattern_only_votes_unless_nothing_else_is_known(tmp_path):
+    cities = ["Oslo", "Lima", "Rome", "Bern"]
+    texts = texts_of(*(f"She was in {name} again." for name in cities), *["It was in May and in June."] * 2)
+    extractor = EntityExtractor().fit(texts, seeds=seeds_of(city=cities))
+    extractor.export_rules(rules := tmp_path / "rules.py")
+    again = EntityExtractor(rules).fit(texts, seeds=seeds_of(city=cities))
+    assert again.learner_.probabilities_ == pytest.approx(extractor.learner_.probabilities_)
+    with pytest.warns(lfkit.errors.LfkitWarning, match="never fire"):
+        assert names_in(["She was in Graz again."], rules=rules, types=["city"]) == [("Graz", "city")]
+
+
+def test_a_labeling_function_reads_every_column_as_an_attribute():
+    town = lfkit.labeling_function("town")(
+        lambda x: 1 if (x.mention, x.word_shape, x.closing) == ("Ely", "Xx", "ely") else -1
+    )
+    extractor = EntityExtractor(town, types=["city"]).fit(texts_of("in Ely"))
+    assert spans(extractor.entities_) == {(0, 3, 6, "city")}
+    assert not set(extractor.learner_.task_.items.columns) & set(dir(pd.Series))
+
+
+@pytest.mark.parametrize("span", ["0:99", "5:2", "Oslo"])
+def test_a_correction_must_be_a_span_of_the_text(span):
+    with pytest.raises(InputError, match="no span of text"):
+        names_in(["in Oslo"], types=["city"], budget=1, ask=lambda question: Answer(question.key, "city", span))

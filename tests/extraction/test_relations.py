@@ -4,7 +4,7 @@ import pytest
 
 import lfkit
 from lfkit import InputError
-from lfkit.extraction import RelationExtractor, RelationOracle, extract_relations
+from lfkit.extraction import RelationExtractor, RelationOracle, extract_relations, pair_entities
 
 VERBS = {"married": "spouse", "hired": "employer", "saw": "none", "wrote to": "none", "met": "none"}
 
@@ -41,7 +41,7 @@ def test_answers_alone_find_several_relations():
 
 def test_a_written_rule_votes_and_a_label_overrules_it():
     sentences, truth = corpus(30)
-    wed = lfkit.rule(1, name="wed")(lambda item: item["between"].contains(" married "))
+    wed = lfkit.rule(1, name="wed")(lambda item: item["middle"].contains(" married "))
     first, *others = truth.query("label == 'spouse'")["id"]
     found = extract_relations(sentences, rules=wed, labels=pd.DataFrame({"id": [first], "label": ["Other"]}))
     assert found["id"].tolist() == others
@@ -60,3 +60,33 @@ def test_mistakes_are_named():
         extract_relations(sentences, labels=pd.DataFrame({"id": ["x"], "label": ["spouse"]}))
     with pytest.raises(InputError, match="nothing to learn"):
         extract_relations(sentences)
+
+
+def test_a_labeling_function_reads_every_column_as_an_attribute():
+    sentences, truth = corpus(10)
+    first = lfkit.labeling_function("first")(lambda x: 1 if x.head_text == "Zoë0" and x.middle.strip() else -1)
+    extractor = RelationExtractor(first).fit(sentences)
+    assert extractor.relations_["id"].tolist() == [truth["id"][0]]
+    assert not set(extractor.learner_.task_.items.columns) & set(dir(pd.Series))
+
+
+@pytest.mark.parametrize("labels", [[True, False], ["yes", "No"], [1, -1]])
+def test_a_negative_or_unknown_label_is_no_relation(labels):
+    found = extract_relations(corpus(2)[0], labels=pd.DataFrame({"id": ["s0", "s1"], "label": labels}))
+    assert found["id"].tolist() == ["s0"]
+
+
+def test_other_is_refused_as_the_name_of_a_relation():
+    with pytest.raises(InputError, match="'Other' stands for no relation"):
+        RelationExtractor(relations=["spouse", "Other"]).fit(corpus(2)[0])
+
+
+def test_entities_are_paired_within_sentences():
+    text, names = "😀 Zoë met Dr. Ann in Ely. Tom left. Yahoo! Inc hired Bob", "Zoë,Ann,Ely,Tom,Yahoo! Inc,Bob"
+    texts = pd.DataFrame({"text": [text]})
+    spans = pd.DataFrame([(0, text.index(name), text.index(name) + len(name), "x") for name in names.split(",")])
+    spans.columns = ["id", "start", "end", "type"]
+    pairs = [(row[1][row[2] : row[3]], row[1][row[4] : row[5]]) for row in pair_entities(texts, spans).to_numpy()]
+    assert pairs == [("Zoë", "Ann"), ("Zoë", "Ely"), ("Ann", "Ely"), ("Yahoo! Inc", "Bob")]
+    with pytest.raises(InputError, match="not inside a text"):
+        pair_entities(texts, spans.assign(end=99))
