@@ -13,7 +13,7 @@ from lfkit.learning.sampling import weighted_sample
 from lfkit.learning.stage import Constraint, Evidence
 from lfkit.parallel import in_chunks
 
-SAMPLE = 20_000
+FEWEST_ITEMS, SAMPLE = 100, 20_000
 SMOOTHING = 0.3
 MIXTURES, GROUPS, ITERATIONS = 4, 10, 25
 SWAY = 2.0  # how much more the log-odds of an item's group count than its own
@@ -38,6 +38,9 @@ class LatentClasses:
         self.random_state = random_state
 
     def fit(self, evidence: Evidence, belief: Floats, labels: Ints, constrain: Constraint) -> Self:
+        self.fitted_ = len(belief) >= FEWEST_ITEMS
+        if not self.fitted_:
+            return self
         rng = np.random.default_rng(self.random_state)
         odds, teacher = log_odds(belief), constrain(belief)[:, 1]
         # Groups are spent where they matter: on about three times as many items as there are positives.
@@ -65,6 +68,8 @@ class LatentClasses:
         return self
 
     def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:
+        if not self.fitted_:
+            return belief
         verdict = written_verdict(evidence)
 
         def by_group(chunk: slice) -> Floats:

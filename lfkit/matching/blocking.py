@@ -27,12 +27,14 @@ def propose_pairs(records: Records) -> Pairs:
     The work per record is bounded, and falls as the tables grow.
     """
     size = max(records.size, 1)
-    neighbours = int(np.clip(3e5 / size, 3 if records.has_prose else 2, 10))
-    shortlist = int(np.clip(1e6 / size, 2 * neighbours + 2, 80))
-    effort = int(np.clip(1e8 / size, 300, 3000)) if records.has_prose else int(np.clip(3e7 / size, 150, 300))
-    # In one table, all the records of a large cluster are near, so likeness alone may admit a pair.
-    alike = 0.35 if records.one_table else 0.6
-    likely = alike if records.has_prose else 0.22
+    neighbours = int(np.clip(3e5 / size, 5 if records.has_prose else 2, 10))
+    # In one table all the records of a large cluster are near, so likeness alone may admit a pair.
+    if records.has_prose:
+        shortlist, effort = int(np.clip(1e6 / size, 30, 80)), int(np.clip(6e8 / size, 2000, 4000))
+        likely = 0.35 if records.one_table else 0.6
+    else:
+        shortlist, effort = int(np.clip(1e6 / size, 2 * neighbours + 2, 80)), int(np.clip(3e7 / size, 150, 300))
+        likely = 0.22
 
     smaller, larger = sorted(records.sides, key=len)
     found = []
