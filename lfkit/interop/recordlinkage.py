@@ -96,4 +96,4 @@ def _pair_index(frames: Sequence[pd.DataFrame], left: Ints, right: Ints) -> pd.M
     if names[0] is not None and names[0] == names[1]:
         names = [f"{names[0]}_1", f"{names[0]}_2"]
     order = np.lexsort((right, left))
-    return pd.MultiIndex(levels=indexes, codes=[left[order], right[order]], names=names)
+    return pd.MultiIndex(levels=indexes, codes=[left[order], right[order]], names=names)  # type: ignore[arg-type, list-item]

@@ -76,11 +76,11 @@ class Sources:
             if len(rules) == 1:
                 yield rows, first[source].take(labels)
                 continue
-            rows, labels, agreeing, against = _tally(rows, labels, np.flatnonzero(sizes[source]), scratch)
-            most, steps = self.counts[source].take(labels), support[source].take(labels)
+            items, winners, agreeing, against = _tally(rows, labels, np.flatnonzero(sizes[source]), scratch)
+            most, steps = self.counts[source].take(winners), support[source].take(winners)
             step = (np.minimum(agreeing, most) * steps - 1) // most
             step += steps * np.minimum(-(-against * steps // most), dissent[source, 0] - 1)
-            yield rows, first[source].take(labels) + step
+            yield items, first[source].take(winners) + step
 
     def _steps(self) -> tuple[Ints, Ints]:
         """Return how many degrees of support there are for each source and label, and of dissent for each source."""
