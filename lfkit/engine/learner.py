@@ -119,6 +119,8 @@ class RuleLearner:
         """
         if self.rules is not None and is_matrix(data):
             raise InputError("a label matrix holds the votes already; give no rules, or give the frame that they read")
+        if self.rules is None and features is None and not is_matrix(data) and not _is_task(data):
+            raise InputError("a frame needs rules or features to learn from; if it holds votes, give frame.to_numpy()")
         task = data if _is_task(data) else FrameTask(data, class_names(self.classes, data, labels), features)
         self.written_ = load_rules(self.rules)
         self.answers_, self._unsaved = list[Answer](), list[Entry]()

@@ -209,3 +209,8 @@ def test_a_crowd_platform_gets_the_whole_budget_in_one_batch(tmp_path, monkeypat
 def test_numbers_that_are_not_positions_cannot_name_classes():
     with pytest.raises(InputError, match="name the classes by text"):
         RuleLearner(classes=[1, 2]).fit([[0], [1]], [1, 1])
+
+
+def test_a_frame_of_votes_is_not_taken_for_items_without_evidence():
+    with pytest.raises(lfkit.InputError, match="needs rules or features"):
+        lfkit.RuleLearner().fit(pd.DataFrame([[1, 1], [0, -1]]))
