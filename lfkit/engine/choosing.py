@@ -12,7 +12,6 @@ from lfkit.engine.chain import last
 from lfkit.engine.interview import Interview
 from lfkit.engine.mining import Pool
 from lfkit.engine.state import State
-from lfkit.learning.correction import Correction
 from lfkit.learning.gain import Gains, doubt, rule_shifts
 from lfkit.learning.observations import N_EXAMPLES
 from lfkit.learning.stage import UNKNOWN
@@ -74,7 +73,7 @@ def _by_gain(
     for row, (_, label, places) in enumerate(rules, len(shortlist)):
         shifts[row, places] = rule_shifts(state.probabilities[shortlist[places], label])
     answered = np.array([answer.item for answer in state.heard.on_items[-_SHORTLIST:]], int)
-    covariance = Correction.prior_covariance(state.evidence.features, np.append(shortlist, answered))
+    covariance = state.task.correction().prior_covariance(state.evidence.features, np.append(shortlist, answered))
     resolved = doubt(last(state.beliefs)[answered])
     gains = Gains(sparse.csr_array(shifts), covariance, np.maximum(variances**2, bar), resolved)
 

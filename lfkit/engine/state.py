@@ -72,7 +72,8 @@ class State:
         labels = if_mixed(self.labels)
         if (labels == UNKNOWN).all() and not len(self.heard.items):
             return None
-        return Correction().fit(self.evidence, last(self.chain_beliefs), labels, self.task.constrain, self.heard)
+        belief = last(self.chain_beliefs)
+        return self.task.correction().fit(self.evidence, belief, labels, self.task.constrain, self.heard)
 
     @cached_property
     def beliefs(self) -> dict[str, Floats]:

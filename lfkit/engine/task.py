@@ -9,6 +9,7 @@ from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
 from lfkit.crowd.questions import Answer, ItemQuestion
+from lfkit.learning.correction import Correction
 from lfkit.learning.observations import Observations
 from lfkit.learning.stage import Stage
 from lfkit.rules.items import Items
@@ -65,6 +66,10 @@ class Task(Protocol):
     def constrain(self, belief: Floats) -> Floats:
         """Return the belief after items that exclude each other have competed."""
         return belief
+
+    def correction(self) -> Correction:
+        """Return the unfitted model that carries answers to similar items."""
+        return Correction()
 
     def heed(self, probabilities: Floats, unheard: Callable[[], Floats], heard: Observations) -> Heeded:
         """Carry each answer to the items tied to it. ``unheard`` gives the probabilities without items' own answers."""

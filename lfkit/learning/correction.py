@@ -1,5 +1,6 @@
 """A linear correction of the belief, learned from a few noisy answers."""
 
+import copy
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +12,7 @@ from lfkit.learning.observations import ItemAnswer, Observations
 from lfkit.learning.stage import Constraint, Evidence
 
 # Standard deviations of the priors, in log odds. Dense features are standardised; sparse rows get length 1.
-_INTERCEPT, _SLOPE, _DENSE_WEIGHT, _SPARSE_WEIGHT = 2.0, 0.5, 0.3, 6.0
-_MISSING_WEIGHT = 1.2
+_INTERCEPT, _DENSE_WEIGHT, _SPARSE_WEIGHT = 2.0, 0.3, 6.0
 _LEAST_BELIEF = 1e-4
 _SCALING_SAMPLE = 5000
 _MAX_LABELS = 5000
@@ -25,6 +25,13 @@ class Correction:
 
     The priors hold all three near zero, so with few answers the belief stays much as it was.
 
+    Parameters
+    ----------
+    slope_prior, missing_prior
+        The standard deviations of the multiple, and of the weight on a dense feature's being missing.
+    constrained
+        Whether to explain the answers by the constrained belief, where losing to a rival makes a "no" no surprise.
+
     Examples
     --------
     >>> from lfkit.rules.votes import Votes
@@ -34,6 +41,11 @@ class Correction:
     >>> corrected[[12, 27]].argmax(axis=1).tolist()
     [0, 1]
     """
+
+    def __init__(self, *, slope_prior: float = 0.5, missing_prior: float = 0.0, constrained: bool = True) -> None:
+        self.slope_prior = slope_prior
+        self.missing_prior = missing_prior
+        self.constrained = constrained
 
     def fit(
         self, evidence: Evidence, belief: Floats, labels: Ints, constrain: Constraint, heard: Observations | None = None
@@ -47,15 +59,14 @@ class Correction:
         heard = Observations([*heard.on_items, *given], heard.on_rules, n_classes)
         self._learn_scaling(evidence.features)
         inputs, logs = self._inputs(evidence.features[heard.items]), _centred_log(belief[heard.items])
-        # Starting from the constrained belief, the "no" of an item that lost to a rival is no surprise.
-        start = _centred_log(constrain(belief)[heard.items])
+        start = _centred_log(constrain(belief)[heard.items]) if self.constrained else logs
         if inputs.shape[0] < min(inputs.shape[1], _MAX_DUAL):
             # The weights lie in the span of the answered items, which is the smaller space.
             root = np.linalg.cholesky(_gram(inputs.astype(float)) + 1e-4 * np.eye(len(logs)))
-            self.slope_, self.intercept_, weights = _most_probable(root, logs, start, heard)
+            self.slope_, self.intercept_, weights = _most_probable(root, logs, start, heard, self.slope_prior)
             self.weights_ = inputs.T @ linalg.solve_triangular(root.T, weights)
         else:
-            self.slope_, self.intercept_, self.weights_ = _most_probable(inputs, logs, start, heard)
+            self.slope_, self.intercept_, self.weights_ = _most_probable(inputs, logs, start, heard, self.slope_prior)
         return self
 
     def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:
@@ -64,17 +75,16 @@ class Correction:
         corrected: Floats = softmax((1 + self.slope_) * _centred_log(belief) + shift, axis=1)
         return corrected
 
-    @classmethod
-    def prior_covariance(cls, features: Any, items: Ints) -> Floats:
+    def prior_covariance(self, features: Any, items: Ints) -> Floats:
         """Return how the corrections to these items' log odds vary together, before any answer."""
-        unfitted = cls()
+        unfitted = copy.copy(self)
         unfitted._learn_scaling(features)
         return _gram(unfitted._inputs(features[items])) + _INTERCEPT**2
 
     def _inputs(self, features: Any) -> Any:
         """Return the features, scaled so that each weight's prior is standard normal.
 
-        A missing value is average, and has an input of its own: the fewer values, the less their agreement says.
+        A missing value is average, and may have an input of its own: the fewer values, the less their agreement says.
         """
         if sparse.issparse(features):
             return features * self.scale_
@@ -83,7 +93,7 @@ class Correction:
         missing = np.isnan(scaled)
         scaled[missing] = 0
         scaled.clip(-5 * _DENSE_WEIGHT, 5 * _DENSE_WEIGHT, out=scaled)
-        return np.hstack([scaled, _MISSING_WEIGHT * (missing[:, self.gappy_] - self.gap_rates_)])
+        return np.hstack([scaled, self.missing_prior * (missing[:, self.gappy_] - self.gap_rates_)])
 
     def _learn_scaling(self, features: Any) -> None:
         sample = features[:: 1 + features.shape[0] // _SCALING_SAMPLE]
@@ -97,7 +107,7 @@ class Correction:
             missing = np.ma.getmaskarray(known)
             # Features of one column are missing together, and get one input between them.
             patterns = {column.tobytes(): at for at, column in enumerate(missing.T) if 0 < column.mean() < 1}
-            self.gappy_ = np.array(list(patterns.values()), int)
+            self.gappy_ = np.array(list(patterns.values()) if self.missing_prior else [], int)
             self.gap_rates_ = missing[:, self.gappy_].mean(axis=0, dtype=np.float32)
 
 
@@ -112,14 +122,16 @@ def _centred_log(belief: Floats) -> Floats:
     return centred
 
 
-def _most_probable(inputs: Any, logs: Floats, start: Floats, heard: Observations) -> tuple[float, Floats, Floats]:
+def _most_probable(
+    inputs: Any, logs: Floats, start: Floats, heard: Observations, slope_prior: float
+) -> tuple[float, Floats, Floats]:
     """Return the slope, the intercepts and the weights that best explain the answers."""
     n_classes, inputs = logs.shape[1], inputs.astype(float)
     half = np.sqrt(0.5)  # log odds are the difference of two classes' scores
 
     def unpack(flat: Floats) -> tuple[float, Floats, Floats]:
         by_class = half * flat[1:].reshape(-1, n_classes)
-        return _SLOPE * flat[0], _INTERCEPT * by_class[0], by_class[1:]
+        return slope_prior * flat[0], _INTERCEPT * by_class[0], by_class[1:]
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         slope, intercept, weights = unpack(flat)
@@ -127,7 +139,7 @@ def _most_probable(inputs: Any, logs: Floats, start: Floats, heard: Observations
         posterior, log_likelihood = heard.weigh(prior)
         excess = prior - posterior
         by_class = half * np.vstack([_INTERCEPT * excess.sum(axis=0), inputs.T @ excess])
-        return float(flat @ flat) / 2 - log_likelihood, flat + np.append(_SLOPE * (excess * logs).sum(), by_class)
+        return float(flat @ flat) / 2 - log_likelihood, flat + np.append(slope_prior * (excess * logs).sum(), by_class)
 
     zeros = np.zeros(1 + (1 + inputs.shape[1]) * n_classes)
     options = {"maxiter": _MAX_STEPS, "ftol": 1e-5}

@@ -12,6 +12,7 @@ from lfkit.arrays import Floats, Ints
 from lfkit.crowd.questions import Card, ItemQuestion
 from lfkit.engine.task import Heeded, Task
 from lfkit.learning.conjunctions import mine_conjunctions
+from lfkit.learning.correction import Correction
 from lfkit.learning.ensemble import Ensemble
 from lfkit.learning.forest import BootstrappedForest
 from lfkit.learning.latent_classes import LatentClasses
@@ -125,6 +126,11 @@ class PairTask(Task):
 
     def constrain(self, belief: Floats) -> Floats:
         return self.rivalry.constrain(self.first, self.second, belief)
+
+    def correction(self) -> Correction:
+        # A cluster's pull is a step, which a small shift undoes. Counting on it would make every shift too large.
+        pulled = self.records.one_table and self.rivalry.sources is None
+        return Correction(slope_prior=0.15, missing_prior=1.2, constrained=not pulled)
 
     def heed(self, probabilities: Floats, unheard: Callable[[], Floats], heard: Observations) -> Heeded:
         if self.records.one_table:
