@@ -27,10 +27,12 @@ def extract(tmp_path, monkeypatch):
     ("arguments", "expected"),
     [
         ("entities texts.csv --id key --seeds seeds.csv", "spans.csv"),
-        ("entities texts.csv --id key --budget 5 --oracle spans.csv", "spans.csv"),
+        pytest.param("entities texts.csv --id key --budget 5 --oracle spans.csv", "spans.csv", marks=pytest.mark.slow),
         ("entities texts.csv --id key --labels spans.csv", "spans.csv"),
         ("relations sentences.csv --seeds pairs.csv", "relations.csv"),
-        ("relations sentences.csv --budget 2 --oracle relations.csv", "relations.csv"),
+        pytest.param(
+            "relations sentences.csv --budget 2 --oracle relations.csv", "relations.csv", marks=pytest.mark.slow
+        ),
     ],
 )
 def test_the_result_is_printed(extract, arguments, expected):

@@ -68,6 +68,7 @@ def test_answers_alone_teach_the_types(clinic):
     assert f1(extract_entities(texts, budget=40, ask=EntityOracle(truth)), truth) > 0.9
 
 
+@pytest.mark.slow
 def test_labelled_texts_stand_and_teach(clinic):
     texts, _, truth = clinic
     labels = truth[:30].copy()

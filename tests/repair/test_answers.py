@@ -30,6 +30,7 @@ def test_one_correction_of_form_is_generalised(dirty, right):
     ("dirty", "right"),
     [(["Boston"] * 3, ["Chicago", "Boston", "Boston"]), (["Bos ton", "New York"], ["Boston", "New York"])],
 )
+@pytest.mark.slow
 def test_one_correction_of_content_is_not(dirty, right):
     assert repair_table(pd.DataFrame({"x": dirty}), labels=given(right, [0]))["x"].tolist() == right
 
@@ -39,6 +40,7 @@ def test_a_cell_known_to_be_right_refutes_a_rewrite():
     assert repair_table(pd.DataFrame({"x": ["12 oz", *right[1:]]}), labels=given(right, [0, 1]))["x"].tolist() == right
 
 
+@pytest.mark.slow
 def test_labels_may_be_the_first_rows_cleaned(clean):
     assert repair_table(clean.assign(weight=clean["weight"] + " kg"), labels=clean.head(2)).equals(clean)
 
@@ -48,6 +50,7 @@ def test_labels_must_name_a_row(clean):
         Repairer().fit(clean, labels=pd.DataFrame({"row": [120], "column": ["city"], "new": ["x"]}))
 
 
+@pytest.mark.slow
 def test_answers_find_a_column_written_the_wrong_way_and_resume(clean, tmp_path):
     dirty = clean.assign(weight=clean["weight"] + " kg")
     repairer = Repairer().fit(dirty).refine(4, RepairOracle(clean), answers=tmp_path / "log.db")
@@ -68,6 +71,7 @@ def test_no_without_a_value_blanks_nothing(clean):
     assert repair_table(clean, budget=4, ask=lambda question: Answer(question.key, "no")).equals(clean)
 
 
+@pytest.mark.slow
 def test_answers_about_one_column_do_not_spread_to_weak_fixes_elsewhere(clean):
     clean["size"] = ["large" if row % 6 < 3 else "small" for row in clean.index]
     clean.loc[::7, "size"] = "medium"

@@ -74,6 +74,7 @@ def test_any_tables_give_one_to_one_pairs_of_unshared_names(left, right, rows):
     assert set(pairs.values()) <= set(right.columns) - set(left.columns)
 
 
+@pytest.mark.slow
 def test_torch_is_not_loaded():
     code = "import sys; from lfkit.schema import pair_columns; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
