@@ -69,16 +69,16 @@ def targets(out):
 
 
 def answers(out):
-    print_header("Class, with 100 simulated answers", *HEADINGS)
-    rows = []
-    for data, name, _ in classes():
-        runs = []
-        for seed in range(3):
+    print_header("Seed, with 100 simulated answers", *HEADINGS, *(name for _, name, _ in classes()))
+    means = []
+    for seed in range(3):
+        rows = []
+        for data, _, _ in classes():
             discover(data, out, "--budget", 100, "--oracle", data / "truth.csv", "--seed", seed)
-            runs.append(f1(data, out))
-        rows.append(np.mean(runs, axis=0))
-        print_row(name, *rows[-1])
-    print_row("Mean", *np.mean(rows, axis=0))
+            rows.append(f1(data, out))
+        means.append([*np.mean(rows, axis=0), *np.array(rows)[:, -1]])
+        print_row(seed, *means[-1])
+    print_row("Mean", *np.mean(means, axis=0))
 
 
 class Fixed:

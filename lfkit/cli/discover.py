@@ -36,7 +36,7 @@ def discover(
     ROWS is a table of label, table and properties, or a folder of raw tables. The result has id, cluster and
     kb_id, which is blank for a new entity.
     """
-    learning.check_files([out, entities, facts, rdf], [rows, kb, *Path(rows).expanduser().glob("*")])
+    learning.check_files([out, entities, facts, rdf], [rows, kb, *map(str, Path(rows).expanduser().glob("*"))])
 
     from lfkit.longtail import Discoverer, DiscoveryOracle
     from lfkit.longtail.entities import check_rdf_name
@@ -45,7 +45,7 @@ def discover(
         check_rdf_name(rdf)
     ask = learning.who_answers(DiscoveryOracle)
     found = Discoverer(id=options.split_ids(id_column), **learning.options).fit(rows, kb, labels=learning.labels)
-    learning.finish(found, ask)
+    learning.finish(found, ask)  # type: ignore[arg-type]  # two estimators, with the methods of one
     options.write_result(found.clusters_, out)
     if entities:
         options.write_result(found.entities(), entities)

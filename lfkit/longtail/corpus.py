@@ -14,6 +14,7 @@ from lfkit.tables.parsing import parse_numbers
 from lfkit.tables.table import Table, find_column, require_column
 
 LABEL, TABLE, TYPE, POPULARITY = "label", "table", "type", "popularity"
+PARENT = "subClassOf"
 FEWEST_ANCHORS = 3
 IMPLYING_SHARE = 0.8
 _AFTER_COMMA = r", [^|]{4,}$"
@@ -34,6 +35,8 @@ class Corpus:
 
     def __init__(self, rows: Table, kb: Table) -> None:
         web, known = _with_roles(rows, [TABLE, TYPE]), _with_roles(kb, [TYPE, POPULARITY])
+        if TYPE in known.columns and PARENT in known.columns:
+            known = known.with_columns(_with_ancestors(known)).drop(PARENT)
         if TABLE not in web.columns:
             web = web.with_columns(as_text(rows.ids).alias(TABLE))
         web = web.with_columns(pl.col(TABLE).fill_null(as_text(rows.ids)))
@@ -120,6 +123,17 @@ def _with_roles(table: Table, optional: list[str]) -> pl.DataFrame:
     frame = pl.DataFrame([as_text(column) for column in table.frame])
     names = {name: role for role in optional if (name := find_column(frame, role))}
     return frame.rename(names | {require_column(frame, LABEL, table=table.name): LABEL})
+
+
+def _with_ancestors(known: pl.DataFrame) -> pl.Series:
+    """Return each instance's types and all those above them. A class is a record whose label is a type."""
+    parents = cells.split(known[PARENT])
+    parents = parents.select(value=known[LABEL].gather(parents["cell"]), parent="value")
+    types = found = cells.split(known[TYPE])
+    while found.height:
+        found = found.join(parents, "value").select("cell", value="parent").join(types, ["cell", "value"], how="anti")
+        types = pl.concat([types, found := found.unique().sort("cell", "value")])
+    return cells.rejoin(types, known.height).alias(TYPE)
 
 
 def _keys(labels: pl.Series, *, qualifiers: bool = False) -> pl.Series:

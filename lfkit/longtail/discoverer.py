@@ -90,7 +90,7 @@ class Discoverer:
 
         ``labels`` has ``id``, ``cluster`` and ``kb_id`` for any rows whose entity is known.
         """
-        ids = [self.id] * 2 if self.id is None or isinstance(self.id, str) else [*self.id]
+        ids: list[str | None] = [self.id] * 2 if self.id is None or isinstance(self.id, str) else [*self.id]
         if len(ids) != 2:
             raise InputError(f"give one id column, or one for the rows and one for the knowledge base; got {self.id!r}")
         self._rules, self.columns_ = load_rules(self.rules), None

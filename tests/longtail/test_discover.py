@@ -141,6 +141,14 @@ def test_popularity_and_type_choose_among_namesakes():
     assert lfkit.discover(pd.DataFrame({"label": ["Paris"], "type": ["City"]}), kb)["kb_id"].tolist() == [1]
 
 
+def test_a_type_includes_its_ancestors():
+    kb = pd.DataFrame(
+        [("Paris", "Person", None), ("Paris", "Capital", None), ("Capital", None, "City"), ("City", None, "Place")],
+        columns=["label", "type", "subClassOf"],
+    )
+    assert lfkit.discover(pd.DataFrame({"label": ["Paris"], "type": ["Place"]}), kb)["kb_id"].tolist() == [1]
+
+
 def test_rdf_goes_in_and_comes_out(tmp_path):
     (tmp_path / "kb.ttl").write_text('<urn:x:Eiger> <urn:x:elevation> 3967 ; <urn:x:climbed> "1858-08-11" .')
     rows = pd.DataFrame(
