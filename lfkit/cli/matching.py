@@ -95,7 +95,7 @@ def _run(
     from lfkit.matching.oracle import MatchOracle
 
     ask = learning.who_answers(MatchOracle)
-    blocking = [tuple(key.split(",")) for key in block] or AUTOMATIC
+    blocking = [tuple(key.split(",")) if "," in key else key for key in block] or AUTOMATIC
     matcher = Matcher(id=options.split_ids(id_column), blocking=blocking, **settings, **learning.options)
     learning.finish(matcher.fit(*tables, labels=learning.labels), ask)
     options.write_result(matcher.result(keep_columns=keep_columns), out)

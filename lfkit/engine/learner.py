@@ -119,7 +119,7 @@ class RuleLearner:
         """
         if self.rules is not None and is_matrix(data):
             raise InputError("a label matrix holds the votes already; give no rules, or give the frame that they read")
-        if self.rules is None and features is None and not is_matrix(data) and not _is_task(data):
+        if self.rules is None and features is None and isinstance(data, pd.DataFrame) and data.eq(-1).any(axis=None):
             raise InputError("a frame needs rules or features to learn from; if it holds votes, give frame.to_numpy()")
         task = data if _is_task(data) else FrameTask(data, class_names(self.classes, data, labels), features)
         self.written_ = load_rules(self.rules)

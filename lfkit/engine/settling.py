@@ -12,6 +12,7 @@ from lfkit.learning.stage import UNKNOWN
 from lfkit.rules.votes import Votes
 
 _CONFLICTS_SHOWN = 3
+_FEWEST_CALIBRATING = 20
 
 
 def is_hard(rule: LabelingFunction) -> bool:
@@ -46,6 +47,12 @@ def if_mixed(labels: Ints) -> Ints:
     """Return the labels, or none if all are of one class: chosen for their class, they can't calibrate a model."""
     known = labels[labels != UNKNOWN]
     return labels if (known != known[:1]).any() else np.full(len(labels), UNKNOWN)
+
+
+def calibrating(task: Task, labels: Ints) -> Ints:
+    """Return the labels that may recalibrate other items. For a task that decides alone, a few are only exceptions."""
+    too_few = task.decides_alone and (labels != UNKNOWN).sum() < _FEWEST_CALIBRATING
+    return np.full(len(labels), UNKNOWN) if too_few else if_mixed(labels)
 
 
 def impose(belief: Floats, settled: Ints) -> Floats:

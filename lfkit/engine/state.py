@@ -11,7 +11,7 @@ from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
 from lfkit.engine.chain import Chain, last
-from lfkit.engine.settling import conclude, if_mixed, impose
+from lfkit.engine.settling import calibrating, conclude, impose
 from lfkit.engine.task import Heeded, Task
 from lfkit.learning.aggregators import Aggregator
 from lfkit.learning.correction import Correction
@@ -69,7 +69,7 @@ class State:
 
     @cached_property
     def correction(self) -> Correction | None:
-        labels = if_mixed(self.labels)
+        labels = calibrating(self.task, self.labels)
         if (labels == UNKNOWN).all() and not len(self.heard.items):
             return None
         belief = last(self.chain_beliefs)

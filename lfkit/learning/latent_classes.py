@@ -15,7 +15,7 @@ from lfkit.parallel import in_chunks
 
 FEWEST_ITEMS, SAMPLE = 100, 20_000
 SMOOTHING = 0.3
-MIXTURES, GROUPS, ITERATIONS = 4, 10, 25
+MIXTURES, GROUPS, ITERATIONS = 3, 15, 25
 SWAY = 2.0  # how much more the log-odds of an item's group count than its own
 
 

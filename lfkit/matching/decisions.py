@@ -27,7 +27,7 @@ def decide_matches(task: PairTask, learner: RuleLearner, threshold: float, *, br
     if break_ties:
         # Equally sure rivals split their record's probability, and one of them must still win.
         shared = np.max([np.bincount(place, probability)[place] for place in places], axis=0)
-        eligible |= (learner.belief_[:, MATCH] > SURE) & (shared > SURE) & (probability > 1 - SURE)
+        eligible |= (learner.belief_[:, MATCH] > threshold) & (shared > SURE) & (probability > 1 - SURE)
     one, other = places[0], places[-1]
     open_pairs, taken = np.flatnonzero(eligible & (learner.settled_ == UNKNOWN)), np.zeros(task.records.size, bool)
     while True:

@@ -7,6 +7,7 @@ import numpy as np
 from lfkit.arrays import Bools, Ints
 from lfkit.matching.fields import MISSING, Field
 from lfkit.parallel import each
+from lfkit.tables.kinds import Kind
 
 SAMPLE = 4_000
 MOST_COLUMNS = 30
@@ -14,11 +15,11 @@ DIFFERENT = 0.33  # records that disagree on this share of their other columns a
 WEAKEST = 0.2
 
 
-def implications(fields: Sequence[Field], uncounted: Bools) -> list[tuple[int, int, float]]:
+def implications(fields: Sequence[Field], telling: Bools, uncounted: Bools) -> list[tuple[int, int, float]]:
     """Return a specific column, a general one, and how surely agreeing on the first implies agreeing on the second.
 
     Candidate pairs can't show this, since they are chosen for agreeing twice. So pairs that share a
-    value of one column are drawn afresh.
+    value of one column are drawn afresh. Only disagreeing on a ``telling`` column shows a pair not to match.
     """
     by_specificity = sorted(range(len(fields)), key=lambda at: fields[at].chance)[:MOST_COLUMNS]
     samples = [_sharing_a_value(np.where(uncounted, MISSING, fields[at].codes)) for at in by_specificity]
@@ -28,10 +29,14 @@ def implications(fields: Sequence[Field], uncounted: Bools) -> list[tuple[int, i
     agreements = np.array(
         each(lambda at: fields[at].agreement(fields[at].compare(first, second)["similarity"]), by_specificity)
     )
+    is_name = np.array([fields[at].kind == Kind.NAME for at in by_specificity])
     found = []
     for place, sample in enumerate(np.split(agreements, np.cumsum([one.shape[1] for one in samples])[:-1], axis=1)):
         known, agree = ~np.isnan(sample), sample > 0.7
-        unmatched = (sample < 0.3).sum(axis=0) >= np.maximum(DIFFERENT * (known.sum(axis=0) - 1), 1)
+        differ = (sample < 0.3) & telling[by_specificity, None]
+        # One changed detail is common in matches, unless it is a name.
+        enough = (differ.sum(axis=0) > 1) | differ[is_name].any(axis=0)
+        unmatched = enough & (differ.sum(axis=0) >= DIFFERENT * (known[telling[by_specificity]].sum(axis=0) - 1))
         # A few such pairs are only the worst of the true matches.
         doubt = 10 + 0.005 * min(len(fields[0].codes), SAMPLE)
         for general in range(place + 1, len(samples)):

@@ -71,6 +71,9 @@ def explain_pair(
     if label != reasons.label:
         cause = "their cluster" if clusters is not None else "the cut and its rivals" if candidate else "blocking"
 
+    if not matched and task.rivalry.forbidden(one, other)[0]:
+        cause = f"their having one source, in column {task.rivalry.source!r}"
+
     features = {name: float(values[item]) for name, values in task.by_name.items()}
     left, right = records.show(0, int(one[0])), records.show(1, int(other[0]))
     columns = tuple(

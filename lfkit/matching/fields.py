@@ -50,8 +50,15 @@ class Field:
         self.counts = np.bincount(self.codes[(self.codes != MISSING) & ~uncounted], minlength=len(self.values))
 
     def words(self) -> pl.Series:
-        """Return each record's normalised value."""
-        return self.values["words"].extend_constant(None, 1).gather(self.codes)
+        """Return each record's normalised value. A place gives the squares of two grids in which it lies."""
+        words = self.values["words"]
+        if self.kind == Kind.PLACE:
+            squares = (
+                pl.format("{}_{}", *(pl.col(axis).round(digits) for axis in ("latitude", "longitude")))
+                for digits in (0, 2)
+            )
+            words = self.values.select(pl.concat_str(squares, separator=" ")).to_series()
+        return words.extend_constant(None, 1).gather(self.codes)
 
     @cached_property
     def chance(self) -> float:
@@ -99,7 +106,7 @@ class Field:
     @cached_property
     def _surprises(self) -> Floats:
         # The last entry is read for a missing value.
-        surprises = np.log((self.counts.sum() + 2 + self._unseen) / np.maximum(self.counts, 1) + 1)
+        surprises = np.log((self.counts.sum() + 1.5 + self._unseen) / np.maximum(self.counts, 1))
         return np.append(surprises, 1e-6).astype(np.float32)
 
     @cached_property
@@ -110,7 +117,9 @@ class Field:
     @cached_property
     def _measure(self) -> measures.Measure:
         match self.kind:
-            case Kind.NAME | Kind.CODE:
+            case Kind.NAME:
+                return measures.Naming(self.values["words"])
+            case Kind.CODE:
                 return measures.Spelling(self.values["words"])
             case Kind.TEXT:
                 return measures.Wording(self.values["words"], self.counts)
@@ -144,6 +153,11 @@ def _parsed(spellings: pl.Series, kind: Kind, other_table: pl.Series) -> pl.Data
         parts = parts.with_columns(pl.col("year").fill_null(bare_years(spellings)))
     elif kind == Kind.PLACE:
         parts = parse_places(spellings)
+    elif kind == Kind.TEXT:
+        # A decimal point is spelt out, or 1.5 mg would be 15 mg.
+        return normalise(spellings.str.replace_all(r"(^|\s)(\d+)\.(\d\d?)([\s\p{L}]|$)", "${1}${2}p${3}${4}")).to_frame(
+            "words"
+        )
     else:
         return normalise(spellings).to_frame("words")
     plain = pl.concat_str(pl.all().cast(pl.String).str.strip_suffix(".0"), separator="_", ignore_nulls=True)

@@ -49,7 +49,7 @@ class Matcher(TaskEstimator):
     kinds
         Columns mapped to "text", "name", "code", "number", "date", "list" or "place", to overrule what is found.
     ignore
-        Columns that say nothing about identity. Rules can still read them.
+        Columns that say nothing about identity. Rules can still read their values, but no similarity.
     features
         Names mapped to functions that take the pairs, as a rule does, and return a number for each.
         Or a frame of features indexed by left id and right id, such as recordlinkage computes.

@@ -35,11 +35,11 @@ def with_records(result: pd.DataFrame, records: Records) -> pd.DataFrame:
     """Add the table's columns to clusters, or both tables' columns, prefixed by their side, to matches."""
     frame = pl.from_pandas(result)
     if records.one_table:
-        return beside(frame, records.table(0).frame).to_pandas()
+        return _to_pandas(beside(frame, records.table(0).frame))
     for side, table in enumerate(records.tables):
         rows = records.rows[records.require(side, as_text(frame[f"{table.name}_id"]))]
         frame = beside(frame, table.frame[rows].select(pl.all().name.prefix(f"{table.name}_")))
-    return frame.to_pandas()
+    return _to_pandas(frame)
 
 
 def numbered(records: Records, labels: Ints) -> Ints:
@@ -59,13 +59,19 @@ def entities(task: PairTask, chosen: Ints, labels: Ints | None) -> pd.DataFrame:
     members = pl.DataFrame({"cluster": by_row})
     frame = records.table(0).frame
     if not records.one_table:
-        left, right = records.tables
-        names = {own: name for name, own in records.paired.items() if name not in right.frame.columns}
-        frame = pl.concat([left.frame, right.frame.rename(names, strict=False)], how="diagonal_relaxed")
+        left, right = records.aligned(0), records.aligned(1)
+        types = {name: (left[name].dtype, right[name].dtype) for name in left.columns if name in right.columns}
+        unlike = [
+            name
+            for name, (one, other) in types.items()
+            if one != other and not (one.is_numeric() and other.is_numeric())
+        ]
+        sides = [side.with_columns(as_text(side[name]) for name in unlike) for side in (left, right)]
+        frame = pl.concat(sides, how="diagonal_relaxed")
         ids = [as_text(table.ids).to_frame(f"{table.name}_ids") for table in records.tables]
         members = members.hstack(pl.concat(ids, how="diagonal"))
     listed = members.group_by("cluster").agg(pl.all().drop_nulls().str.join("|").replace("", None)).sort("cluster")
-    return beside(listed, fuse(frame, by_row)).to_pandas()
+    return _to_pandas(beside(listed, fuse(frame, by_row)))
 
 
 def beside(own: pl.DataFrame, users: pl.DataFrame) -> pl.DataFrame:
@@ -81,4 +87,13 @@ def beside(own: pl.DataFrame, users: pl.DataFrame) -> pl.DataFrame:
 def _by_row(records: Records, labels: Ints) -> Ints:
     result = np.empty_like(labels)
     result[records.rows + (np.arange(records.size) >= len(records.tables[0])) * len(records.tables[0])] = labels
+    return result
+
+
+def _to_pandas(frame: pl.DataFrame) -> pd.DataFrame:
+    """Convert without turning whole numbers into floats because one is missing."""
+    result = frame.to_pandas()
+    for column in frame:
+        if column.dtype.is_integer() and column.has_nulls():
+            result[column.name] = pd.array(column.to_list(), dtype=str(column.dtype))
     return result

@@ -104,7 +104,11 @@ def estimate_rivalry(records: Records, first: Ints, second: Ints, scores: Floats
     if not records.one_table:
         return Rivalry(records, _estimate_partners(first, second, scores), estimated=True)
     source = _find_source(records, first, second, scores)
-    return Rivalry(records, source=source, sources=None if source is None else sources_in(records, source))
+    if source is None:
+        return Rivalry(records)
+    # A guess must not part two rows that are the same in every column.
+    is_copy = (records.brief == records.brief.shift()).fill_null(False).to_numpy()
+    return Rivalry(records, source=source, sources=np.where(is_copy, -1, sources_in(records, source)))
 
 
 def _estimate_partners(first: Ints, second: Ints, scores: Floats) -> str:

@@ -52,7 +52,9 @@ class Records:
         self.one_table = len(tables) == 1
         self.size = sum(map(len, tables))
         self.sides = range(len(tables[0])), range(self.size - len(tables[-1]), self.size)
-        require_columns(ignore, [name for table in tables for name in table.frame.columns], "the input")
+        require_columns(
+            ignore, [name for table in tables for name in (*table.frame.columns, table.ids.name)], "the input"
+        )
         texts = [text_columns(table.frame.drop(ignore, strict=False), kinds) for table in tables]
         self.paired = pair_columns(texts[0], texts[-1], columns)
         self.fields = self._encode(texts, kinds)
@@ -94,9 +96,16 @@ class Records:
 
     def show(self, side: int, record: int) -> dict[str, str | None]:
         """Return a record's values as text. A compared column goes by its name in the left table."""
-        row = self.table(side).frame.slice(int(self.rows[record]), 1)
-        names = {own: name for name, own in self.paired.items() if name not in row.columns} if side else {}
-        return {names.get(column.name, column.name): as_text(column)[0] for column in row}
+        row = self.aligned(side).slice(int(self.rows[record]), 1)
+        return {column.name: as_text(column)[0] for column in row}
+
+    def aligned(self, side: int) -> pl.DataFrame:
+        """Return a table with the left table's names for its compared columns. A displaced one gains "right_"."""
+        frame = self.table(side).frame
+        if not side:
+            return frame
+        names = {name: f"right_{name}" for name in self.paired} | {own: name for name, own in self.paired.items()}
+        return frame.rename(names, strict=False)
 
     def table(self, side: int) -> Table:
         return self.tables[-side]
@@ -119,7 +128,7 @@ class Records:
 
     def _cells(self, texts: Sequence[Mapping[str, pl.Series]]) -> list[dict[str, pl.Series]]:
         """Return each table's compared columns, normalised, and those others whose words the other table uses."""
-        compared = {name: field.words() for name, field in self.fields.items() if field.kind != Kind.PLACE}
+        compared = {name: field.words() for name, field in self.fields.items()}
         cells = [{name: words[side.start : side.stop] for name, words in compared.items()} for side in self.sides]
         if self.one_table:
             return cells[:1]
@@ -138,7 +147,7 @@ class Records:
         return {
             name: words.str.extract(r"^(\S*[a-z]\S*)$") if kinds[name] == Kind.CODE else words
             for name, words in _without_long_texts(cells).items()
-            if kinds[name] not in (Kind.NUMBER, Kind.DATE)
+            if kinds[name] not in (Kind.NUMBER, Kind.DATE, Kind.PLACE)
         }
 
     def _joined(self, cells: Sequence[Mapping[str, pl.Series]]) -> pl.Series:

@@ -23,7 +23,8 @@ DISAGREEMENT = 4.6  # in nats: about one match in a hundred flatly disagrees on 
 # The part of the way to 1 that a shared rare code moves a score, and to 0 that rival codes do.
 SHARED_CODE, RIVAL_CODES = 0.55, 0.75
 # A column with another year or count, or with another code, is like rival codes of this rarity.
-OTHER_NUMBER, OTHER_CODE = 0.7, 0.55
+OTHER_NUMBER, OTHER_CODE = 0.8, 0.5
+UNRELIABLE = 0.7  # all the columns that never agree count together as this much of one that does
 OWN_NAME = 1.75  # the factor on a name that nothing else implies, which is what tells a group's members apart
 
 Features = Mapping[str, Floats]
@@ -39,13 +40,7 @@ class UnsupervisedMatcher:
 
     def fit(self, records: Records, first: Ints, second: Ints, features: Features) -> Self:
         self.records_ = records
-        self.implications_ = implications(list(records.fields.values()), records.spare)
-        # The closest pairs show what each column is like among matches.
-        sample = np.arange(0, len(first), len(first) // SAMPLE + 1)
-        distances: Floats = records.spare[second[sample]] - np.nan_to_num(features["words_cosine"][sample])
-        size = min(map(len, records.sides))
-        wanted = max(min(20, size // 3 + 1), size * len(sample) // (10 * len(first) + 1))
-        closest = sample[np.argsort(distances, kind="stable")[:wanted]]
+        closest = self._closest(first, second, features["words_cosine"])
         self.scales_ = [
             _scale(field, features[f"similarity_{name}"][closest]) for name, field in records.fields.items()
         ]
@@ -68,29 +63,54 @@ class UnsupervisedMatcher:
 
         return np.concatenate(in_chunks(of_chunk, len(first), 20_000), dtype=np.float32)
 
+    def _closest(self, first: Ints, second: Ints, cosine: Floats) -> Ints:
+        """Return the pairs that best show what each column is like among matches. Nearly blank records show little."""
+        records, sample = self.records_, np.arange(0, len(first), len(first) // SAMPLE + 1)
+        weights = records.words.weights
+        fullness = np.minimum(weights[first[sample]], weights[second[sample]]) / (
+            weights.sum() / (len(weights) + 1) + 1e-9
+        )
+        nearness = np.nan_to_num(cosine[sample]) * np.minimum(2 * fullness, 1) - records.spare[second[sample]]
+        size = min(map(len, records.sides))
+        wanted = max(min(20, size // 3 + 1), size * len(sample) // (10 * len(first) + 1))
+        return sample[np.argsort(-nearness, kind="stable")[:wanted]]
+
     def _judge_columns(self, agreements: Floats) -> None:
-        implied = {general for _, general, strength in self.implications_ if strength > 0.5}
-        self.decisive_, self.penalties_ = {}, np.zeros(len(agreements), np.float32)
+        fields = list(self.records_.fields.values())
+        counts = (~np.isnan(agreements)).sum(axis=1)
+        # A column that never agrees, such as a serial number or the day of entry, says little. A name always
+        # counts, or households without duplicates would seem to be full of them.
+        reliability = ramp((np.nansum(agreements, axis=1) + 1) / (counts + 1), 0.05, 0.4)
+        is_name = np.array([field.kind == Kind.NAME and field.chance < 0.1 for field in fields], bool)
+        self.implications_ = implications(fields, is_name | (reliability > 0.5), self.records_.spare)
+        implied = np.isin(
+            range(len(fields)), [general for _, general, strength in self.implications_ if strength > 0.5]
+        )
+        least = UNRELIABLE / max((~is_name & (reliability < 0.5)).sum(), 2)
+        weights = np.where(is_name, np.where(implied | ~implied.any(), 1, OWN_NAME), np.maximum(reliability, least))
+        self.penalties_ = np.minimum(DISAGREEMENT, -1.7 * np.log([field.chance for field in fields])) * weights
+
+        self.decisive_: dict[str, float] = {}
         for at, (name, field) in enumerate(self.records_.fields.items()):
-            known = agreements[at][~np.isnan(agreements[at])]
-            # A column that never agrees, such as a serial number, says nothing.
-            reliability = float(ramp((known.sum() + 1) / (len(known) + 1), 0.05, 0.4))
             if field.is_year and self.scales_[at] == 1:
-                self.decisive_[name] = OTHER_NUMBER * reliability
+                self.decisive_[name] = OTHER_NUMBER * reliability[at]
             elif field.is_discrete:
                 # A count or a date may be part of what a thing is, or change from day to day.
-                self.decisive_[name] = OTHER_NUMBER * float(ramp((known == 1).sum() / (len(known) + 5), 0.5, 0.8))
+                self.decisive_[name] = OTHER_NUMBER * float(
+                    ramp((agreements[at] == 1).sum() / (counts[at] + 5), 0.5, 0.8)
+                )
             elif field.kind == Kind.CODE and field.chance < 0.01:
-                self.decisive_[name] = OTHER_CODE * reliability * len(known) / (len(known) + 5)
-            # Names and birth dates always count, or households without duplicates would seem to be full of them.
-            if field.kind in (Kind.NAME, Kind.DATE) and field.chance < 0.1:
-                reliability = OWN_NAME if field.kind == Kind.NAME and implied and at not in implied else 1
-            self.penalties_[at] = reliability * min(DISAGREEMENT, -1.7 * np.log(field.chance))
+                self.decisive_[name] = OTHER_CODE * reliability[at] * counts[at] / (counts[at] + 5)
 
     def _weigh_luck(self, first: Ints, second: Ints, agreements: Floats) -> None:
         def luck() -> float:
-            # Where the columns hold little evidence at all, full agreement must still be enough.
-            available = self._weigh(first, second, agreements)[0].sum() / max(len(first), 1)
+            # Where the columns hold little evidence at all, full agreement must still be enough. In a table
+            # without matches the closest pairs agree on little, and a record's agreement with itself tells more.
+            seen = self._weigh(first, second, agreements)[0].sum()
+            possible = self._weigh(first, first, (self.penalties_[:, None] > DISAGREEMENT / 2) + 0 * agreements)[
+                0
+            ].sum()
+            available = max(seen, 0.7 * possible) / max(len(first), 1)
             return float(max(min(0.6 * np.log(self.records_.size + 1), 0.25 * available), 0.1))
 
         self.caps_ = np.full(len(self.records_.fields), np.inf)
@@ -125,7 +145,8 @@ class UnsupervisedMatcher:
             against[specific] *= 1 - strength * differed[general]
         for row, field, cap in zip(support, self.records_.fields.values(), self.caps_, strict=True):
             row *= np.minimum(field.surprise(first, second), cap)
-        return support.sum(axis=0), self.penalties_ @ against
+        # Values that every record has are no surprise, and yet identical records must match.
+        return support.sum(axis=0) + 0.5 * agreed.sum(axis=0) / max(len(agreed), 1), self.penalties_ @ against
 
     def _with_text(self, score: Floats, features: Features, pairs: slice) -> Floats:
         text = ramp(np.nan_to_num(features["text_cosine"][pairs]), 0.08, 0.75)
@@ -144,4 +165,5 @@ def _scale(field: Field, among_closest: Floats) -> float:
     """Return the factor that makes a typical match agree on a number which drifts, such as an age or a price."""
     known = among_closest[~np.isnan(among_closest)]
     typical = float(np.median(known)) if field.kind == Kind.NUMBER and len(known) >= 10 else 1
-    return 1 / typical if typical > 0.35 else 1
+    steady = (np.abs(known - typical) < 0.06).sum() > 0.4 * len(known)
+    return 1 / typical if typical > (0.3 if steady else 0.5) else 1

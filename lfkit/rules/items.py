@@ -86,12 +86,12 @@ class Items:
     def find(self, *names: str, kind: str | None = None) -> str | None:
         """Return the compared column with one of ``names``, else the only one of ``kind``, else ``None``.
 
-        Letter case and punctuation don't count, and a name may be some of a column's words:
-        "phone" finds "Home Phone".
+        Letter case and punctuation don't count, and a name may be a column's last words:
+        "phone" finds "Home Phone" and "phone_number", but "first" does not find "first_purchase".
         """
         compared = [name.removeprefix("kind_") for name in self._names() if name.startswith("kind_")]
         whole = (column for name in names for column in compared if "".join(_words(column)) == "".join(_words(name)))
-        part = (column for name in names for column in compared if set(_words(name)) <= set(_words(column)))
+        part = (column for name in names for column in compared if _ends_in(column, name))
         of_kind = [column for column in compared if self._kind(column) == kind]
         return next(whole, None) or next(part, None) or (of_kind[0] if len(of_kind) == 1 else None)
 
@@ -112,3 +112,9 @@ class Items:
 
 def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def _ends_in(column: str, name: str) -> bool:
+    return bool(
+        re.search(rf"\b{' '.join(_words(name))}( (number|no|nr|id|code|address|1))?$", " ".join(_words(column)))
+    )

@@ -12,7 +12,7 @@ from rapidfuzz.distance import OSA, Postfix, Prefix
 from rapidfuzz.process import cpdist
 
 from lfkit.arrays import Floats, Ints
-from lfkit.similarity.text import squash
+from lfkit.similarity.text import mean_words, squash
 from lfkit.similarity.tokens import TokenSets
 
 EARTH_RADIUS_KM = 6371.0
@@ -44,15 +44,42 @@ class Spelling:
         return {"similarity": similarity}
 
 
+class Naming:
+    """Spelling, but names of several words must agree at both ends, in either order: sharing one word is little."""
+
+    def __init__(self, words: pl.Series) -> None:
+        self.whole, self.several = Spelling(words), words.str.contains(" ", literal=True).to_numpy()
+        ends = pl.concat([words.str.extract(r"^(\S+)"), words.str.extract(r"(\S+)$")])
+        self.ends, self.end_codes = Spelling(ends), ends.hash().to_numpy().reshape(2, -1)
+
+    def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:
+        similarity = self.whole(first, second)["similarity"]
+        several = self.several[first] & self.several[second]
+        near = np.flatnonzero(several & (similarity > 0.35) & (similarity < 0.9))
+        starts, ends = (self.ends(first[near] + at, second[near] + at)["similarity"] for at in (0, len(self.several)))
+        similarity[near] = np.minimum(similarity[near], np.minimum(starts, ends) + 0.15)
+        turned = several & (self.end_codes[:, first] == self.end_codes[::-1, second]).all(axis=0)
+        return {"similarity": np.where(turned, np.maximum(similarity, np.float32(0.9)), similarity)}
+
+
 class Wording:
-    """Cosine over words and letter triples, and how much of the shorter text the other one holds."""
+    """Cosine over words and letter triples, and how much of the shorter text the other one holds.
+
+    In a text as short as an address, another number makes another thing, however few letters it has.
+    """
 
     def __init__(self, words: pl.Series, counts: Ints) -> None:
         self.sets = TokenSets.of(words, words=True, triples=True, counts=counts)
+        numbers = words.str.extract(r"^(?:[^0-9]* )?([0-9]{1,9})(?: [^0-9]*)?$").cast(pl.Float64)
+        self.numbers = numbers.to_numpy() if mean_words(words) < 5 else np.full(len(words), np.nan)
 
     def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:
         overlap = self.sets.overlap(first, second)
-        return {"similarity": overlap.cosine, "containment": overlap.containment}
+        other_number = np.abs(self.numbers[first] - self.numbers[second]) > 0
+        return {
+            "similarity": np.where(other_number, overlap.cosine / 4, overlap.cosine),
+            "containment": overlap.containment,
+        }
 
 
 class Magnitude:
