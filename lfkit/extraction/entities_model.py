@@ -18,7 +18,7 @@ _UNSEEN = -4.0  # any span, while there is nothing to learn from
 _UNLISTED = 0.7  # most names are not among the examples, so the classifier underrates every span
 _PER_TOKEN, _MOST_EXTRA_TOKENS = 1.0, 2  # or a name would lose to its own parts
 _VOTE, _TRUSTED, _REFUSED = 0.5, 0.9, -6.0
-_SAMPLE, _BACKGROUND_WEIGHT = 12_000, 4.0
+_SAMPLE, _BACKGROUND_WEIGHT = 30_000, 4.0
 _MENTIONS_PER_NAME = 15
 
 
