@@ -1,6 +1,6 @@
 """A property whose cells may hold several values, of which the best pair counts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ import polars as pl
 from lfkit.arrays import Floats, Ints
 from lfkit.learning.odds import ramp
 from lfkit.longtail.cells import SEPARATOR, once_each, rejoin, split
-from lfkit.longtail.labels import LabelMeasure, spread
+from lfkit.longtail.labels import LabelMeasure, begins, spread
 from lfkit.matching.fields import MISSING, Field
 from lfkit.parallel import in_chunks
 from lfkit.similarity import measures
@@ -73,15 +73,14 @@ def _texts(values: pl.Series) -> measures.Measure:
     sets = TokenSets.of(values, words=False, triples=True)
     words = TokenSets.of(values, words=True, triples=False)
     initials = values.str.replace_all(r"(\S)\S* ?", "$1")
+    is_phrase, is_short = initials.str.len_chars().to_numpy() > 1, values.str.len_chars().to_numpy() <= 4
 
     def measure(first: Ints, second: Ints) -> dict[str, Floats]:
         letters, held = sets.overlap(first, second), words.overlap(first, second)
         similarity = np.fmax(letters.containment * 0.85, held.containment * 0.9 + held.cosine * 0.1)
         for short, long in [(first, second), (second, first)]:
-            stands_for = values.gather(short).str.starts_with(initials.gather(long)) & (
-                (initials.gather(long).str.len_chars() > 1) & (values.gather(short).str.len_chars() <= 4)
-            )
-            similarity = np.fmax(similarity, 0.9 * stands_for.to_numpy())
+            stands_for = begins(initials.gather(long), values.gather(short)) & is_phrase[long] & is_short[short]
+            similarity = np.fmax(similarity, 0.9 * stands_for)
         return {"similarity": similarity}
 
     return measure
@@ -116,7 +115,7 @@ def _dates(values: pl.Series) -> measures.Measure:
     return measure
 
 
-_MEASURES = {
+_MEASURES: dict[Kind, Callable[[pl.Series], measures.Measure]] = {
     Kind.NAME: LabelMeasure,
     Kind.TEXT: _texts,
     Kind.LIST: _codes,

@@ -5,7 +5,7 @@ import polars as pl
 from rapidfuzz.distance import OSA, Prefix
 from rapidfuzz.process import cpdist
 
-from lfkit.arrays import Floats, Ints
+from lfkit.arrays import Bools, Floats, Ints
 from lfkit.learning.odds import ramp
 from lfkit.longtail.cells import FOOTNOTE
 from lfkit.similarity.text import normalise, squash
@@ -77,7 +77,7 @@ class LabelMeasure:
             "coverage": np.minimum(*found),
             "spelling": spelling,
             "numerals": numerals,
-            "prefix": (one.str.starts_with(other) | other.str.starts_with(one)).to_numpy().astype(np.float32),
+            "prefix": (begins(one, other) | begins(other, one)).astype(np.float32),
         }
 
     def _found(self, first: Ints, second: Ints) -> Floats:
@@ -98,7 +98,11 @@ class LabelMeasure:
         # A slip seldom changes the first letter.
         alike = ramp(cpdist(*texts, scorer=OSA.normalized_similarity) - 0.15 * (start == 0), 0.3, 1)
         shortened = (start == np.minimum(self.letters[words], self.letters[others])) & (start > 0)
-        return np.maximum(alike, shortened * np.where(start > 2, SHORTENED, 0.5))
+        return np.asarray(np.maximum(alike, shortened * np.where(start > 2, SHORTENED, 0.5)))
+
+
+def begins(starts: pl.Series, texts: pl.Series) -> Bools:
+    return pl.select(pl.lit(texts).str.starts_with(pl.lit(starts))).to_series().to_numpy()
 
 
 def spread(counts: Ints) -> tuple[Ints, Ints]:
