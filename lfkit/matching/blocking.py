@@ -29,7 +29,7 @@ def propose_pairs(records: Records) -> Pairs:
     size = max(records.size, 1)
     neighbours = int(np.clip(3e5 / size, 5 if records.has_prose else 2, 10))
     # In one table all the records of a large cluster are near, so likeness alone may admit a pair.
-    if records.has_prose:
+    if records.tokens is not records.words:
         shortlist, effort = int(np.clip(1e6 / size, 30, 80)), int(np.clip(6e8 / size, 2000, 4000))
         likely = 0.35 if records.one_table else 0.6
     else:

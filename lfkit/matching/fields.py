@@ -81,7 +81,18 @@ class Field:
 
     def agreement(self, similarity: Floats) -> Floats:
         """Return 0 for a similarity that unrelated values of this kind reach, rising to 1 for the same value."""
-        return ramp(similarity, *_AGREEMENT[self.kind])
+        return ramp(similarity, *self._agreeing)
+
+    @cached_property
+    def _agreeing(self) -> tuple[float, float]:
+        """Where all values look alike, as addresses of one domain do, it takes more to agree."""
+        low, high = _AGREEMENT[self.kind]
+        if self.kind not in (Kind.NAME, Kind.CODE) or len(self.values) < 30:
+            return low, high
+        one, other = np.random.default_rng(0).choice(self.codes[self.codes != MISSING], (2, 300))
+        unrelated = self._measure(one[one != other], other[one != other])["similarity"]
+        low = max(low, min(float(np.quantile(unrelated, 0.9)), 0.95)) if len(unrelated) >= 30 else low
+        return low, max(high, (1 + low) / 2)
 
     def surprise(self, first: Ints, second: Ints) -> Floats:
         """Return how rare the commoner of the two records' values is, in nats."""

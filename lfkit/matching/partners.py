@@ -71,8 +71,10 @@ class Rivalry:
             totals = [len(side) for side, limit in zip(self.records.sides, limits, strict=True) if limit == "1"]
         else:
             totals = [self.records.size * max(int(self.sources.max(initial=0)), 1) // 2] * 2
+        # Without a ceiling, the few records left over would be paired off with each other.
+        fullest = 0.98 if self.sources is None else 0.8
         taken = [best_of(place, expit(odds)).sum() for place in places]
-        return -sum(np.log1p(-min(min(taken) / (total + 5), 0.99)) for total in totals)
+        return -sum(np.log1p(-min(min(taken) / (total + 5), fullest)) for total in totals)
 
 
 def best_of(groups: Ints, values: Floats, size: int = 0) -> Floats:

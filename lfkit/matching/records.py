@@ -42,7 +42,7 @@ class Records:
     brief
         Each record's normalised words, without its long texts.
     words, tokens
-        The same as sets of words, and with letter triples too where there is prose.
+        The same as sets of words, and with letter triples too where there is prose or little else.
     """
 
     def __init__(
@@ -60,10 +60,16 @@ class Records:
         self.fields = self._encode(texts, kinds)
 
         cells = self._cells(texts)
-        self.has_prose = len(self.fields) < 2 or any(
-            (name not in self.fields or self.fields[name].kind in (Kind.TEXT, Kind.LIST)) and mean_words(words) >= PROSE
-            for table in cells
-            for name, words in table.items()
+        all_compared = all(name in self.fields for table in cells for name in table)
+        self.has_prose = (
+            not self.fields
+            or (len(self.fields) < 2 and not all_compared)
+            or any(
+                (name not in self.fields or self.fields[name].kind in (Kind.TEXT, Kind.LIST))
+                and mean_words(words) >= PROSE
+                for table in cells
+                for name, words in table.items()
+            )
         )
         full, ids = self._joined(cells), pl.concat([as_text(table.ids) for table in tables])
         side = np.arange(self.size) >= len(tables[0])
@@ -79,8 +85,10 @@ class Records:
 
         self.brief = self._joined([_without_long_texts(table) for table in cells])[order] if self.has_prose else full
         self.words = self.tokens = TokenSets.of(self.brief, words=True, triples=False, counts=~self.spare)
-        if self.has_prose:
+        # With few columns, one typo may leave two records no word in common.
+        if self.has_prose or len(self.fields) < 3:
             self.tokens = TokenSets.of(self.brief, words=True, triples=True, counts=~self.spare)
+        if self.has_prose:
             self.codes = Codes(self._joined([self._with_codes(table) for table in cells])[order], full)
 
     def find(self, side: int, ids: Sequence[str] | pl.Series) -> Ints:

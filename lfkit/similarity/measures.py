@@ -48,18 +48,20 @@ class Naming:
     """Spelling, but names of several words must agree at both ends, in either order: sharing one word is little."""
 
     def __init__(self, words: pl.Series) -> None:
-        self.whole, self.several = Spelling(words), words.str.contains(" ", literal=True).to_numpy()
+        self.whole, self.spaces = Spelling(words), words.str.count_matches(" ", literal=True).to_numpy()
         ends = pl.concat([words.str.extract(r"^(\S+)"), words.str.extract(r"(\S+)$")])
         self.ends, self.end_codes = Spelling(ends), ends.hash().to_numpy().reshape(2, -1)
 
     def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:
         similarity = self.whole(first, second)["similarity"]
-        several = self.several[first] & self.several[second]
-        near = np.flatnonzero(several & (similarity > 0.35) & (similarity < 0.9))
-        starts, ends = (self.ends(first[near] + at, second[near] + at)["similarity"] for at in (0, len(self.several)))
+        alike = (self.spaces[first] == self.spaces[second]) & (self.spaces[first] > 0)
+        near = np.flatnonzero(alike & (similarity > 0.35) & (similarity < 0.9))
+        starts, ends = (self.ends(first[near] + at, second[near] + at)["similarity"] for at in (0, len(self.spaces)))
         similarity[near] = np.minimum(similarity[near], np.minimum(starts, ends) + 0.15)
-        turned = several & (self.end_codes[:, first] == self.end_codes[::-1, second]).all(axis=0)
-        return {"similarity": np.where(turned, np.maximum(similarity, np.float32(0.9)), similarity)}
+        # "Ann Lee" is also "Lee, Ann" and "Ann Marie Lee".
+        one, other = self.end_codes[:, first], self.end_codes[:, second]
+        same_ends = ((one == other).all(axis=0) & ~alike) | (one == other[::-1]).all(axis=0)
+        return {"similarity": np.where(same_ends, np.maximum(similarity, np.float32(0.85)), similarity)}
 
 
 class Wording:
@@ -70,7 +72,11 @@ class Wording:
 
     def __init__(self, words: pl.Series, counts: Ints) -> None:
         self.sets = TokenSets.of(words, words=True, triples=True, counts=counts)
-        numbers = words.str.extract(r"^(?:[^0-9]* )?([0-9]{1,9})(?: [^0-9]*)?$").cast(pl.Float64)
+        numbers = (
+            words.str.extract(r"^(?:[^0-9]* )?([0-9]{1,9}(?:p[0-9]+)?)(?: [^0-9]*)?$")
+            .str.replace("p", ".")
+            .cast(pl.Float64)
+        )
         self.numbers = numbers.to_numpy() if mean_words(words) < 5 else np.full(len(words), np.nan)
 
     def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:

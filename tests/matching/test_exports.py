@@ -8,21 +8,21 @@ import pytest
 
 import lfkit
 
-GIVEN = ["Jennifer", "Michael", "Sarah", "David", "Laura", "Thomas", "Emily", "Robert", "Olivia", "Daniel", "Hannah", "Joseph", "Grace", "Samuel"]
-FAMILY = ["Glover", "Hughes", "Patel", "Nguyen", "Okafor", "Larsen", "Moreau", "Tanaka", "Silva", "Kowalski", "Ahmed", "Fischer", "Romano", "Quinn"]
-CITIES = ["Boston", "Denver", "Austin", "Seattle", "Miami", "Chicago", "Dallas", "Portland"]
+GIVEN = "Jennifer Michael Sarah David Laura Thomas Emily Robert Olivia Daniel Hannah Joseph Grace Samuel"
+FAMILY = "Glover Hughes Patel Nguyen Okafor Larsen Moreau Tanaka Silva Kowalski Ahmed Fischer Romano Quinn"
+CITIES = "Boston Denver Austin Seattle Miami Chicago Dallas Portland"
 
 
 @pytest.fixture
 def customers():
     """196 different people, each sharing a given name or a surname with 26 others."""
-    rng, names = np.random.default_rng(0), [" ".join(name) for name in itertools.product(GIVEN, FAMILY)]
+    rng, names = np.random.default_rng(0), [" ".join(name) for name in itertools.product(GIVEN.split(), FAMILY.split())]
     return pd.DataFrame(
         {
             "name": names,
             "email": [f"{name.replace(' ', '.')}@example.org" for name in names],
             "phone": rng.integers(2 * 10**9, 10**10, len(names)).astype(str),
-            "city": rng.choice(CITIES, len(names)),
+            "city": rng.choice(CITIES.split(), len(names)),
         }
     ).sample(frac=1, random_state=0, ignore_index=True)
 
@@ -104,3 +104,8 @@ def test_columns_paired_crosswise_or_of_unlike_types_are_fused_rightly(customers
     matcher = lfkit.Matcher(columns=swap).fit(left, left.rename(columns=swap).assign(tags="a|b"))
     assert matcher.entities()[["city", "tags"]].to_numpy().tolist() == [[city, "a|b"] for city in left["city"]]
     assert matcher.explain(0, 0).columns[0] == ("name", left["name"][0], left["name"][0], 1)
+
+
+def test_numbered_names_are_not_alike():
+    names = pd.Series(range(200)).astype(str)
+    assert count_clusters(pd.DataFrame({"name": "Customer " + names, "email": "c" + names + "@example.org"})) == 200
