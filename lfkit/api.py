@@ -36,7 +36,8 @@ def dedupe(table: Source, *, labels: Source | None = None, **options: Any) -> pd
 
     Examples
     --------
-    >>> people = pd.DataFrame({"name": ["Ann Lee", "Bo Chan", "ANN LEE"], "born": ["1990-01-31", "1975-03-04", "31/1/1990"]})
+    >>> born = ["1990-01-31", "1975", "31/1/1990"]
+    >>> people = pd.DataFrame({"name": ["Ann Lee", "Bo Chan", "ANN LEE"], "born": born})
     >>> dedupe(people)["cluster"].tolist()
     [0, 1, 0]
     """

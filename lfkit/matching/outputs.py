@@ -95,5 +95,5 @@ def _to_pandas(frame: pl.DataFrame) -> pd.DataFrame:
     result = frame.to_pandas()
     for column in frame:
         if column.dtype.is_integer() and column.has_nulls():
-            result[column.name] = pd.array(column.to_list(), dtype=str(column.dtype))
+            result[column.name] = pd.Series(column.to_list(), dtype=str(column.dtype))
     return result
