@@ -22,6 +22,7 @@ from lfkit.matching.task import PairTask
 from lfkit.rules.loading import load_rules
 from lfkit.tables.reading import Source
 
+MOST_SCARCITY = 0.5  # in log-odds; unbounded, it feeds on itself over the rounds of bootstrapping
 INSTANCE = "instance"  # ends the key of a question about an instance, whose id may also be a row's
 
 
@@ -49,6 +50,13 @@ class WebTask(PairTask):
         return () if self.records.one_table else (INSTANCE,)
 
 
+class OneInstance(Rivalry):
+    """Instances compete for an entity, but one without a rival gains little: the entity may well be new."""
+
+    def _scarcity(self, places: list[Ints], odds: Floats) -> float:
+        return min(super()._scarcity(places, odds), MOST_SCARCITY)
+
+
 class Step(Matcher):
     """One of the two matching steps."""
 
@@ -62,7 +70,7 @@ class Step(Matcher):
         return self._web
 
     def _given_rivalry(self, records: Records) -> Rivalry:
-        return Rivalry(records, "n:n" if records.one_table else "n:1")
+        return Rivalry(records) if records.one_table else OneInstance(records, "n:1")
 
     def _candidates(self, records: Records) -> Pairs:
         return label_pairs(self._web)
