@@ -18,7 +18,7 @@ from lfkit.learning.stage import UNKNOWN, Constraint, Evidence
 from lfkit.parallel import in_chunks
 
 SAMPLE = 6_000
-ROUNDS, TREES = 4, 24
+ROUNDS, TREES = 4, 16
 TEACHER_SHARE = 0.1
 FEWEST_EXAMPLES = 5
 BEYOND_DOUBT = 8.0  # log-odds that the forest could not overturn, so it is not asked

@@ -13,9 +13,9 @@ from lfkit.learning.sampling import weighted_sample
 from lfkit.learning.stage import Constraint, Evidence
 from lfkit.parallel import in_chunks
 
-FEWEST_ITEMS, SAMPLE = 100, 20_000
+FEWEST_ITEMS, SAMPLE = 100, 12_000
 SMOOTHING = 0.3
-MIXTURES, GROUPS, ITERATIONS = 3, 15, 25
+MIXTURES, GROUPS, ITERATIONS = 3, 15, 20
 SWAY = 2.0  # how much more the log-odds of an item's group count than its own
 
 

@@ -28,13 +28,15 @@ def propose_pairs(records: Records) -> Pairs:
     """
     size = max(records.size, 1)
     neighbours = int(np.clip(3e5 / size, 5 if records.has_prose else 2, 10))
+    # The more records, the more of them share two common values by chance.
+    floor = 0.2 + 0.05 * max(float(np.log10(size / 1e5)), 0)
     # In one table all the records of a large cluster are near, so likeness alone may admit a pair.
     if records.tokens is not records.words:
         shortlist, effort = int(np.clip(1e6 / size, 30, 80)), int(np.clip(6e8 / size, 2000, 4000))
         likely = 0.35 if records.one_table else 0.6
     else:
         shortlist, effort = int(np.clip(1e6 / size, 2 * neighbours + 2, 80)), int(np.clip(3e7 / size, 150, 300))
-        likely = 0.22
+        likely = floor + 0.02
 
     smaller, larger = sorted(records.sides, key=len)
     found = []
@@ -48,7 +50,7 @@ def propose_pairs(records: Records) -> Pairs:
 
     def sharing(key: Sequence[Field]) -> Pairs:
         first, second = Blocks(records, [field.codes for field in key]).pairs(LARGEST_BLOCK)
-        kept = _cosine(records, first, second) > (0.2 if neighbours < 10 else 0)
+        kept = _cosine(records, first, second) > (floor if neighbours < 10 else 0)
         return first[kept], second[kept]
 
     found += each(sharing, _selective_keys(records))
