@@ -44,8 +44,9 @@ def same_birth_date_and_contact(pair: Items) -> Condition:
 
 @lfkit.rule(NON_MATCH)
 def relatives(pair: Items) -> Condition:
-    """the given names differ, and no birth date or national number says otherwise"""
-    return (pair.similarity(_given_name(pair)) < 0.35) & _unlike(pair, _birth(pair)) & _unlike(pair, _number(pair))
+    """the given names differ, and so do the birth dates if the table has them"""
+    born_apart = pair.unequal(_birth(pair)) if _birth(pair) else _unlike(pair, None)
+    return (pair.similarity(_given_name(pair)) < 0.35) & born_apart & _unlike(pair, _number(pair))
 
 
 @lfkit.rule(NON_MATCH)

@@ -30,5 +30,5 @@ def same_title_authors_and_year(pair: Items) -> Condition:
 
 @lfkit.rule(NON_MATCH)
 def other_year(pair: Items) -> Condition:
-    """the years differ"""
-    return pair.unequal(_year(pair))
+    """the years differ, and the titles are not the same"""
+    return pair.unequal(_year(pair)) & (pair.similarity(_title(pair)) < 0.9)

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from lfkit.arrays import Floats, Ints
@@ -59,7 +60,10 @@ class BootstrappedForest:
 
         logistic = LogisticRegression(C=2, solver="newton-cholesky", warm_start=True)
         for _ in range(ROUNDS):
-            logistic.fit(*_examples(terms.astype(float), teacher[items], weights))
+            with warnings.catch_warnings():
+                # A warm start can be at the optimum already, where the line search finds nothing to improve.
+                warnings.simplefilter("ignore", ConvergenceWarning)
+                logistic.fit(*_examples(terms.astype(float), teacher[items], weights))
             self.slopes_, self.intercept_ = logistic.coef_[0].astype(np.float32), float(logistic.intercept_[0])
             teacher = constrain(belief_of(self._smooth_odds(evidence, verdict, odds)))[:, 1]
         self.forest_ = RandomForestClassifier(

@@ -92,7 +92,7 @@ class UnsupervisedMatcher:
 
         self.decisive_: dict[str, float] = {}
         for at, (name, field) in enumerate(self.records_.fields.items()):
-            if field.is_year and self.scales_[at] == 1:
+            if field.is_year:
                 self.decisive_[name] = OTHER_NUMBER * reliability[at]
             elif field.is_discrete:
                 # A count or a date may be part of what a thing is, or change from day to day.
@@ -164,6 +164,6 @@ class UnsupervisedMatcher:
 def _scale(field: Field, among_closest: Floats) -> float:
     """Return the factor that makes a typical match agree on a number which drifts, such as an age or a price."""
     known = among_closest[~np.isnan(among_closest)]
-    typical = float(np.median(known)) if field.kind == Kind.NUMBER and len(known) >= 10 else 1
+    typical = float(np.median(known)) if field.kind == Kind.NUMBER and not field.is_year and len(known) >= 10 else 1
     steady = (np.abs(known - typical) < 0.06).sum() > 0.4 * len(known)
     return 1 / typical if typical > (0.3 if steady else 0.5) else 1

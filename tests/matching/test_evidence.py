@@ -127,7 +127,7 @@ def test_a_rule_set_abstains_where_its_columns_are_missing(name):
     [
         ("person", "GivenName LastName DOB", ["Ann Lee 1990-01-31", "Anne Lee 1990-01-31"], "same_name_and_birth_date"),
         ("person", "first_name surname born", ["Ann Lee 1990-01-31", "Bob Lee 1988-05-02"], "relatives"),
-        ("publication", "Title Year", ["Mining 1999", "Mining 2001"], "other_year"),
+        ("publication", "Title Year", ["Mining 1999", "Minting 2001"], "other_year"),
         ("organization", "Company Tel", ["Acme 555-0101", "ACME 5550101"], "same_name_and_contact"),
         ("product", "Name MPN", ["Kettle KX-200", "Kettle PQ-977"], "other_model"),
     ],

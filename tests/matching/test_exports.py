@@ -109,3 +109,8 @@ def test_columns_paired_crosswise_or_of_unlike_types_are_fused_rightly(customers
 def test_numbered_names_are_not_alike():
     names = pd.Series(range(200)).astype(str)
     assert count_clusters(pd.DataFrame({"name": "Customer " + names, "email": "c" + names + "@example.org"})) == 200
+
+
+def test_a_yearly_column_is_not_one_paper(customers):
+    titles = "Notes from the editor " + customers["name"][:40].repeat(2).reset_index(drop=True)
+    assert count_clusters(pd.DataFrame({"title": titles, "year": 1980 + np.arange(80) // 4 + np.arange(80) % 2})) == 80
