@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import expit, logit
 
 from lfkit.arrays import Floats, Ints
-from lfkit.learning.ensemble import written_verdict
 from lfkit.learning.odds import belief_of, log_odds
 from lfkit.learning.sampling import weighted_sample
 from lfkit.learning.stage import Constraint, Evidence
@@ -38,7 +37,7 @@ class LatentClasses:
         self.random_state = random_state
 
     def fit(self, evidence: Evidence, belief: Floats, labels: Ints, constrain: Constraint) -> Self:
-        self.fitted_ = len(belief) >= FEWEST_ITEMS
+        self.fitted_ = len(belief) >= FEWEST_ITEMS and bool(self.cuts)
         if not self.fitted_:
             return self
         rng = np.random.default_rng(self.random_state)
@@ -48,7 +47,7 @@ class LatentClasses:
         plausible = expit(2 * (odds - cut)) + 0.02
         items, weights = weighted_sample(plausible, SAMPLE, rng)
         weights = (weights * plausible[items]).astype(np.float32)
-        levels, feature_of = self._levels(evidence, written_verdict(evidence), items)
+        levels, feature_of = self._levels(evidence, items)
         same_feature = (feature_of[:, None] == feature_of).astype(np.float32)
 
         order = np.argsort(odds[items], kind="stable")
@@ -70,20 +69,18 @@ class LatentClasses:
     def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:
         if not self.fitted_:
             return belief
-        verdict = written_verdict(evidence)
 
         def by_group(chunk: slice) -> Floats:
-            memberships = self._memberships(self._levels(evidence, verdict, chunk)[0])
+            memberships = self._memberships(self._levels(evidence, chunk)[0])
             return np.asarray((self.positive_[:, None] @ memberships).mean(axis=0)[0])
 
         positive = np.clip(np.concatenate(in_chunks(by_group, len(belief), 10_000)), 1e-4, 1 - 1e-4)
         return belief_of(logit(positive) + log_odds(belief))
 
-    def _levels(self, evidence: Evidence, verdict: Floats, items: Ints | slice) -> tuple[Floats, Ints]:
+    def _levels(self, evidence: Evidence, items: Ints | slice) -> tuple[Floats, Ints]:
         """Return levels by items, 1 where the item has the level, and each level's feature. NaN has no level."""
         names = list(evidence.feature_names)
         views = [(evidence.features[items, names.index(name)], cuts) for name, cuts in self.cuts.items()]
-        views.append((verdict[items], (-0.5, 0.5)))
         levels = []
         for values, cuts in views:
             reached = values >= np.array([-np.inf, *cuts, np.inf], np.float32)[:, None]
