@@ -1,4 +1,4 @@
-"""Bold rules for products, whose variants read alike and differ in a model number."""
+"""Bold rules for products, which their barcodes and model numbers identify."""
 
 import lfkit
 from lfkit import MATCH, NON_MATCH, Condition, Items
@@ -26,8 +26,8 @@ def same_model(pair: Items) -> Condition:
 
 @lfkit.rule(NON_MATCH)
 def other_model(pair: Items) -> Condition:
-    """the model numbers clearly differ"""
-    return pair.unequal(_model(pair))
+    """the model numbers clearly differ, and the titles are not much alike"""
+    return pair.unequal(_model(pair)) & (pair.similarity(_title(pair)) < 0.4)
 
 
 @lfkit.rule(NON_MATCH)

@@ -1,4 +1,4 @@
-"""Bold rules for publications, where a conference paper and its journal version are two things."""
+"""Bold rules for publications, which a title, its authors and a year identify."""
 
 import lfkit
 from lfkit import MATCH, NON_MATCH, Condition, Items

@@ -129,7 +129,7 @@ def test_a_rule_set_abstains_where_its_columns_are_missing(name):
         ("person", "first_name surname born", ["Ann Lee 1990-01-31", "Bob Lee 1988-05-02"], "relatives"),
         ("publication", "Title Year", ["Mining 1999", "Minting 2001"], "other_year"),
         ("organization", "Company Tel", ["Acme 555-0101", "ACME 5550101"], "same_name_and_contact"),
-        ("product", "Name MPN", ["Kettle KX-200", "Kettle PQ-977"], "other_model"),
+        ("product", "Name MPN", ["Kettle KX-200", "Toaster PQ-977"], "other_model"),
     ],
 )
 @pytest.mark.filterwarnings("ignore::lfkit.LfkitWarning")
