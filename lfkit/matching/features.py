@@ -22,7 +22,9 @@ def compare(records: Records, first: Ints, second: Ints) -> dict[str, Floats]:
     for start in range(0, max(len(first), 1), PAIRS_AT_ONCE):
         chunk = slice(start, start + PAIRS_AT_ONCE)
         for name, values in _compare(records, first[chunk], second[chunk]).items():
-            features.setdefault(name, np.empty(len(first), np.float32))[chunk] = values
+            if name not in features:
+                features[name] = np.empty(len(first), np.float32)
+            features[name][chunk] = values
     return features
 
 

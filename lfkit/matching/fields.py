@@ -103,10 +103,12 @@ class Field:
         """Whether these are dates or whole numbers, which are either the same or not."""
         return self.kind == Kind.DATE or (self.kind == Kind.NUMBER and (self.values["number"] % 1 == 0).all())
 
-    @property
+    @cached_property
     def is_year(self) -> bool:
+        if self.kind != Kind.NUMBER:
+            return False
         years = bare_years(self.values["words"]).is_not_null().to_numpy()
-        return self.kind == Kind.NUMBER and bool(years @ self.counts > 0.8 * self.counts.sum())
+        return bool(years @ self.counts > 0.8 * self.counts.sum())
 
     @cached_property
     def _unseen(self) -> float:
@@ -176,5 +178,7 @@ def _parsed(spellings: pl.Series, kind: Kind, other_table: pl.Series) -> pl.Data
 
 
 def _either(tell: Callable[[pl.Series], bool | None], own: pl.Series, other: pl.Series) -> bool | None:
-    told = None if own is other else tell(own)
-    return told if told is not None or own is other else tell(other)
+    if own is other:
+        return None  # one table, which the parser judges for itself
+    told = tell(own)
+    return tell(other) if told is None else told
