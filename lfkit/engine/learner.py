@@ -8,9 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.exceptions import NotFittedError
-from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
 from lfkit.crowd.log import Entry
@@ -22,6 +20,7 @@ from lfkit.engine.explanation import Explanation
 from lfkit.engine.frames import FrameTask, class_names, class_numbers, is_matrix
 from lfkit.engine.interview import Interview
 from lfkit.engine.mining import learn_rules, mine_candidates
+from lfkit.engine.model import gather
 from lfkit.engine.refining import STRATEGIES, ask_in_rounds, play_crowdgame
 from lfkit.engine.settling import conclude, settled_labels
 from lfkit.engine.state import Recipe, State
@@ -33,8 +32,7 @@ from lfkit.learning.end_model import EndModel
 from lfkit.learning.gan import GAN
 from lfkit.learning.label_model import LabelModel
 from lfkit.learning.observations import Observations
-from lfkit.learning.stage import UNKNOWN, Evidence, Stage
-from lfkit.rules.apply import apply_rules
+from lfkit.learning.stage import UNKNOWN, Stage
 from lfkit.rules.export import Constructible, Exportable, export_rules
 from lfkit.rules.loading import load_rules
 
@@ -76,6 +74,8 @@ class RuleLearner:
         The belief after each stage, and the last one with each item's own answers and labels, before rivals compete.
     labels_, settled_
         The known labels, alone and with the hard votes, and -1 elsewhere.
+    model_
+        The fitted rules and stages, which judge new items.
     answers_
         The answers that `refine` used.
     stopped_
@@ -179,25 +179,12 @@ class RuleLearner:
     def predict_proba(self, data: Any, *, features: Any = None) -> Floats:
         """Return items by classes, for new data of the kind given to `fit`."""
         task = self._like_fitted(data, features)
-        evidence = self.gather(task)
-        return conclude(task, last(self.trace(evidence)), self.settle(task, evidence))
+        evidence = self.model_.gather(task, self.n_jobs)
+        return conclude(task, last(self.model_.trace(evidence)), self.model_.settle(task, evidence))
 
     def predict(self, data: Any, *, features: Any = None) -> Ints:
         """Return each new item's class number."""
         return decide(self.predict_proba(data, features=features), self.threshold_)
-
-    def gather(self, task: Task) -> Evidence:
-        """Apply the fitted rules to any task's items."""
-        return self._gather(task, self._fitted().rules)
-
-    def trace(self, evidence: Evidence) -> dict[str, Floats]:
-        """Return the belief after each stage, judging each item alone."""
-        state = self._fitted()
-        return state.corrected(evidence, state.chain.trace(evidence))
-
-    def settle(self, task: Task, evidence: Evidence, labels: Ints | None = None) -> Ints:
-        """Return each item's known label, or else its hard vote, or else -1. Refuse hard votes that conflict."""
-        return settled_labels(task, self._fitted().rules, evidence.votes, labels)
 
     def rule_summary(self) -> pd.DataFrame:
         """Return a row for each rule: its label, coverage, conflicts, precision, confidence and origin."""
@@ -218,13 +205,13 @@ class RuleLearner:
             raise InputError(f"there is no item {item!r}; give a position from 0 to {size - 1}")
         if task is None:
             return reports.explain_fitted(state, item)
-        return reports.explain_new(state, task, self.gather(task), item)
+        return reports.explain_new(state.model, task, item)
 
     def _start(self, task: Task, labels: Ints | None) -> State:
         """Fit to the written and proposed rules, with nothing mined and no answers."""
         taken = {rule.name for rule in self.written_}
         rules = [*self.written_, *(rule for rule in task.propose_rules() if rule.name not in taken)]
-        evidence, recipe = self._gather(task, rules), self._recipe(task)
+        evidence, recipe = gather(task, rules, len(self.written_), self.n_jobs), self._recipe(task)
         labels = evidence.votes.checked_labels(labels)
         settled = settled_labels(task, rules, evidence.votes, labels)
         chain, unheard = Chain(recipe.aggregator, {}, np.arange(len(rules))), Observations([], [], len(task.classes))
@@ -238,15 +225,6 @@ class RuleLearner:
         aggregator = LabelModel() if self.aggregator is None else as_aggregator(self.aggregator)
         gan = self.gan or GAN(random_state=self.random_state)
         return Recipe(aggregator, stages, gan, self.n_jobs, self.random_state)
-
-    def _gather(self, task: Task, rules: Sequence[LabelingFunction]) -> Evidence:
-        votes = apply_rules(rules, task.items, len(task.classes), n_jobs=self.n_jobs)
-        if not isinstance(task, FrameTask) or task.features.shape[1]:
-            return Evidence(votes, len(self.written_), task.features, task.feature_names, task.unsupervised())
-        # With nothing else to go on, answers teach how far to trust each vote.
-        cast = sparse.hstack([votes.for_class(label) for label in range(votes.n_classes)], "csr", np.float32)
-        names = [f"{rule.name}: {name}" for name in task.classes for rule in rules]
-        return Evidence(votes, len(self.written_), cast, names)
 
     def _like_fitted(self, data: Any, features: Any) -> Task:
         fitted = self._fitted().task
@@ -263,6 +241,7 @@ class RuleLearner:
 
     def _publish(self, state: State) -> Self:
         self.state_: State = state
+        self.model_ = state.model
         self.task_, self.rules_, self.evidence_ = state.task, list(state.rules), state.evidence
         self.labels_, self.settled_, self.classes_ = state.labels, state.settled, list(state.task.classes)
         self.aggregator_, self.stages_, self.correction_ = state.chain.aggregator, state.chain.stages, state.correction

@@ -7,11 +7,12 @@ from lfkit.arrays import Floats, Ints
 from lfkit.engine.chain import last
 from lfkit.engine.explanation import Explanation, FiredRule
 from lfkit.engine.interview import sentence
-from lfkit.engine.settling import conclude, is_hard, settled_labels
+from lfkit.engine.model import Model
+from lfkit.engine.settling import conclude, is_hard
 from lfkit.engine.state import State
 from lfkit.engine.task import Task
 from lfkit.learning.cut import decide
-from lfkit.learning.stage import UNKNOWN, Evidence
+from lfkit.learning.stage import UNKNOWN
 from lfkit.rules.summary import rule_summary
 
 
@@ -37,43 +38,44 @@ def explain_fitted(state: State, item: int) -> Explanation:
     cause = None
     if state.labels[item] != UNKNOWN:
         cause = "a known label"
-    elif not _hard_rule(state, votes):
+    elif not _hard_rule(state.model, votes):
         agreed = (answer.item == item and answer.label == state.decisions[item] for answer in state.heard.on_items)
         cause = "an answer" if state.settled[item] != UNKNOWN or any(agreed) else None
-    return _explain(state, state.task.question(item).card.key, votes, beliefs, state.probabilities[item], cause)
+    return _explain(state.model, state.task, item, votes, beliefs, state.probabilities[item], cause)
 
 
-def explain_new(state: State, task: Task, evidence: Evidence, item: int) -> Explanation:
+def explain_new(model: Model, task: Task, item: int) -> Explanation:
     """Explain an item of another task."""
-    beliefs = state.corrected(evidence, state.chain.trace(evidence))
-    final = conclude(task, last(beliefs), settled_labels(task, state.rules, evidence.votes))[item]
+    evidence = model.gather(task)
+    beliefs = model.trace(evidence)
+    final = conclude(task, last(beliefs), model.settle(task, evidence))[item]
     votes = evidence.votes.of_items(np.array([item])).dense()[0]
     own = {name: belief[item] for name, belief in beliefs.items()}
-    return _explain(state, task.question(item).card.key, votes, own, final, None)
+    return _explain(model, task, item, votes, own, final, None)
 
 
-def _hard_rule(state: State, votes: Ints) -> str | None:
-    fired = (state.rules[rule] for rule in np.flatnonzero(votes >= 0).tolist())
+def _hard_rule(model: Model, votes: Ints) -> str | None:
+    fired = (model.rules[rule] for rule in np.flatnonzero(votes >= 0).tolist())
     return next((f"the hard rule {rule.name!r}" for rule in fired if is_hard(rule)), None)
 
 
 def _explain(
-    state: State, key: tuple[str, ...], votes: Ints, beliefs: dict[str, Floats], final: Floats, cause: str | None
+    model: Model, task: Task, item: int, votes: Ints, beliefs: dict[str, Floats], final: Floats, cause: str | None
 ) -> Explanation:
-    classes, skipped = state.task.classes, int(state.task.has_none)
+    classes, skipped = task.classes, int(task.has_none)
     about = skipped + int(final[skipped:].argmax())
-    label, alone = decide(np.array([final, last(beliefs)]), state.threshold)
+    label, alone = decide(np.array([final, last(beliefs)]), model.threshold)
     fired = [
         FiredRule(rule.name, classes[vote], float(precision), sentence(rule, classes))
-        for rule, vote, precision in zip(state.rules, votes, state.precision, strict=True)
+        for rule, vote, precision in zip(model.rules, votes, model.precision, strict=True)
         if vote >= 0
     ]
     return Explanation(
-        key=key,
+        key=task.question(item).card.key,
         label=classes[label],
         about=classes[about],
         probability=float(final[about]),
         beliefs={name: float(belief[about]) for name, belief in beliefs.items()},
         rules=tuple(sorted(fired, key=lambda rule: -np.nan_to_num(rule.precision))),
-        settled_by=cause or _hard_rule(state, votes) or ("the models" if label == alone else "related items"),
+        settled_by=cause or _hard_rule(model, votes) or ("the models" if label == alone else "related items"),
     )

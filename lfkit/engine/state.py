@@ -11,6 +11,7 @@ from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
 from lfkit.engine.chain import Chain, last
+from lfkit.engine.model import Model, corrected
 from lfkit.engine.settling import calibrating, conclude, impose
 from lfkit.engine.task import Heeded, Task
 from lfkit.learning.aggregators import Aggregator
@@ -18,8 +19,6 @@ from lfkit.learning.correction import Correction
 from lfkit.learning.cut import best_cut, decide
 from lfkit.learning.observations import Observations
 from lfkit.learning.stage import UNKNOWN, Evidence, Stage
-
-ANSWERS = "answers"
 
 
 @dataclass(frozen=True)
@@ -78,12 +77,7 @@ class State:
     @cached_property
     def beliefs(self) -> dict[str, Floats]:
         """The belief after each stage, with each item judged alone."""
-        return self.corrected(self.evidence, self.chain_beliefs)
-
-    def corrected(self, evidence: Evidence, beliefs: dict[str, Floats]) -> dict[str, Floats]:
-        if self.correction is None:
-            return beliefs
-        return beliefs | {ANSWERS: self.correction.predict_proba(evidence, last(beliefs))}
+        return corrected(self.correction, self.evidence, self.chain_beliefs)
 
     @cached_property
     def belief(self) -> Floats:
@@ -119,3 +113,7 @@ class State:
     @cached_property
     def precision(self) -> Floats:
         return self.evidence.votes.precision(self.probabilities)
+
+    @cached_property
+    def model(self) -> Model:
+        return Model(self.rules, self.evidence.n_written, self.chain, self.correction, self.threshold, self.precision)

@@ -104,7 +104,7 @@ def _vetoed(task: PairTask, learner: RuleLearner, labels: Ints) -> tuple[Ints, I
     first, second = distinct_pairs(task.records, [blocks.pairs(task.records.size)])
     unseen = task.positions(first, second) < 0
     implied = task.of_pairs(first[unseen], second[unseen])
-    vetoed = learner.settle(implied, learner.gather(implied)) == NON_MATCH
+    vetoed = learner.model_.settle(implied, learner.model_.gather(implied)) == NON_MATCH
     return implied.first[vetoed], implied.second[vetoed]
 
 
