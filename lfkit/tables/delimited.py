@@ -1,30 +1,50 @@
 """CSV and its relatives, in whichever dialect they were saved."""
 
 import csv
+import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import Any
+from typing import Any, BinaryIO
 
 import polars as pl
 
 from lfkit.errors import InputError
-from lfkit.tables.formulas import unescape_formulas
 from lfkit.tables.frames import MAX_CELL_LENGTH, check_width
-from lfkit.tables.grid import SAMPLE_ROWS, header_position, with_header
+from lfkit.tables.grid import SAMPLE_ROWS, header_position
 
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"
 _BACKSLASHED = {"escapechar": "\\"}
+_BLOCK = 2**20  # bytes
 
 Dialect = dict[str, Any]  # keywords of csv.reader
 
 
+def read_standard(file: BinaryIO) -> pl.DataFrame | None:
+    """The cells from the header down, if the file is standard CSV in UTF-8, which polars reads without a copy."""
+    with suppress(UnicodeDecodeError, pl.exceptions.PolarsError):
+        head = b"".join(islice(file, 2 * SAMPLE_ROWS)).decode("utf-8-sig")
+        dialect, lines_above = _layout(head)
+        if head.strip() and dialect.keys() == {"delimiter"} and _is_standard(file, dialect["delimiter"]):
+            file.seek(0)
+            return pl.read_csv(
+                file, has_header=False, infer_schema=False, separator=dialect["delimiter"], skip_lines=lines_above
+            )
+    return None
+
+
 def read_delimited(text: str, *, verbatim: bool = False) -> pl.DataFrame:
-    """The table in ``text``, every cell as a string. If ``verbatim``, the untidied grid from the header down."""
+    """The cells from the header down, as strings. If ``verbatim``, a blank line is told from a row of blanks."""
     if not text or text.isspace():
         raise InputError("the file is empty. A table needs at least a line of column names.")
+    cells = None if verbatim else read_standard(io.BytesIO(text.encode()))
+    return _read_by_line(text, *_layout(text)) if cells is None else cells
+
+
+def _layout(text: str) -> tuple[Dialect, int]:
+    """The dialect, and how many lines lie above the header."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
     separators, skipped = _SEPARATORS, 0
     if hint := re.match(r'"?sep=([^\w"\n])"?(\r\n?|\n)', text):  # Excel's way to name the separator
@@ -36,11 +56,7 @@ def read_delimited(text: str, *, verbatim: bool = False) -> pl.DataFrame:
     check_width(len(names))
     if len(names) > 1 and all(name.startswith(" ") for name in names[1:]):
         dialect["skipinitialspace"] = True
-    body = text[sum(map(len, islice(_lines(text), starts[header]))) :]
-    cells = None if verbatim else _read_quickly(body, dialect)  # polars can't tell a blank line from a row of blanks
-    if cells is None:
-        cells = _read_by_line(body, dialect, skipped + starts[header])
-    return cells if verbatim else unescape_formulas(with_header(cells))
+    return dialect, skipped + starts[header]
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -92,22 +108,23 @@ def _is_one_value(line: str) -> bool:
     return bool(re.match('[^,;|\t"]*[,;|] ', line)) or not any(map(str.isalpha, line))
 
 
-def _read_quickly(text: str, dialect: Dialect) -> pl.DataFrame | None:
-    """The cells of standard CSV. polars misreads stray quotes, and doesn't name the line of a row that is too long."""
-    if dialect.keys() != {"delimiter"}:
-        return None
-    if '"' in text or "\r" in text:
-        edge = f"\\x{{{ord(dialect['delimiter']):x}}}"
-        cell = rf'(?:(?:"[^"]*")+|[^"\r\n{edge}]*)'
-        if not pl.Series([text]).str.contains(rf"^{cell}(?:(?:{edge}|\r?\n){cell})*$").item():
-            return None
-    with suppress(pl.exceptions.PolarsError):
-        return pl.read_csv(text.encode(), has_header=False, infer_schema=False, separator=dialect["delimiter"])
-    return None
+def _is_standard(file: BinaryIO, separator: str) -> bool:
+    """Whether quotes enclose whole cells only. polars misreads stray ones, lone returns and UTF-16."""
+    edge = f"\\x{{{ord(separator):x}}}"
+    cell = rf'(?:(?:"[^"]*")+|[^"\r\n\x00{edge}]*)'
+    file.seek(0)
+    in_quotes = False
+    while block := file.read(_BLOCK) + file.readline():
+        if any(sign in block for sign in b'"\r\x00'):
+            text = '"' * in_quotes + block.decode("utf-8-sig")
+            in_quotes = block.count(b'"') % 2 != in_quotes
+            if not pl.Series([text + '"' * in_quotes]).str.contains(rf"^{cell}(?:(?:{edge}|\r?\n){cell})*$").item():
+                return False
+    return not in_quotes
 
 
 def _read_by_line(text: str, dialect: Dialect, lines_above: int) -> pl.DataFrame:
-    reader = csv.reader(_lines(text), strict=True, **dialect)
+    reader = csv.reader(islice(_lines(text), lines_above, None), strict=True, **dialect)
     rows: list[list[str]] = []
     line = lines_above + 1
     try:

@@ -43,8 +43,13 @@ def check_width(columns: int) -> None:
 
 
 def blanks_as_null(frame: pl.DataFrame) -> pl.DataFrame:
-    cells = [pl.nth(at) for at, dtype in enumerate(frame.dtypes) if dtype == pl.String]
-    return frame.with_columns(pl.when(cell.str.strip_chars_start() != "").then(cell) for cell in cells)
+    blank = [at for at, column in enumerate(frame) if column.dtype == pl.String and _has_blanks(column)]
+    return frame.with_columns(pl.when(pl.nth(at).str.strip_chars_start() != "").then(pl.nth(at)) for at in blank)
+
+
+def _has_blanks(text: pl.Series) -> bool:
+    suspects = text.filter((text < "!") | (text > "~"))  # comparing is far cheaper than stripping
+    return not suspects.is_empty() and "" in suspects.str.strip_chars_start()
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

@@ -56,22 +56,12 @@ def find_kind(values: pl.Series) -> Kind:
     >>> str(find_kind(pl.Series(["$12.50", "1,200", None]))), str(find_kind(pl.Series(["02134", "90210"])))
     ('number', 'code')
     """
-    distinct = values.drop_nulls().unique()
-    if distinct.is_empty():
+    sample = _sample(values.drop_nulls())
+    if sample.is_empty():
         return Kind.TEXT
-    sample = distinct.gather(distinct.hash().arg_sort().head(_SAMPLE)).str.strip_chars()
-    # Weighted by use, or a few hundred misspellings would outvote the twenty values that fill the column.
-    sample = values.filter(values.is_in(sample.implode())) if len(distinct) <= _SAMPLE else sample
-    sample = sample.sort().gather_every(len(sample) // _SAMPLE + 1)
+    if _share(sample.str.contains(r"\d")) >= _NEARLY_ALL and (kind := _kind_of_figures(sample)):
+        return kind
     words = sample.str.count_matches(r"\S+")
-
-    if _share(parse_places(sample)["latitude"].is_not_null()) >= _NEARLY_ALL:
-        return Kind.PLACE
-    dates = _share(parse_dates(sample)["month"].is_between(1, 12))
-    if dates >= 0.3 and dates + _share(bare_years(sample).is_not_null()) >= _NEARLY_ALL:
-        return Kind.DATE
-    if _share(parse_numbers(sample).is_not_null()) >= _NEARLY_ALL:
-        return Kind.CODE if _are_serial_numbers(sample) else Kind.NUMBER
     is_code = sample.str.contains(r"\d|@") & ((words == 1) | ~sample.str.contains(r"\p{L}{4}"))
     if _share(is_code & (words <= 4)) >= 0.6:
         return Kind.CODE
@@ -84,6 +74,28 @@ def find_kind(values: pl.Series) -> Kind:
 def bare_years(values: pl.Series) -> pl.Series:
     """Return the year where a value is nothing else, and null elsewhere."""
     return values.str.extract(r"^\s*((?:1[5-9]|20)\d\d)\s*$").cast(pl.Int16)
+
+
+def _sample(values: pl.Series) -> pl.Series:
+    """At most `_SAMPLE` values, the same whatever their order."""
+    if len(values) > _SAMPLE:
+        distinct = values.filter(values.hash() < 2**64 // len(values) * min(4 * _SAMPLE, len(values) - 1)).unique()
+        if len(distinct) <= _SAMPLE:
+            distinct = values.unique()
+        if len(distinct) > _SAMPLE:
+            values = distinct.gather(distinct.hash().arg_sort().head(_SAMPLE))
+        else:  # Weighted by use, or a few hundred misspellings would outvote the twenty values that fill the column.
+            values = values.sort().gather_every(len(values) // _SAMPLE + 1)
+    return values.str.strip_chars()
+
+
+def _kind_of_figures(sample: pl.Series) -> Kind | None:
+    dates = _share(parse_dates(sample)["month"].is_between(1, 12))
+    if dates >= 0.3 and dates + _share(bare_years(sample).is_not_null()) >= _NEARLY_ALL:
+        return Kind.DATE
+    if _share(parse_numbers(sample).is_not_null()) >= _NEARLY_ALL:
+        return Kind.CODE if _are_serial_numbers(sample) else Kind.NUMBER
+    return Kind.PLACE if _share(parse_places(sample)["latitude"].is_not_null()) >= _NEARLY_ALL else None
 
 
 def _are_serial_numbers(sample: pl.Series) -> bool:

@@ -3,6 +3,9 @@
 Nothing here raises on a value: what can't be read is null.
 """
 
+import re
+from collections.abc import Callable
+
 import polars as pl
 
 from lfkit.tables.frames import as_text
@@ -12,6 +15,7 @@ _LONGEST_VALUE = 100  # bytes; prose is not worth a look
 _CURRENCY = (
     r"(?:[a-z]{0,2}\p{Sc}|usd|eur|gbp|jpy|cny|rmb|chf|cad|aud|nzd|inr|brl|mxn|sek|nok|dkk|pln|czk|kr\.?|zł|円|元)"
 )
+_PLAIN_NUMBER = r"-?[0-9]+(?:\.(?:[0-9]{1,2}|[0-9]{4,}))?"  # with three decimals, the point may group thousands
 _POINT_NUMBER = r"[+-]?(?:(?:[1-9]\d{0,2}(?:[, ']\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|\d+)(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?"
 _COMMA_NUMBER = r"[+-]?(?:(?:[1-9]\d{0,2}(?:[. ']\d{3})+|\d+)(?:,\d*)?|,\d+)(?:e[+-]?\d+)?"
 
@@ -34,7 +38,11 @@ _MONTHS = {name: str(number) for number, names in enumerate(_MONTH_NAMES, 1) for
 _MONTH = f"(?<month>{'|'.join(_MONTHS)})"
 _WEEKDAY = r"^(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b[., ]*"
 _ZONE = r"(?:z|utc|[a-z]{1,3}t)? ?(?:[+-]\d\d:?\d*)?"
-_TIME = r"(?:t|,? (?:at )?)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]\.?m\.?)? ?" + _ZONE + "$"
+_CLOCK = r"(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d)(?:[.,]\d+)?)? ?(?:(?<half>[ap])\.?m\.?)?"
+_TIME = f"(?:t|,? (?:at )?){_CLOCK} ?{_ZONE}$"
+_ISO_DATE = (
+    r"[12][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?(?:Z|[+-][0-9:]{5})?)?"
+)
 _YEAR, _DAY, _GAP = r"(?<year>[12]\d{3})", r"(?<day>\d\d?)(?:st|nd|rd|th|er)?", r"(?:[ ,./-]| de | of )"
 _ANY_YEAR = r"'?(?<year>[12]\d{3}|\d\d)"
 _DATE_FORMS = (
@@ -58,6 +66,8 @@ _PLACE_FORMS = (
     rf"[(\[]? ?(?<latitude>{_DECIMAL_DEGREES})°? ?(?<north>[ns])?[,;| ] ?"
     rf"(?<longitude>{_DECIMAL_DEGREES})°? ?(?<east>[ew])? ?[)\]]?",
 )
+
+_Reader = Callable[[pl.Series], pl.DataFrame]
 
 
 def parse_numbers(values: pl.Series, *, decimal_comma: bool | None = None) -> pl.Series:
@@ -96,7 +106,7 @@ def decimal_comma(values: pl.Series) -> bool | None:
     return _prevails(comma.count(), point.count())
 
 
-def parse_dates(values: pl.Series, *, day_first: bool | None = None) -> pl.DataFrame:
+def parse_dates(values: pl.Series, *, day_first: bool | None = None, with_time: bool = False) -> pl.DataFrame:
     """Read dates into the integer columns year, month and day.
 
     An impossible date is kept as typed, since a typo is evidence too, unless a long column has more of those than
@@ -107,25 +117,28 @@ def parse_dates(values: pl.Series, *, day_first: bool | None = None) -> pl.DataF
     values : polars.Series
     day_first : bool, optional
         Whether 01/02/2024 is in February. By default as `day_first` finds, and day first where it can't tell.
+    with_time : bool
+        Add the column second: the second of the day as written, whatever the zone. It is null where there is no
+        time, and at midnight, which is how many programs write a date alone.
 
     Examples
     --------
     >>> parse_dates(pl.Series(["1848-03-70", "Oct 1999", "10/30/99", "soon"])).rows()
     [(1848, 3, 70), (1999, 10, None), (1999, 10, 30), (None, None, None)]
+    >>> parse_dates(pl.Series(["1999-10-30 1:00 PM", "1999-10-30T00:00:00"]), with_time=True).rows()
+    [(1999, 10, 30, 46800), (1999, 10, 30, None)]
     """
-    parts = _date_parts(values)
-    if day_first is None:
-        day_first = _day_comes_first(parts) is not False
-    day, month = (pl.col("first"), pl.col("second")) if day_first else (pl.col("second"), pl.col("first"))
-    swapped = (month > 12) & (day <= 12)  # one value in the other order, as after a merge of two exports
-    dates = parts.select(
-        "year",
-        month=pl.coalesce("month", pl.when(swapped).then(day).otherwise(month)),
-        day=pl.coalesce("day", pl.when(swapped).then(month).otherwise(day)),
-    )
-    possible = dates["month"].is_between(1, 12) & dates["day"].fill_null(1).is_between(1, 31)
-    if (~possible).sum() > max(possible.sum(), _FEW_TYPOS):  # these are codes, such as 20004711 or 12-34-56
-        return dates.select(pl.when(possible).then(pl.all()))
+    text = as_text(values)
+    dates = _date_parts(text)
+    if dates["first"].count():
+        dates = _in_order(dates, _day_comes_first(dates) is not False if day_first is None else day_first)
+    dates = dates["year", "month", "day"]
+    if with_time:
+        dates.insert_column(dates.width, _where(_seconds(text), dates["year"].is_not_null()).alias("second"))
+    if len(dates) > _FEW_TYPOS:
+        possible = dates["month"].is_between(1, 12) & dates["day"].fill_null(1).is_between(1, 31)
+        if (~possible).sum() > max(possible.sum(), _FEW_TYPOS):  # these are codes, such as 20004711 or 12-34-56
+            return dates.select(pl.when(possible).then(pl.all()))
     return dates
 
 
@@ -137,7 +150,7 @@ def day_first(values: pl.Series) -> bool | None:
     >>> day_first(pl.Series(["01/02/2024", "01/30/2024"])), day_first(pl.Series(["01/02/2024"]))
     (False, None)
     """
-    return _day_comes_first(_date_parts(values))
+    return _day_comes_first(_date_parts(as_text(values)))
 
 
 def parse_places(values: pl.Series) -> pl.DataFrame:
@@ -164,7 +177,7 @@ def _plain(values: pl.Series) -> pl.Series:
 
 
 def _where(values: pl.Series, keep: pl.Series) -> pl.Series:
-    return pl.select(pl.when(keep).then(values)).to_series()
+    return values if keep.all(ignore_nulls=False) else pl.select(pl.when(keep).then(values)).to_series()
 
 
 def _matching(text: pl.Series, pattern: str) -> pl.Series:
@@ -175,34 +188,58 @@ def _prevails(count: float, rival: float) -> bool | None:
     return None if count == rival else count > rival
 
 
-def _both_readings(values: pl.Series) -> tuple[pl.Series, pl.Series]:
+def _read(text: pl.Series, common: str, quickly: _Reader, carefully: _Reader) -> pl.DataFrame:
+    """Read the values that have the ``common`` form quickly, and each other spelling carefully, once."""
+    is_common = text.str.contains(f"^(?:{common})$")
+    parts = quickly(_where(text, is_common))
+    if is_common.all():
+        return parts
+    rest = text.filter(~is_common).to_frame("text")
+    spellings = rest.unique()
+    found = rest.join(spellings.hstack(carefully(_plain(spellings["text"]))), "text", "left", maintain_order="left")
+    rows = (~is_common).arg_true()
+    return pl.DataFrame([column.scatter(rows, found[column.name]) for column in parts])
+
+
+def _both_readings(values: pl.Series) -> list[pl.Series]:
     """The numbers as read with a decimal comma, and with a decimal point."""
+    return _read(as_text(values), _PLAIN_NUMBER, _plain_numbers, _written_numbers).get_columns()
+
+
+def _plain_numbers(text: pl.Series) -> pl.DataFrame:
+    numbers = text.cast(pl.Float64)
+    return pl.DataFrame({"comma": _where(numbers, ~text.str.contains(".", literal=True)), "point": numbers})
+
+
+def _written_numbers(text: pl.Series) -> pl.DataFrame:
     text = (
-        _plain(values)
-        .str.replace_many({"\u2212": "-", "\u2013": "-", "’": "'"})
+        text.str.replace_many({"\u2212": "-", "\u2013": "-", "’": "'"})
         .str.replace(r"^\((.*)\)$|^([^-]*\d)-$", "-$1$2")  # accountants' negatives
         .str.replace(rf"^([+-]?) ?{_CURRENCY} ?", "$1")
         .str.replace(rf"(?:[.,]-)? ?(?:{_CURRENCY}|%)?$", "")
     )
     comma = _matching(text, _COMMA_NUMBER).str.replace_all("[. ']", "").str.replace(",", ".", literal=True)
     point = _matching(text, _POINT_NUMBER).str.replace_all("[, ']", "")
-    return comma.cast(pl.Float64, strict=False), point.cast(pl.Float64, strict=False)
+    return pl.DataFrame({"comma": comma, "point": point}).cast(pl.Float64, strict=False)
 
 
 def _first_form(text: pl.Series, forms: tuple[str, ...]) -> pl.DataFrame:
     """The named groups of the form that each value has. No value may have two."""
-    groups: dict[str, pl.Series] = {}
+    groups = dict.fromkeys(re.findall(r"\(\?<(\w+)>", "".join(forms)), text.clear(len(text)))
     for form in forms:
-        for column in _matching(text, form).str.extract_groups(f"^(?:{form})$").struct.unnest():
-            groups[column.name] = groups.get(column.name, column).fill_null(column)
+        if (found := _matching(text, form)).count():
+            for column in found.str.extract_groups(f"^(?:{form})$").struct.unnest():
+                groups[column.name] = groups[column.name].fill_null(column)
+        if found.count() == text.count():
+            break
     return pl.DataFrame(groups)
 
 
-def _date_parts(values: pl.Series) -> pl.DataFrame:
+def _date_parts(text: pl.Series) -> pl.DataFrame:
     """Year, month and day, or year, first and second where the order is open."""
-    text = _plain(values).str.normalize("NFD").str.replace_all(r"\p{Mn}", "").str.normalize("NFC")
-    parts = _first_form(text.str.replace(_WEEKDAY, "").str.replace(_TIME, ""), _DATE_FORMS)
-    parts = parts.with_columns(pl.col("month").replace(_MONTHS)).cast(pl.Int32, strict=False)
+    parts = _read(text, _ISO_DATE, _iso_dates, _written_dates)
+    if not (parts["year"] < 100).any():
+        return parts
     year, first, second = pl.col("year"), pl.col("first"), pl.col("second")
     short = (year < 100) & first.is_not_null()
     if parts.filter(short, first > 31).height > parts.filter(short, year > 31).height:  # as in 99-10-30
@@ -215,6 +252,37 @@ def _date_parts(values: pl.Series) -> pl.DataFrame:
         )
     full_year = _LAST_SHORT_YEAR - (_LAST_SHORT_YEAR - year) % 100
     return parts.with_columns(year=pl.when(year < 100).then(full_year).otherwise(year))
+
+
+def _iso_dates(text: pl.Series) -> pl.DataFrame:
+    year, month, day = (text.str.slice(*place).cast(pl.Int32) for place in [(0, 4), (5, 2), (8, 2)])
+    unused = year.clear(len(year))
+    return pl.DataFrame({"year": year, "month": month, "day": day, "first": unused, "second": unused})
+
+
+def _written_dates(text: pl.Series) -> pl.DataFrame:
+    text = text.str.normalize("NFD").str.replace_all(r"\p{Mn}", "").str.normalize("NFC")
+    parts = _first_form(text.str.replace(_WEEKDAY, "").str.replace(_TIME, ""), _DATE_FORMS)
+    return parts.with_columns(pl.col("month").replace(_MONTHS)).cast(pl.Int32, strict=False)
+
+
+def _in_order(parts: pl.DataFrame, day_first: bool) -> pl.DataFrame:
+    day, month = (pl.col("first"), pl.col("second")) if day_first else (pl.col("second"), pl.col("first"))
+    swapped = (month > 12) & (day <= 12)  # one value in the other order, as after a merge of two exports
+    return parts.with_columns(
+        month=pl.coalesce("month", pl.when(swapped).then(day).otherwise(month)),
+        day=pl.coalesce("day", pl.when(swapped).then(month).otherwise(day)),
+    )
+
+
+def _seconds(text: pl.Series) -> pl.Series:
+    """The second of the day, and null for midnight or no time."""
+    if not text.str.contains(":", literal=True).any():
+        return pl.Series(dtype=pl.Int32).clear(len(text))
+    clock = _plain(text).str.extract_groups(_TIME).struct.unnest()
+    hour, minute, second = (pl.col(name).cast(pl.Int32, strict=False) for name in ("hour", "minute", "second"))
+    hour = pl.when(half="a").then(hour % 12).when(half="p").then(hour % 12 + 12).otherwise(hour)
+    return clock.select((3600 * hour + 60 * minute + second.fill_null(0)).replace(0, None)).to_series()
 
 
 def _day_comes_first(parts: pl.DataFrame) -> bool | None:

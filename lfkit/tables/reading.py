@@ -1,20 +1,22 @@
 """Any file or frame as a polars frame."""
 
 import importlib
+import io
 import json
 import os
 import re
 import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, Union
 
-import chardet
 import polars as pl
 
 from lfkit.errors import InputError
-from lfkit.tables.delimited import read_delimited
+from lfkit.tables.delimited import read_delimited, read_standard
+from lfkit.tables.formulas import unescape_formulas
 from lfkit.tables.frames import check_cells, check_width, column_of, distinct_names, from_pandas, tidy
 from lfkit.tables.grid import SAMPLE_ROWS, header_position, with_header
 
@@ -117,20 +119,30 @@ def cause(error: Exception) -> str:
 
 
 def _read_file(path: Path) -> pl.DataFrame:
-    data, suffix = unpack(path), format_of(path)
-    if suffix in PARQUET:
-        return tidy(pl.read_parquet(data))
-    if suffix in WORKBOOKS:
-        return with_header(_read_workbook(data))
-    text = _decode(data)
-    return tidy(_read_json(text)) if suffix in JSON else read_delimited(text)
+    frame = _read_untidied(path, verbatim=False)
+    if format_of(path) in (*PARQUET, *JSON):
+        return tidy(frame)
+    return unescape_formulas(with_header(frame)) if is_delimited(path) else with_header(frame)
 
 
-def _read_untidied(path: Path) -> pl.DataFrame:
-    data, suffix = unpack(path), format_of(path)
-    if suffix in (*PARQUET, *WORKBOOKS):
-        return pl.read_parquet(data) if suffix in PARQUET else _read_workbook(data)
-    return _read_json(_decode(data)) if suffix in JSON else read_delimited(_decode(data), verbatim=True)
+def _read_untidied(path: Path, *, verbatim: bool = True) -> pl.DataFrame:
+    suffix = format_of(path)
+    with open_unpacked(path) as file:
+        if suffix in PARQUET:
+            return pl.read_parquet(file)
+        if suffix in WORKBOOKS:
+            return _read_workbook(file.read())
+        frame = _read_flat_json(file) if suffix in JSON else None if verbatim else read_standard(file)
+        if frame is not None:
+            return frame
+        file.seek(0)
+        text = _decode(file.read())
+    return _read_json(text) if suffix in JSON else read_delimited(text, verbatim=verbatim)
+
+
+def open_unpacked(path: Path) -> BinaryIO:
+    """Open a file, decompressed if its suffix says so, so that it can be read twice even if it is a pipe."""
+    return path.open("rb") if path.is_file() and format_of(path) == path.suffix.lower() else io.BytesIO(unpack(path))
 
 
 def unpack(path: Path) -> bytes:
@@ -153,6 +165,8 @@ def unpack(path: Path) -> bytes:
 
 
 def _decode(data: bytes) -> str:
+    import chardet
+
     encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise InputError("it is not text. Name a Parquet file .parquet, a workbook .xlsx and a gzip file .gz.")
@@ -176,6 +190,15 @@ def _read_workbook(data: bytes) -> pl.DataFrame:
     # Excel has no dates without a time.
     grid = grids[tables[0]].select(pl.all().str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1"))
     return grid.slice(header_position(grid.head(SAMPLE_ROWS).fill_null("").rows()))
+
+
+def _read_flat_json(file: BinaryIO) -> pl.DataFrame | None:
+    """JSON Lines by polars, unless they hold fractions or nested values, whose spelling it would change."""
+    with suppress(pl.exceptions.PolarsError):
+        frame = pl.read_ndjson(file, infer_schema_length=None)
+        if all(dtype in (pl.String, pl.Int64, pl.Boolean, pl.Null) for dtype in frame.dtypes):
+            return frame.cast(pl.String)
+    return None
 
 
 def _read_json(text: str) -> pl.DataFrame:

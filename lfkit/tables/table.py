@@ -45,7 +45,7 @@ def load_table(source: Source, *, name: str, id: str | None = None) -> Table:
     if ids.has_nulls():
         rows = _some(ids.is_null().arg_true() + 1)
         raise InputError(f"Table {name!r} has no id in column {column!r} in data rows {rows}. Give every row an id.")
-    if ids.n_unique() < len(ids):
+    if ids.hash().n_unique() < len(ids) and ids.n_unique() < len(ids):  # the first takes half the time
         repeated = _some(ids.filter(ids.is_duplicated()).unique(maintain_order=True))
         raise InputError(
             f"Table {name!r} repeats the ids {repeated} in column {column!r}. "
