@@ -13,6 +13,7 @@ from .errors import LfkitWarning as LfkitWarning
 from .matching.evaluation import evaluate as evaluate
 from .matching.matcher import Matcher as Matcher
 from .matching.oracle import MatchOracle as MatchOracle
+from .report.page import write_report as write_report
 from .rules.condition import Condition as Condition
 from .rules.items import Items as Items
 from .rules.labels import ABSTAIN as ABSTAIN

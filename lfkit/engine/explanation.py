@@ -44,3 +44,8 @@ class Explanation:
         lines += ["Rules that fired, with their precision:" if self.rules else "No rule fired."]
         lines += [f"  {rule.precision:.3f}  {rule.name}: {rule.label}" for rule in self.rules]
         return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        from lfkit.display.rendering import render
+
+        return render("display/explanation.html", why=self)

@@ -3,6 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from html import escape
 from typing import Any, Self, SupportsIndex
 
 import numpy as np
@@ -30,6 +31,9 @@ class Rule(LabelingFunction):  # type: ignore[misc]
 
     def __str__(self) -> str:
         return self.sentence(MATCHING_CLASSES)
+
+    def _repr_html_(self) -> str:
+        return f"<code>{escape(self.name)}</code> {escape(str(self))}" + " <b>Its vote is final.</b>" * self.hard
 
     def sentence(self, classes: Sequence[str]) -> str:
         """Say what the rule does, calling its labels by the names in ``classes``."""

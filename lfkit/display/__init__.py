@@ -1,0 +1,1 @@
+"""The pieces of HTML that notebooks and the report share."""

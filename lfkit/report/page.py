@@ -1,0 +1,95 @@
+"""Build the page, and write it."""
+
+import math
+import os
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+from sklearn.exceptions import NotFittedError
+
+from lfkit.display.rendering import render
+from lfkit.engine.learner import RuleLearner
+from lfkit.errors import InputError
+from lfkit.extraction.entities import EntityExtractor
+from lfkit.extraction.relations import RelationExtractor
+from lfkit.longtail.discoverer import Discoverer
+from lfkit.matching.matcher import Matcher
+from lfkit.repair.repairer import Repairer
+from lfkit.report import accuracy, evidence, matching, tasks
+from lfkit.report.contents import Contents
+from lfkit.schema.matcher import SchemaMatcher
+from lfkit.tables.reading import FilePath
+from lfkit.tables.writing import check_outputs, replacing
+
+_CONTENTS: dict[type, Callable[[Any, Any], Contents]] = {
+    Matcher: matching.of_matcher,
+    Discoverer: matching.of_discoverer,
+    SchemaMatcher: tasks.of_schema_matcher,
+    Repairer: tasks.of_repairer,
+    EntityExtractor: tasks.of_entity_extractor,
+    RelationExtractor: tasks.of_relation_extractor,
+    RuleLearner: tasks.of_learner,
+}
+
+
+class Report:
+    """The page about a fitted estimator, which a notebook displays. The parameters are as in `write_report`.
+
+    Attributes
+    ----------
+    html
+        The page.
+
+    Examples
+    --------
+    >>> "Items labelled by rules" in Report(RuleLearner().fit([[1, 1, -1], [0, 0, 0]])).html
+    True
+    """
+
+    def __init__(self, fitted: Any, *, truth: Any = None) -> None:
+        describe = next((describe for kind, describe in _CONTENTS.items() if isinstance(fitted, kind)), None)
+        if describe is None:
+            raise InputError(f"a report is about a fitted estimator, such as a Matcher; got a {type(fitted).__name__}")
+        if not any(hasattr(fitted, name) for name in ("learner_", "detection_", "state_")):
+            raise NotFittedError("call fit first")
+        helpers = {"evidence": evidence, "accuracy": accuracy, "math": math, "version": version("lfkit")}
+        self.html = render("report/page.html", page=describe(fitted, truth), **helpers)
+
+    def _repr_html_(self) -> str:
+        frame = Markup('<iframe sandbox title="lfkit report" style="width:100%;height:720px;border:0" srcdoc="{}"></iframe>')
+        return str(frame.format(self.html))
+
+
+def write_report(fitted: Any, path: FilePath, *, truth: Any = None) -> None:
+    """Write one HTML page, which needs no network, about what an estimator decided and why.
+
+    Parameters
+    ----------
+    fitted
+        Any of lfkit's estimators, after ``fit``.
+    path
+        Ends in .html.
+    truth
+        The right result, as the task's oracle takes it, for precision and recall. For a `lfkit.RuleLearner`,
+        a label for each item.
+
+    Examples
+    --------
+    >>> import lfkit
+    >>> left, right, truth = lfkit.datasets.products(50)
+    >>> write_report(lfkit.Matcher().fit(left, right), "report.html", truth=truth)
+    """
+    check_path(path)
+    check_outputs([path], [truth])
+    html = Report(fitted, truth=truth).html
+    with replacing(path) as draft:
+        draft.write_text(html, encoding="utf-8")
+
+
+def check_path(path: FilePath) -> None:
+    """Insist on a page's suffix, which also keeps a slip from replacing a table or a file of rules."""
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"a report is a web page, so give a name that ends in .html; got {os.fspath(path)!r}")
