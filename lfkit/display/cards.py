@@ -1,40 +1,37 @@
 """Records cut to a size that a page can show."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from lfkit.crowd.marks import Row, rows_of, text_of
+from lfkit.crowd.marks import Piece, rows_of, text_of
 from lfkit.crowd.questions import Card
 
-MOST_FIELDS, MOST_LETTERS = 24, 240
+
+def fields_of(cards: Sequence[Card], about: str = "", most: int | None = 8) -> list[str]:
+    """Return some of the filled fields, in order, preferring those highlighted or named in the text ``about``."""
+    records = [record for card in cards for record in card.records]
+    highlighted = {field for card in cards for field, _, _ in card.highlights}
+    names = dict.fromkeys(name for record in records for name in record)
+    filled = [name for name in names if name in highlighted or any(record.get(name) for record in records)]
+    kept = set(sorted(filled, key=lambda name: (name not in highlighted, name not in about))[:most])
+    return [name for name in filled if name in kept]
 
 
-class Shown(NamedTuple):
-    """A card's marked rows, and how many more fields it has."""
-
-    rows: list[Row]
-    hidden: int
-
-
-def shown(card: Card, about: str = "", fields: int = MOST_FIELDS, letters: int = MOST_LETTERS) -> Shown:
-    """Keep some of the fields that are filled, first of all those highlighted or named in the text ``about``."""
-    marked = {field for field, _, _ in card.highlights}
-    filled = [*dict.fromkeys(name for one in card.records for name in one if one[name] or name in marked)]
-    kept = set(sorted(filled, key=lambda name: (name not in marked, name not in about))[:fields])
+def marked(card: Card, fields: Sequence[str], letters: int) -> dict[str, list[list[Piece]]]:
+    """Return each record's marked text in these fields, cut to some ``letters`` around the first highlight."""
     records: list[dict[str, str]] = [{} for _ in card.records]
     highlights = []
-    for name in (name for name in filled if name in kept):
+    for name in fields:
         spans = [(start, end) for field, start, end in card.highlights if field == name]
+        first = min((start for start, _ in spans), default=0)
         for record, whole in zip(records, card.records, strict=True):
             text = text_of(whole.get(name))
-            first = min((start for start, _ in spans), default=0)
             skipped = max(min(first - letters // 3, len(text) - letters), 0)
             record[name] = "…" * bool(skipped) + text[skipped:][:letters] + "…" * (len(text) > skipped + letters)
             shift = max(skipped - 1, 0)
             highlights += [(name, start - shift, end - shift) for start, end in spans]
-    return Shown(list(rows_of(Card(card.key, tuple(records), tuple(highlights)))), len(filled) - len(kept))
+    return {row.field: row.cells for row in rows_of(Card(card.key, tuple(records), tuple(highlights)))}
 
 
-def pair_card(columns: Iterable[tuple[str, str | None, str | None, float]]) -> Card:
+def pair_card(columns: Sequence[tuple[str, str | None, str | None, float]]) -> Card:
     """Return the card of an explanation's columns."""
     return Card((), ({name: left for name, left, _, _ in columns}, {name: right for name, _, right, _ in columns}))

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from lfkit.crowd.marks import one_line
-from lfkit.display.cards import pair_card, shown
+from lfkit.display.cards import fields_of, marked, pair_card
 
 _LONGEST_TEXT = 400
 _SUREST = 0.9998  # the ends of the scale of odds
@@ -65,6 +65,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"percent": percent, "by_odds": _by_odds, "thousands": "{:,}".format}
-    environment.filters |= {"shown": shown, "pair_card": pair_card}
+    environment.filters |= {"fields_of": fields_of, "marked": marked, "pair_card": pair_card}
     environment.tests["nan"] = math.isnan
     return environment

@@ -59,18 +59,25 @@ class Estimate(NamedTuple):
         return float(low), float(betaincinv(right + 1, wrong, 0.975) if wrong else 1)
 
 
-def estimate(learner: RuleLearner, cut: float | None) -> tuple[int, list[Estimate]]:
-    """Return how many answers were drawn at random, and what they say of decisions made without their own answer."""
+class Sample(NamedTuple):
+    """How many answers were drawn at random, and what they show if there are enough."""
+
+    size: int
+    estimates: list[Estimate]
+
+
+def random_sample(learner: RuleLearner, cut: float | None) -> Sample:
+    """Hold the answers that were drawn at random against decisions made without their own answer."""
     sample = dict(_drawn_at_random(learner))
     if len(sample) < LEAST_SAMPLE:
-        return len(sample), []
+        return Sample(len(sample), [])
     state, said = learner.state_, np.array([*sample.values()])
     decided = decide(state.constrain(last(state.beliefs))[[*sample]], cut)
     if cut is None:
-        return len(sample), [Estimate("Accuracy", int((decided == said).sum()), len(said))]
+        return Sample(len(sample), [Estimate("Accuracy", int((decided == said).sum()), len(said))])
     right = int(((decided == said) & (said > 0)).sum())
     totals = {"Precision": np.count_nonzero(decided), "Recall": np.count_nonzero(said)}
-    return len(sample), [Estimate(name, right, int(total)) for name, total in totals.items()]
+    return Sample(len(sample), [Estimate(name, right, int(total)) for name, total in totals.items()])
 
 
 def _drawn_at_random(learner: RuleLearner) -> Iterator[tuple[int, int]]:

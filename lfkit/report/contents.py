@@ -1,14 +1,17 @@
 """What a task tells the page."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from lfkit.arrays import Bools, Floats, Ints
+import numpy as np
+
+from lfkit.arrays import Bools, Floats
 from lfkit.crowd.questions import Card
 from lfkit.engine.explanation import Explanation
-from lfkit.engine.learner import RuleLearner
-from lfkit.report.accuracy import Score
+from lfkit.report.accuracy import Sample, Score
+
+_BANDS = 40
 
 
 class Tally(NamedTuple):
@@ -35,6 +38,27 @@ class Column(NamedTuple):
     weights: Sequence[float]
 
 
+class Example(NamedTuple):
+    """An item that a rule votes on, and what became of the vote."""
+
+    card: Card
+    outcome: str
+    note: str = ""
+
+
+class RuleView(NamedTuple):
+    """A rule. ``tone`` is "yes" if it only votes to accept, and "no" if only to reject."""
+
+    name: str
+    sentence: str
+    label: str
+    tone: str
+    origin: str
+    coverage: float
+    confidence: float
+    examples: Sequence[Example]
+
+
 class Case(NamedTuple):
     """One decision, with its reasons."""
 
@@ -57,28 +81,35 @@ class Cluster(NamedTuple):
 
 @dataclass
 class Decisions:
-    """One learner's decisions about its items, which ``noun`` names.
+    """The decisions about one kind of item, which ``noun`` names.
 
     ``scores`` is what the ``cut`` is held against. Without a cut, every item is ``accepted`` with its likeliest class.
-    Only the ``items`` are shown, and ``sampled`` says whether answers drawn at random may be used to judge them.
+    ``rules`` are those shown, of ``n_rules``. There is a ``sample`` where answers drawn at random could be used.
     """
 
-    learner: RuleLearner
     noun: str
-    items: Ints
     scores: Floats
     accepted: Bools
     cut: float | None
-    explain: Callable[[int], Explanation]
-    note: Callable[[int], str] | None = None
-    sampled: bool = True
+    rules: Sequence[RuleView]
+    n_rules: int
+    cases: Sequence[Case]
+    facts: dict[str, str]
     title: str = ""
-    facts: dict[str, str] = field(default_factory=dict)
+    sample: Sample | None = None
     columns: Sequence[Column] = ()
     tallies: Sequence[Tally] = ()
     listings: Sequence[Listing] = ()
     clusters: Sequence[Cluster] = ()
     curve: Sequence[tuple[float, Score]] = ()
+
+    def histogram(self) -> list[list[int]]:
+        """Count the items rejected and those accepted in each band of scores."""
+        bands = np.minimum(self.scores * _BANDS, _BANDS - 1).astype(int)
+        return list(np.bincount(2 * bands + self.accepted, minlength=2 * _BANDS).reshape(-1, 2).tolist())
+
+    def between(self, low: float, high: float) -> int:
+        return int(np.count_nonzero((self.scores > low) & (self.scores < high)))
 
 
 @dataclass

@@ -13,14 +13,14 @@ from lfkit.longtail.known import read_known
 from lfkit.matching.candidates import AUTOMATIC
 from lfkit.matching.evaluation import evaluate, read_result
 from lfkit.matching.matcher import Matcher
-from lfkit.report.accuracy import Score
+from lfkit.report.accuracy import Score, random_sample
 from lfkit.report.clusters import cluster_sizes, weakest_clusters
 from lfkit.report.contents import Column, Contents, Decisions, Listing
-from lfkit.report.evidence import decisions_of
+from lfkit.report.evidence import MOST_LISTED, describe
+from lfkit.rules.labels import MATCH
 from lfkit.tables.frames import as_text
 from lfkit.tables.reading import Source
 
-MOST_LISTED = 40
 _LEVELS = 0.6, 0.999  # the similarity from which values are alike, and from which they are the same
 _PAIR = ["left_id", "right_id"]
 _PARTNERS = {
@@ -44,7 +44,7 @@ def of_matcher(matcher: Matcher, truth: Source | None) -> Contents:
         known = read_result(truth, "truth")
         contents.scores = [score := _pairwise("Matching pairs", matcher.result(), known)]
         true = _holds(known, _candidates(matcher), either_way=len(sizes) == 1)
-        contents.remark = f"Blocking kept {true.sum():,} of the {score.true:,} true pairs."
+        contents.remark = f"The candidates hold {true.sum():,} of the {score.true:,} true pairs."
         part.curve = list(_curve(part.scores, true, score.true))
     return contents
 
@@ -79,14 +79,11 @@ def of_discoverer(found: Discoverer, truth: Source | None) -> Contents:
 def _decisions(matcher: Matcher) -> Decisions:
     task, pairs = matcher.task_, _candidates(matcher)
     accepted = _holds(read_result(matcher.result(), "result"), pairs, either_way=False)
-    part = decisions_of(
-        matcher.learner_,
-        "candidate pairs",
-        accepted=accepted,
-        cut=matcher.threshold_,
-        explain=lambda item: matcher.explain(*pairs.row(item)),
-        facts=_facts(matcher),
+    scores, cut = matcher.learner_.probabilities_[:, MATCH], matcher.threshold_
+    part = describe(
+        matcher.learner_, "candidate pairs", scores, accepted, cut, lambda at: matcher.explain(*pairs.row(at))
     )
+    part.facts, part.sample = _facts(matcher) | part.facts, random_sample(matcher.learner_, cut)
     part.columns = [_column(matcher, name, part.scores) for name in [*matcher.kinds_][:MOST_LISTED]]
     if task.records.one_table:
         part.tallies = [cluster_sizes(matcher)]

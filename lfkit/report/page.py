@@ -3,11 +3,11 @@
 import math
 import os
 from collections.abc import Callable
+from html import escape
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from markupsafe import Markup
 from sklearn.exceptions import NotFittedError
 
 from lfkit.display.rendering import render
@@ -18,7 +18,8 @@ from lfkit.extraction.relations import RelationExtractor
 from lfkit.longtail.discoverer import Discoverer
 from lfkit.matching.matcher import Matcher
 from lfkit.repair.repairer import Repairer
-from lfkit.report import accuracy, evidence, matching, tasks
+from lfkit.report import matching, tasks
+from lfkit.report.accuracy import LEAST_SAMPLE
 from lfkit.report.contents import Contents
 from lfkit.schema.matcher import SchemaMatcher
 from lfkit.tables.reading import FilePath
@@ -55,12 +56,12 @@ class Report:
             raise InputError(f"a report is about a fitted estimator, such as a Matcher; got a {type(fitted).__name__}")
         if not any(hasattr(fitted, name) for name in ("learner_", "detection_", "state_")):
             raise NotFittedError("call fit first")
-        helpers = {"evidence": evidence, "accuracy": accuracy, "math": math, "version": version("lfkit")}
+        helpers = {"least_sample": LEAST_SAMPLE, "math": math, "version": version("lfkit")}
         self.html = render("report/page.html", page=describe(fitted, truth), **helpers)
 
     def _repr_html_(self) -> str:
-        frame = Markup('<iframe sandbox title="lfkit report" style="width:100%;height:720px;border:0" srcdoc="{}"></iframe>')
-        return str(frame.format(self.html))
+        style = "width:100%;height:720px;border:0"
+        return f'<iframe sandbox title="lfkit report" style="{style}" srcdoc="{escape(self.html)}"></iframe>'
 
 
 def write_report(fitted: Any, path: FilePath, *, truth: Any = None) -> None:

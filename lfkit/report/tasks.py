@@ -1,10 +1,12 @@
 """The page's contents for schemas, repair, extraction and a user's own items."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from lfkit.engine.explanation import Explanation
 from lfkit.engine.frames import class_numbers
 from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
@@ -12,11 +14,10 @@ from lfkit.extraction.entities import EntityExtractor
 from lfkit.extraction.extractor import NONE, read_columns, read_spans
 from lfkit.extraction.relations import RelationExtractor, RelationOracle
 from lfkit.repair.repairer import Repairer, RepairOracle
-from lfkit.repair.rules import FIX
+from lfkit.repair.rules import CLASSES, FIX
 from lfkit.report.accuracy import Score
 from lfkit.report.contents import Contents, Listing
-from lfkit.report.evidence import MOST_BARS, decisions_of, tally
-from lfkit.report.matching import MOST_LISTED
+from lfkit.report.evidence import MOST_BARS, MOST_LISTED, decisions_of, describe, tally
 from lfkit.schema.matcher import SchemaMatcher, SchemaOracle
 from lfkit.tables.reading import Source
 from lfkit.tables.table import require_column
@@ -28,8 +29,9 @@ def of_schema_matcher(matcher: SchemaMatcher, truth: Source | None) -> Contents:
     rows = [(source, target, f"{score:.3f}") for source, target, score, _ in found.head(MOST_LISTED).to_numpy()]
     listing = Listing(f"Matches ({len(rows):,} of {len(found):,})", ["source", "target", "score"], rows)
     alone = pairs["source_column"][~pairs["source_column"].isin(found["source_column"])].unique()
-    facts = {"Without a partner": ", ".join(alone)} if len(alone) else {}
-    part = decisions_of(matcher.learner_, "pairs of columns", listings=[listing], facts=facts)
+    part = replace(decisions_of(matcher.learner_, "pairs of columns"), listings=[listing])
+    if len(alone):
+        part.facts["Without a partner"] = ", ".join(alone)
     figures = {"source columns": pairs["source_column"].nunique(), "without a partner": len(alone)}
     contents = Contents("Columns that mean the same", figures | {"matches": len(found)}, [part])
     if truth is not None:
@@ -43,18 +45,19 @@ def of_repairer(repairer: Repairer, truth: Source | None) -> Contents:
     task: Any = learner.task_
     fixes, text = task.fixes, task.cells.text
     common = changes.value_counts(["column", "old", "new"]).head(MOST_BARS).reset_index()
-    part = decisions_of(
-        learner,
-        "proposed fixes",
-        items=np.flatnonzero(fixes["new"].is_not_null()),
-        scores=learner.probabilities_[:, FIX],
-        accepted=learner.predictions_ == FIX,
-        cut=0.5,
-        note=lambda item: f"“{fixes['old'][item]}” → “{fixes['new'][item]}”",
-        sampled=False,  # an answer becomes a rule, so no fix can be judged without it
-        tallies=[tally("Changes, by column", changes["column"])],
-        listings=[Listing("The commonest changes", ["column", "old", "new", "cells"], common.to_numpy().tolist())],
-    )
+    scores = np.where(fixes["new"].is_null(), np.nan, learner.probabilities_[:, FIX])
+
+    def note(item: int) -> str:
+        return f"“{fixes['old'][item]}” → “{fixes['new'][item] or ''}”"
+
+    def explain(item: int) -> Explanation:
+        beliefs = {name: float(belief[item, FIX]) for name, belief in learner.beliefs_.items()}
+        return replace(learner.explain(item), about=CLASSES[FIX], probability=float(scores[item]), beliefs=beliefs)
+
+    # No estimate from answers: an answer becomes a rule, so no fix can be judged without it.
+    part = describe(learner, "proposed fixes", scores, learner.predictions_ == FIX, 0.5, explain, note)
+    part.tallies = [tally("Changes, by column", changes["column"])]
+    part.listings = [Listing("The commonest changes", ["column", "old", "new", "cells"], common.to_numpy().tolist())]
     figures = {"rows": text.height, "rows changed": changes["row"].nunique(), "cells changed": len(changes)}
     contents = Contents("Repairs to a table", figures, [part])
     if truth is not None:
@@ -74,7 +77,9 @@ def of_repairer(repairer: Repairer, truth: Source | None) -> Contents:
 def of_entity_extractor(extractor: EntityExtractor, truth: Source | None) -> Contents:
     found = extractor.entities_
     task: Any = extractor.learner_.task_
-    part = decisions_of(extractor.learner_, "candidate spans", tallies=[tally("Names, by type", found["type"])])
+    part = replace(
+        decisions_of(extractor.learner_, "candidate spans"), tallies=[tally("Names, by type", found["type"])]
+    )
     contents = Contents("Names in texts", {"texts": len(task.texts), "names found": len(found)}, [part])
     if truth is not None:
         contents.scores = by_class("Names", set(read_spans(found, "result")), set(read_spans(truth, "truth")))
@@ -83,8 +88,10 @@ def of_entity_extractor(extractor: EntityExtractor, truth: Source | None) -> Con
 
 def of_relation_extractor(extractor: RelationExtractor, truth: Source | None) -> Contents:
     found = extractor.relations_
-    part = decisions_of(extractor.learner_, "sentences", tallies=[tally("Relations, by label", found["label"])])
-    contents = Contents("Relations in sentences", {"sentences": len(part.items), "relations found": len(found)}, [part])
+    part = replace(
+        decisions_of(extractor.learner_, "sentences"), tallies=[tally("Relations, by label", found["label"])]
+    )
+    contents = Contents("Relations in sentences", {"sentences": len(part.scores), "relations": len(found)}, [part])
     if truth is not None:
         true = {(name, label) for name, label in RelationOracle(truth).labels.items() if label != NONE}
         contents.scores = by_class("Relations", set(read_columns(found, "result", ["id", "label"]).rows()), true)
@@ -93,7 +100,7 @@ def of_relation_extractor(extractor: RelationExtractor, truth: Source | None) ->
 
 def of_learner(learner: RuleLearner, truth: Any) -> Contents:
     names = pl.Series(learner.classes_).gather(learner.predictions_).to_numpy()
-    part = decisions_of(learner, "items", tallies=[tally("Items, by class", names)])
+    part = replace(decisions_of(learner, "items"), tallies=[tally("Items, by class", names)])
     figures = {"items": len(names), "classes": len(learner.classes_), "rules": len(learner.rules_)}
     contents = Contents("Items labelled by rules", figures, [part])
     if truth is not None:
@@ -106,7 +113,7 @@ def of_learner(learner: RuleLearner, truth: Any) -> Contents:
 
 def by_class(noun: str, found: set[tuple[Any, ...]], true: set[tuple[Any, ...]]) -> list[Score]:
     """Score things that end with their class: all together, and then each of the commonest classes."""
-    classes = [name for name, _ in tally("", sorted(one[-1] for one in true)).counts[:MOST_BARS]]
+    classes = [name for name, _ in tally("", [one[-1] for one in true]).counts[:MOST_BARS]]
     each = [
         Score.of_sets(name, *({one for one in things if one[-1] == name} for things in (found, true)))
         for name in classes
