@@ -24,3 +24,4 @@ def align(source: str, target: str, out: str | None, learning: Learning) -> None
     matcher = SchemaMatcher(**learning.options).fit(source, target, labels=learning.labels)
     learning.finish(matcher, ask)
     options.write_result(matcher.matches_, out)
+    learning.write_report(matcher)

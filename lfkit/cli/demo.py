@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from lfkit.cli import options
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -15,10 +17,13 @@ BUDGET, SHOWN = 50, 3
 
 @click.command()
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="The random seed.")
-def demo(seed: int) -> None:
+@options.report
+def demo(seed: int, report: str | None) -> None:
     """Match two generated shops' products, from rules to simulated answers."""
     import lfkit
+    from lfkit.tables.writing import check_outputs
 
+    check_outputs([report], [])
     logging.getLogger("lfkit").setLevel(logging.WARNING)  # the demo tells its own progress
     shop, other_shop, truth = lfkit.datasets.products(1000, random_state=seed)
     click.echo(f"Two generated shops list {len(shop):,} products each, and {len(truth)} are in both.")
@@ -47,6 +52,8 @@ def demo(seed: int) -> None:
     helped = lfkit.evaluate(matcher.matches_, truth)
     for stage, scores in [("No labels", alone), (f"{len(answers)} simulated answers", helped)]:
         click.echo("  {:22}F1 {f1:.3f}   precision {precision:.3f}   recall {recall:.3f}".format(stage, **scores))
+    if report:
+        lfkit.write_report(matcher, report, truth=truth)
 
 
 def _heading(text: str) -> None:

@@ -55,3 +55,4 @@ def discover(
         found.write_rdf(rdf)
     for told in [*(found.explain(*pair) for pair in explain), *(found.explain_link(*pair) for pair in explain_link)]:
         click.echo(told, err=not out)
+    learning.write_report(found)

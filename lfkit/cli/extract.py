@@ -34,6 +34,7 @@ def entities(
     extractor = EntityExtractor(types=named, id=id_column, **learning.options)
     learning.finish(extractor.fit(texts, seeds=seeds, labels=learning.labels), ask)
     options.write_result(extractor.entities_, out)
+    learning.write_report(extractor)
 
 
 @extract.command()
@@ -71,6 +72,7 @@ def relations(
     marked = pair_entities(sentences, spans, id=id_column) if spans else sentences
     learning.finish(extractor.fit(marked, seeds=seeds, labels=learning.labels), ask)
     options.write_result(extractor.relations_, out)
+    learning.write_report(extractor)
 
 
 def _check(learning: Learning, texts: str, seeds: str | None, out: str | None, spans: str | None = None) -> None:

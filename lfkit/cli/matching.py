@@ -103,3 +103,4 @@ def _run(
         options.write_result(matcher.entities(), entities)
     for pair in explain:
         click.echo(matcher.explain(*pair), err=not out)
+    learning.write_report(matcher)

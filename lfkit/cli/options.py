@@ -14,10 +14,21 @@ if TYPE_CHECKING:
     from lfkit.crowd.panel import Ask
     from lfkit.engine.estimator import TaskEstimator
 
+
+def _page(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
+    if path is not None:
+        from lfkit.report.page import check_path
+
+        check_path(path)
+    return path
+
+
 out = click.option("--out", metavar="FILE", help="Where to write the result. By default, CSV on standard output.")
 ids = click.option(
     "--id", "id_column", metavar="COLUMN[,COLUMN]", help="The ids, one per table. By default id, or the row number."
 )
+report = click.option("--report", metavar="FILE.html", callback=_page, help="Also write a page about the result.")
+truth = click.option("--truth", metavar="FILE", help="The right result, for the report. By default the oracle's.")
 _LEARNING = [
     click.option("--rules", metavar="NAME|FILE.py", multiple=True, help="A rule set or a file of rules. Repeatable."),
     click.option("--mine", is_flag=True, help="Mine rules, even without labels."),
@@ -34,6 +45,8 @@ _LEARNING = [
         help="How to choose questions.",
     ),
     click.option("--export-rules", metavar="FILE.py", help="Write the proposed and mined rules, for --rules."),
+    report,
+    truth,
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="The random seed."),
 ]
 
@@ -52,6 +65,8 @@ class Learning:
     oracle_error: float
     strategy: str
     export_rules: str | None
+    report: str | None
+    truth: str | None
     seed: int
 
     def __post_init__(self) -> None:
@@ -61,6 +76,8 @@ class Learning:
             raise click.UsageError("--oracle and --ask need a --budget, such as --budget 100")
         if self.oracle_error and not self.oracle:
             raise click.UsageError("--oracle-error needs an --oracle")
+        if self.truth and not self.report:
+            raise click.UsageError("--truth needs a --report")
 
     @property
     def options(self) -> dict[str, Any]:
@@ -71,10 +88,13 @@ class Learning:
         """Refuse, before any work, an output that can't be written or would replace an input."""
         from lfkit.tables.writing import check_outputs
 
+        outputs, inputs = [*outputs, self.report], [*inputs, self.truth]
         check_outputs([*outputs, self.export_rules, self.answers], [*inputs, *self.rules, self.labels, self.oracle])
 
     def who_answers(self, oracle: Callable[..., "Ask"]) -> "Ask":
         """Return the front end, or else the task's kind of ``oracle``, made from the truth."""
+        if self.truth:
+            oracle(self.truth)  # refuses an unreadable truth before the work
         if self.oracle:
             return oracle(self.oracle, error=self.oracle_error, random_state=self.seed)
         return self.ask or "browser"
@@ -85,6 +105,13 @@ class Learning:
             fitted.refine(self.budget, ask, answers=self.answers, strategy=self.strategy)
         if self.export_rules:
             fitted.export_rules(self.export_rules)
+
+    def write_report(self, fitted: object) -> None:
+        """Write the page if one was asked for. It comes last, so that no fault in it can cost the result."""
+        if self.report:
+            from lfkit.report import write_report
+
+            write_report(fitted, self.report, truth=self.truth or self.oracle)
 
 
 def learning(command: Callable[..., None]) -> Callable[..., None]:

@@ -34,3 +34,4 @@ def repair(
         repairer.write(out)
     else:
         click.echo(repairer.csv_bytes(), nl=False)
+    learning.write_report(repairer)
