@@ -21,3 +21,5 @@ from .rules.labels import MATCH as MATCH
 from .rules.labels import NON_MATCH as NON_MATCH
 from .rules.rule import labeling_function as labeling_function
 from .rules.rule import rule as rule
+from .storage.models import load as load
+from .storage.models import save as save

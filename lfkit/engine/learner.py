@@ -15,14 +15,14 @@ from lfkit.crowd.log import Entry
 from lfkit.crowd.panel import Ask
 from lfkit.crowd.questions import Answer
 from lfkit.engine import reports
-from lfkit.engine.chain import Chain, last
+from lfkit.engine.chain import Chain
 from lfkit.engine.explanation import Explanation
 from lfkit.engine.frames import FrameTask, class_names, class_numbers, is_matrix
 from lfkit.engine.interview import Interview
 from lfkit.engine.mining import learn_rules, mine_candidates
 from lfkit.engine.model import gather
 from lfkit.engine.refining import STRATEGIES, ask_in_rounds, play_crowdgame
-from lfkit.engine.settling import conclude, settled_labels
+from lfkit.engine.settling import settled_labels
 from lfkit.engine.state import Recipe, State
 from lfkit.engine.task import Task
 from lfkit.errors import InputError, LfkitWarning
@@ -179,8 +179,7 @@ class RuleLearner:
     def predict_proba(self, data: Any, *, features: Any = None) -> Floats:
         """Return items by classes, for new data of the kind given to `fit`."""
         task = self._like_fitted(data, features)
-        evidence = self.model_.gather(task, self.n_jobs)
-        return conclude(task, last(self.model_.trace(evidence)), self.model_.settle(task, evidence))
+        return self.model_.judge(task, self.n_jobs)
 
     def predict(self, data: Any, *, features: Any = None) -> Ints:
         """Return each new item's class number."""

@@ -10,7 +10,7 @@ from snorkel.labeling import LabelingFunction
 from lfkit.arrays import Floats, Ints
 from lfkit.engine.chain import Chain, last
 from lfkit.engine.frames import FrameTask
-from lfkit.engine.settling import settled_labels
+from lfkit.engine.settling import conclude, settled_labels
 from lfkit.engine.task import Task
 from lfkit.learning.correction import Correction
 from lfkit.learning.stage import Evidence
@@ -44,6 +44,11 @@ class Model:
     def settle(self, task: Task, evidence: Evidence, labels: Ints | None = None) -> Ints:
         """Return each item's known label, or else its hard vote, or else -1. Refuse hard votes that conflict."""
         return settled_labels(task, self.rules, evidence.votes, labels)
+
+    def judge(self, task: Task, n_jobs: int = 1, labels: Ints | None = None) -> Floats:
+        """Return a task's items by classes, after rivals have competed."""
+        evidence = self.gather(task, n_jobs)
+        return conclude(task, last(self.trace(evidence)), self.settle(task, evidence, labels))
 
 
 def gather(task: Task, rules: Sequence[LabelingFunction], n_written: int, n_jobs: int) -> Evidence:

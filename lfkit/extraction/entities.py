@@ -11,12 +11,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from lfkit.arrays import Ints
 from lfkit.crowd.oracle import Oracle
 from lfkit.crowd.panel import Ask
 from lfkit.crowd.questions import Answer, ItemQuestion, Question, RuleQuestion
 from lfkit.errors import InputError
 from lfkit.extraction.entities_task import EntityTask, Span
 from lfkit.extraction.extractor import NONE, Extractor, class_names, read_columns, read_spans, require_evidence
+from lfkit.learning.cut import decide
 from lfkit.learning.stage import UNKNOWN
 from lfkit.rules.loading import load_rules
 from lfkit.tables.frames import as_text
@@ -72,20 +74,19 @@ class EntityExtractor(Extractor):
         ``seeds`` has ``name`` and ``type``. ``labels`` is laid out as the result, and lists every name in the texts
         that it mentions.
         """
-        table = load_table(texts, name="texts", id=self.id)
-        text = as_text(table.frame[require_column(table.frame, "text", table="texts")])
+        frame = self._read(texts)
         names, known = _read_seeds(seeds), [] if labels is None else read_spans(labels, "labels")
         types = class_names(self.types, {*names["type"], *(kind for *_, kind in known)}, "type")
         if not 0 < len(types) <= _MAX_TYPES:
             raise InputError(f"there are {len(types)} types; give from 1 to {_MAX_TYPES}, in the seeds or by name")
         classes, rules = [NONE, *types], load_rules(self.rules)
-        self._task = task = EntityTask(table.frame.with_columns(id=table.ids, text=text), names, classes, rules)
+        self._task = task = EntityTask(frame, names, classes, rules)
         for one, other in pairwise(sorted(set(known))):
             if one[0] == other[0] and other[1] < one[2]:
                 raise InputError(f"the labels {one} and {other} overlap; keep one")
         self._labelled: dict[Span, int] = {}
         for name, start, end, kind in known:
-            if name not in task.rows or end > len(text[task.rows[name]] or ""):
+            if name not in task.rows or end > len(frame["text"][task.rows[name]] or ""):
                 raise InputError(f"the label {start}:{end} is not inside a text with the id {name!r}; check both")
             self._labelled[task.rows[name], start, end] = classes.index(kind)
         given = np.where(np.isin(task.spans["row"], [row for row, _, _ in self._labelled]), 0, UNKNOWN)
@@ -93,10 +94,22 @@ class EntityExtractor(Extractor):
             given[[item for item, exact in task.overlapping(span) if exact]] = label
         return self._learn(task, rules, given)
 
+    def predict(self, texts: Source) -> pd.DataFrame:
+        """Return the names in new texts, laid out as `entities_`. Nothing is learned from these texts."""
+        model = self._learner().model_
+        if not model.chain.stages:
+            raise InputError("the fitted texts held no words to learn from; fit to some that do")
+        task = self._task.for_new(self._read(texts))
+        return _listed(task, _found(task, decide(task.adapt(model).judge(task, self.n_jobs), model.threshold)))
+
+    def _read(self, texts: Source) -> pl.DataFrame:
+        table = load_table(texts, name="texts", id=self.id)
+        text = as_text(table.frame[require_column(table.frame, "text", table="texts")])
+        return table.frame.with_columns(id=table.ids, text=text)
+
     def _decode(self) -> None:
         task, decisions = self._task, self.learner_.predictions_
-        places = task.spans.filter(decisions > 0).select("row", "start", "end").rows()
-        found = dict(zip(places, decisions[decisions > 0].tolist(), strict=True)) | self._labelled
+        found = _found(task, decisions) | self._labelled
         # A person may mark a span that is no candidate. It stands, unless a label or a likelier name overlaps it.
         labelled, marked = {row for row, _, _ in self._labelled}, list[Span]()
         for answer in reversed(self.learner_.answers_):
@@ -106,9 +119,7 @@ class EntityExtractor(Extractor):
                 if free and row not in labelled and not any(r == row and s < end and start < e for r, s, e in marked):
                     found[span] = task.classes.index(answer.choice)
                     marked.append(span)
-        rows, starts, ends, labels = np.array(sorted((*span, found[span]) for span in found), int).reshape(-1, 4).T
-        ids, types = task.texts["id"][rows], pl.Series(task.classes)[labels]
-        self.entities_ = pl.DataFrame({"id": ids, "start": starts, "end": ends, "type": types}).to_pandas()
+        self.entities_ = _listed(task, found)
 
 
 class EntityOracle(Oracle):
@@ -176,6 +187,17 @@ def extract_entities(
     extractor = EntityExtractor(rules, types=types, id=id, mine=mine, random_state=random_state)
     extractor.fit(texts, seeds=seeds, labels=labels)
     return (extractor.refine(budget, ask, answers=answers) if budget or answers else extractor).entities_
+
+
+def _found(task: EntityTask, decisions: Ints) -> dict[Span, int]:
+    places = task.spans.filter(decisions > 0).select("row", "start", "end").rows()
+    return dict(zip(places, decisions[decisions > 0].tolist(), strict=True))
+
+
+def _listed(task: EntityTask, found: dict[Span, int]) -> pd.DataFrame:
+    rows, starts, ends, labels = np.array(sorted((*span, found[span]) for span in found), int).reshape(-1, 4).T
+    ids, types = task.texts["id"][rows], pl.Series(task.classes)[labels]
+    return pl.DataFrame({"id": ids, "start": starts, "end": ends, "type": types}).to_pandas()
 
 
 def _read_seeds(source: Source | None) -> pl.DataFrame:

@@ -15,11 +15,12 @@ _LIST_AFTER = r"(\w+) (?:, )?(?:including|such as|especially|like)$"
 _LIST_BEFORE = r"^(?:, )?(?:(?:and|or) other|is an?) (\w+)"
 
 
-def candidate_spans(tokens: pl.DataFrame, seeds: pl.DataFrame) -> pl.DataFrame:
+def candidate_spans(tokens: pl.DataFrame, seeds: pl.DataFrame, known: pl.Series | None = None) -> pl.DataFrame:
     """Return the ``first`` and ``last`` token of each candidate, in the order of their ends.
 
     A candidate is a seed, a short phrase, a longer one that is repeated, or a run of capitalised words. It has marks
-    and stop words only where the ``seeds``, a frame of ``stem`` and ``words``, show that names do.
+    and stop words only where the ``seeds``, a frame of ``stem`` and ``words``, show that names do. If stems are
+    ``known``, they stand for the repeated ones.
     """
     word, plain, capital = pl.col("word"), pl.col("plain"), pl.col("word_shape").str.starts_with("X")
     words = seeds["words"].str.split(" ")
@@ -29,7 +30,7 @@ def candidate_spans(tokens: pl.DataFrame, seeds: pl.DataFrame) -> pl.DataFrame:
         closes=~plain | word.is_in(words.list.last().implode()),
         lower=~plain & ~capital,
     )
-    found = []
+    found, repeated = [], pl.col("stems").is_duplicated() if known is None else pl.col("stems").is_in(known.implode())
     for size in sorted({*range(1, _CAPITALISED + 1), *words.list.len()}):
 
         def count(column: str, size: int = size) -> pl.Expr:
@@ -39,7 +40,7 @@ def candidate_spans(tokens: pl.DataFrame, seeds: pl.DataFrame) -> pl.DataFrame:
         sound = (count("breaks") == 0) & (count("plain") < size) & pl.col("opens") & pl.col("closes").shift(1 - size)
         likely = capital & capital.shift(1 - size) & (count("lower") == 0) & (size <= _CAPITALISED)
         if size <= _REPEATED:
-            likely |= pl.col("stems").is_duplicated() | (size <= _SHORT)
+            likely |= repeated | (size <= _SHORT)
         kept = tokens.with_columns(stems=stems).filter(sound & likely | pl.col("stems").is_in(seeds["stem"].implode()))
         found.append(kept.select(pl.col("first").cast(pl.Int64), last=pl.col("first").cast(pl.Int64) + size - 1))
     return pl.concat(found).sort("last", "first")
@@ -93,8 +94,13 @@ def spell_seeds(tokens: pl.DataFrame) -> pl.DataFrame:
     return by_text.agg(*spelled, first=pl.col("place").min(), last=pl.col("place").max())
 
 
-def seed_types(spans: pl.DataFrame, seeds: pl.DataFrame) -> pl.DataFrame:
-    """Add ``seed``, the type that the seeds give each span, and ``in_seed``, for a span inside a longer seed."""
+def seed_types(
+    spans: pl.DataFrame, seeds: pl.DataFrame, proper: pl.Series | None = None
+) -> tuple[pl.DataFrame, pl.Series]:
+    """Add ``seed``, the type that the seeds give each span, and ``in_seed``, for a span inside a longer seed.
+
+    Also return the ``proper`` types, which are written with capitals. By default the spans show which they are.
+    """
     capitals, seed = pl.col("word_shape").str.contains("X"), pl.col("seed")
 
     def look_up(column: str) -> pl.Expr:
@@ -105,14 +111,16 @@ def seed_types(spans: pl.DataFrame, seeds: pl.DataFrame) -> pl.DataFrame:
         )
 
     found = spans.with_columns(seed=look_up("type"), capitalised=look_up("capitalised"))
-    # "May" is not "may", but "Aspirin" is "aspirin": the texts show whether a type is written with capitals.
-    named = found.drop_nulls("seed").group_by("seed", "stem").agg(capitals.any())
-    proper = named.group_by("seed").agg(pl.col("word_shape").mean()).filter(pl.col("word_shape") > 0.5)["seed"]
+    # "May" is not "may", but "Aspirin" is "aspirin".
+    if proper is None:
+        named = found.drop_nulls("seed").group_by("seed", "stem").agg(capitals.any())
+        shares = named.group_by("seed").agg(pl.col("word_shape").mean())
+        proper = shares.filter(pl.col("word_shape") > 0.5)["seed"].sort()
     found = found.with_columns(pl.when(capitals | ~pl.col("capitalised") | ~seed.is_in(proper.implode())).then(seed))
     reach = pl.when(seed.is_not_null()).then("last").otherwise(-1).cum_max().shift(fill_value=-1)
     outermost_first = found.with_row_index().sort("first", "last", descending=[False, True])
     found = outermost_first.with_columns(in_seed=reach >= pl.col("last")).sort("index").drop("index", "capitalised")
-    return found.with_columns(pl.when(~pl.col("in_seed")).then(seed))
+    return found.with_columns(pl.when(~pl.col("in_seed")).then(seed)), proper
 
 
 def _joined(words: pl.Series, first: Ints, last: Ints) -> pl.Series:

@@ -1,19 +1,23 @@
 """Entity extraction as the engine sees it."""
 
+import copy
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import polars as pl
+from scipy import sparse
 from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
 from lfkit.crowd.questions import Answer, Card, ItemQuestion
+from lfkit.engine.model import Model
 from lfkit.engine.task import Task
 from lfkit.errors import InputError
-from lfkit.extraction.entities_features import CONTEXT, codes_of, span_features
+from lfkit.extraction.entities_features import CONTEXT, SpanFeatures, codes_of
 from lfkit.extraction.entities_model import SpanModel
 from lfkit.extraction.entities_rivals import compete
 from lfkit.extraction.entities_rules import CueRule, learned_rules, list_rules
@@ -27,6 +31,7 @@ Span = tuple[int, int, int]  # a text's position, a start and an end
 
 # The share of a pattern's spans that must be names. It is lower for seeds, which are a few of the names.
 _PROPOSED_RATE, _MINED_RATE = 0.4, 0.5
+_END_MODEL = "end model"
 
 
 class EntityTask(Task):
@@ -35,31 +40,49 @@ class EntityTask(Task):
     def __init__(
         self, texts: pl.DataFrame, seeds: pl.DataFrame, classes: Sequence[str], written: Sequence[LabelingFunction]
     ) -> None:
-        self.texts, self.classes = texts, classes
+        self.classes = classes
         self._bold = [at for at, rule in enumerate(written) if not isinstance(rule, CueRule)]
-        self._ids = as_text(texts["id"]).to_list()
-        self.rows = {name: row for row, name in enumerate(self._ids)}
         # The seeds are read as further texts, so that those which nobody mentions still have features.
         tokens = tokenise(pl.concat([texts["text"], seeds["name"]])).with_columns(place=pl.int_range(pl.len()))
         n_read = int((tokens["text"] < texts.height).sum())
+        self._lower_words = tokens.filter("lower")["word"].unique().sort()
         spelled = spell_seeds(tokens[n_read:])
         seeds = spelled.hstack(seeds[spelled["text"] - texts.height])
-        seeds = seeds.with_columns(capitalised=pl.col("name").str.contains(r"\p{Lu}"))
-        self.spans = seed_types(describe(tokens, candidate_spans(tokens[:n_read], seeds)), seeds)
-        logging.getLogger(__name__).info(f"Describing {self.spans.height:,} candidate names")
-        absent = seeds.filter(~pl.col("stem").is_in(self.spans.drop_nulls("seed")["stem"].implode()))
-        alone = describe(tokens, absent.select("first", "last")).with_columns(_lent_contexts(self.spans, absent))
-        features, self.feature_names = span_features(
-            tokens, n_read, pl.concat([self.spans.select(alone.columns), alone])
-        )
-        self._absent = features[self.spans.height :], self._numbers(absent["type"])
-        features.resize(self.spans.height, features.shape[1])
-        self.features = features
-        self.items = Items(_Columns(self.spans, texts), self.spans.height)
+        self._seeds = seeds = seeds.with_columns(capitalised=pl.col("name").str.contains(r"\p{Lu}"))
+        spans, self._proper = seed_types(describe(tokens, candidate_spans(tokens[:n_read], seeds)), seeds)
+        logging.getLogger(__name__).info(f"Describing {spans.height:,} candidate names")
+        absent = seeds.filter(~pl.col("stem").is_in(spans.drop_nulls("seed")["stem"].implode()))
+        alone = describe(tokens, absent.select("first", "last")).with_columns(_lent_contexts(spans, absent))
+        described = pl.concat([spans.select(alone.columns), alone])
+        self._encoding = SpanFeatures(tokens, n_read, described)
+        features, self.feature_names = self._encoding.of(tokens, described), self._encoding.names()
+        self._absent = features[spans.height :], self._numbers(absent["type"])
+        features.resize(spans.height, features.shape[1])
+        self._hold(texts, spans, features)
+
+    def for_new(self, texts: pl.DataFrame) -> Self:
+        """Return the task for other texts, each read by what these ones showed, and so whatever the others say."""
+        tokens, new = tokenise(texts["text"], self._lower_words), copy.copy(self)
+        found = candidate_spans(tokens, self._seeds, self.spans["stem"].unique())
+        spans, _ = seed_types(describe(tokens, found), self._seeds, self._proper)
+        new._hold(texts, spans, self._encoding.of(tokens, spans))
+        return new
+
+    def adapt(self, model: Model) -> Model:
+        """Return the fitted model, with what its end model must know about these spans."""
+        end = copy.copy(model.chain.stages[_END_MODEL])
+        assert isinstance(end, SpanModel)
+        end.seeded, end.extra = self._seeded(), self._last - self._first
+        return replace(model, chain=replace(model.chain, stages={_END_MODEL: end}))
+
+    def _hold(self, texts: pl.DataFrame, spans: pl.DataFrame, features: sparse.csr_array) -> None:
+        self.texts, self.spans, self.features = texts, spans, features
+        self._ids = as_text(texts["id"]).to_list()
+        self.rows = {name: row for row, name in enumerate(self._ids)}
+        self.items = Items(_SpanColumns(spans, texts), spans.height)
         self._first, self._last, self._row, self._start, self._end = (
-            self.spans[name].to_numpy().astype(int) for name in ("first", "last", "row", "start", "end")
+            spans[name].to_numpy().astype(int) for name in ("first", "last", "row", "start", "end")
         )
-        self._names = codes_of(self.spans["stem"])
 
     def question(self, item: int) -> ItemQuestion:
         row, start, end = int(self._row[item]), int(self._start[item]), int(self._end[item])
@@ -102,12 +125,8 @@ class EntityTask(Task):
         return list(({asked: 0} | {item: label * exact for item, exact in overlapping}).items())
 
     def stages(self, random_state: int) -> dict[str, Stage]:
-        seeded = np.where(self.spans["in_seed"], 0, self._numbers(self.spans["seed"]))
-        for rule in list_rules(self.spans, self.classes):
-            listed = rule.fire(self.items).items
-            seeded[listed[seeded[listed] == UNKNOWN]] = rule.label
-        extra = self._last - self._first
-        return {"end model": SpanModel(seeded, self._names, extra, self._absent, self._bold, random_state)}
+        names, extra = codes_of(self.spans["stem"]), self._last - self._first
+        return {_END_MODEL: SpanModel(self._seeded(), names, extra, self._absent, self._bold, random_state)}
 
     def propose_rules(self) -> list[LabelingFunction]:
         """Supervise distantly: the seeds vote, and so do the patterns in which several of them stand."""
@@ -124,6 +143,13 @@ class EntityTask(Task):
     def constrain(self, belief: Floats) -> Floats:
         return compete(belief, self._first, self._last)
 
+    def _seeded(self) -> Ints:
+        seeded = np.where(self.spans["in_seed"], 0, self._numbers(self.spans["seed"]))
+        for rule in list_rules(self.spans, self.classes):
+            listed = rule.fire(self.items).items
+            seeded[listed[seeded[listed] == UNKNOWN]] = rule.label
+        return seeded
+
     def _numbers(self, types: pl.Series) -> Ints:
         numbers = range(len(self.classes))
         return types.replace_strict(self.classes, numbers, default=UNKNOWN, return_dtype=pl.Int64).to_numpy()
@@ -139,7 +165,7 @@ def _lent_contexts(spans: pl.DataFrame, absent: pl.DataFrame) -> pl.DataFrame:
     return borrowers.join(mentions, on=["type", "turn"], how="left", maintain_order="left").select(*CONTEXT)
 
 
-class _Columns(Mapping[str, Any]):
+class _SpanColumns(Mapping[str, Any]):
     """What rules read. A column is built when asked for, as each span would otherwise hold a copy of its text."""
 
     def __init__(self, spans: pl.DataFrame, texts: pl.DataFrame) -> None:

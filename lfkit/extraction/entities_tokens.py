@@ -11,11 +11,12 @@ _PIECE = rf"[{UNSPACED}]\p{{M}}*|[\p{{L}}\p{{M}}\p{{N}}--{UNSPACED}]+|[^\S\n]+|(
 _NUMBER = r"^(\d+|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|twenty|thirty|forty|fifty)$"
 
 
-def tokenise(texts: pl.Series) -> pl.DataFrame:
+def tokenise(texts: pl.Series, lower_words: pl.Series | None = None) -> pl.DataFrame:
     """Return the words and marks of all texts, with an `EDGE` token after each text and for each line break.
 
     ``text`` is the text's position. ``word`` is the token normalised, and ``stem`` also ignores a plural's "s" and
-    which number is meant. A ``plain`` token is a mark or a stop word.
+    which number is meant. A ``plain`` token is a mark or a stop word. A ``lower`` one is among the ``lower_words``,
+    which are by default those that the texts mostly write without a capital.
 
     Examples
     --------
@@ -46,7 +47,7 @@ def tokenise(texts: pl.Series) -> pl.DataFrame:
     opens = word.shift(fill_value=EDGE).is_in([EDGE, ".", "?", "!", ":"])
     stop = word.is_in(_STOP_WORDS) & (pl.col("stem") != "0")
     lower = (shape == "x").sum().over("word") > ((shape == "Xx") & ~opens).sum().over("word")
-    tokens = tokens.with_columns(
-        word_shape=pl.when(opens & shape.is_in(["X", "Xx"]) & (lower | stop)).then(pl.lit("x")).otherwise(shape)
-    )
+    tokens = tokens.with_columns(lower=lower if lower_words is None else word.is_in(lower_words.implode()))
+    by_place = opens & shape.is_in(["X", "Xx"]) & (pl.col("lower") | stop)
+    tokens = tokens.with_columns(word_shape=pl.when(by_place).then(pl.lit("x")).otherwise(shape))
     return tokens.with_columns(plain=pl.col("mark") | (stop & (shape == "x")))

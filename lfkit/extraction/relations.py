@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from lfkit.arrays import Ints
 from lfkit.crowd.oracle import Oracle
 from lfkit.crowd.panel import Ask
 from lfkit.crowd.questions import ItemQuestion
@@ -25,6 +26,7 @@ from lfkit.tables.table import find_column, load_table, require_column
 
 _NONE_SPELLINGS = ["0", "false", "no", "no_relation", "other", NONE]
 _UNNAMED = "1"
+_ENDS = ["head_words", "tail_words"]
 
 
 class RelationExtractor(Extractor):
@@ -83,19 +85,27 @@ class RelationExtractor(Extractor):
             raise InputError(f"a seed has no label, and the relations are {', '.join(classes[1:])}; give each a label")
         # A pair in the order given comes before the same pair reversed.
         pairs = {pair[::-1]: label for pair, label in pairs.items()} | pairs
-        seeded = [pairs.get(pair, "") for pair in cut.select("head_words", "tail_words").rows()]
-        cut = cut.with_columns(seed=pl.Series(seeded, dtype=pl.String).fill_null(classes[1]).replace("", None))
-        task, given = RelationTask(cut, classes), np.full(cut.height, -1)
+        schema = dict.fromkeys([*_ENDS, "seed"], pl.String)
+        self._seeds = pl.DataFrame([(*pair, pairs[pair] or classes[1]) for pair in pairs], schema, orient="row")
+        self._task = task = RelationTask(self._with_seeds(cut), classes)
+        given = np.full(cut.height, -1)
         for name, label in known.items():
             if (item := task.find((name,))) is None:
                 raise InputError(f"the labels name the id {name!r}, which no sentence has; check the column of ids")
             given[item] = classes.index(label)
         return self._learn(task, self.rules, given)
 
+    def predict(self, sentences: Source) -> pd.DataFrame:
+        """Return the relations in new sentences, laid out as `relations_`. Nothing is learned from these sentences."""
+        learner, cut = self._learner(), cut_sentences(load_table(sentences, name="sentences", id=self.id))
+        task = RelationTask(self._with_seeds(cut), learner.classes_, self._task.weights)
+        return _listed(task, learner.predict(task))
+
+    def _with_seeds(self, cut: pl.DataFrame) -> pl.DataFrame:
+        return cut.with_columns(cut.select(_ENDS).join(self._seeds, _ENDS, "left", maintain_order="left")["seed"])
+
     def _decode(self) -> None:
-        decisions, ids = self.learner_.predictions_, self.learner_.task_.items["id"].data
-        found = pd.DataFrame({"id": ids, "label": np.array(self.learner_.classes_)[decisions]})
-        self.relations_ = found[decisions > 0].reset_index(drop=True)
+        self.relations_ = _listed(self._task, self.learner_.predictions_)
 
 
 class RelationOracle(Oracle):
@@ -150,6 +160,11 @@ def extract_relations(
     extractor = RelationExtractor(rules, relations=relations, id=id, mine=mine, random_state=random_state)
     extractor.fit(sentences, seeds=seeds, labels=labels)
     return (extractor.refine(budget, ask, answers=answers) if budget or answers else extractor).relations_
+
+
+def _listed(task: RelationTask, decisions: Ints) -> pd.DataFrame:
+    found = pd.DataFrame({"id": task.items["id"].data, "label": np.array(task.classes)[decisions]})
+    return found[decisions > 0].reset_index(drop=True)
 
 
 def _read_labels(source: Source, name: str) -> dict[str, str]:

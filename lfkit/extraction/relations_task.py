@@ -21,14 +21,18 @@ _PROPOSED, _MINED = 10.0, 0.5
 
 
 class RelationTask(Task):
-    """Each sentence is an item. ``sentences`` are cut at their entities, and have the column ``seed``."""
+    """Each sentence is an item. ``sentences`` are cut at their entities, and have the column ``seed``.
 
-    def __init__(self, sentences: pl.DataFrame, classes: Sequence[str]) -> None:
+    New sentences take the feature ``weights`` of the fitted ones.
+    """
+
+    def __init__(self, sentences: pl.DataFrame, classes: Sequence[str], weights: pl.DataFrame | None = None) -> None:
         self.sentences, self.classes = sentences, classes
         self.items = Items(sentences.to_pandas(), sentences.height)
-        self.features, self.feature_names = sentence_features(sentences)
+        self.features, self.weights = sentence_features(sentences, weights)
+        self.feature_names = self.weights["name"].to_list()
         self._ids = as_text(sentences["id"]).to_list()
-        self._places: dict[tuple[str, ...], int] = {(name,): place for place, name in enumerate(self._ids)}
+        self._places = {name: place for place, name in enumerate(self._ids)}
 
     def question(self, item: int) -> ItemQuestion:
         row = self.sentences.row(item, named=True)
@@ -39,7 +43,7 @@ class RelationTask(Task):
         return ItemQuestion("Which relation holds here?", card, tuple(self.classes))
 
     def find(self, key: tuple[str, ...]) -> int | None:
-        return self._places.get(key)
+        return self._places.get(key[0]) if len(key) == 1 else None
 
     def stages(self, random_state: int) -> dict[str, Stage]:
         return {"end model": SentenceModel()}

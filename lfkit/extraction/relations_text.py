@@ -61,16 +61,18 @@ def phrases(context: str) -> list[str]:
     return words + [f"{first} {second}" for first, second in pairwise(words)]
 
 
-def sentence_features(sentences: pl.DataFrame) -> tuple[sparse.csr_array, list[str]]:
-    """Return the features that two or more sentences share, and their names."""
-    if not sentences.height:
-        return sparse.csr_array((0, 0)), []
+def sentence_features(sentences: pl.DataFrame, weights: pl.DataFrame | None) -> tuple[sparse.csr_array, pl.DataFrame]:
+    """Return the features, and the ``name`` and ``weight`` of each: those given, or else those that sentences share."""
     vectorizer = DictVectorizer(dtype=np.float32)
-    matrix = sparse.csr_array(vectorizer.fit_transform(dict(_features(row)) for row in sentences.iter_rows(named=True)))
+    rows = [{}] if not sentences.height else (dict(_features(row)) for row in sentences.iter_rows(named=True))
+    matrix = sparse.csr_array(vectorizer.fit_transform(rows))[: sentences.height]
     counts = np.bincount(matrix.indices, minlength=matrix.shape[1])
-    shared = np.flatnonzero(counts > 1)
-    scaled = matrix[:, shared] * np.sqrt(np.log1p(sentences.height / counts[shared]))
-    return sparse.csr_array(scaled, dtype=np.float32), vectorizer.get_feature_names_out()[shared].tolist()
+    found = pl.DataFrame([pl.Series("name", vectorizer.feature_names_, pl.String)]).with_row_index("own")
+    if weights is None:
+        weights = found.select("name", weight=np.sqrt(np.log1p(sentences.height / counts))).filter(counts > 1)
+    own, kept, weight = found.join(weights.with_row_index("kept"), "name").select("own", "kept", "weight")
+    scaling = sparse.csr_array((weight, (own.to_numpy(), kept.to_numpy())), (found.height, weights.height))
+    return sparse.csr_array(matrix @ scaling, dtype=np.float32).sorted_indices(), weights
 
 
 def _features(row: dict[str, Any]) -> Iterator[tuple[str, float]]:

@@ -70,6 +70,13 @@ def text_of(frame: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame([column.fill_null("") for column in texts])
 
 
+def recurring(old: pl.DataFrame, new: pl.DataFrame) -> pl.Series:
+    """Return, for each old row, the number of a new row that equals it, or null. No new row is used twice."""
+    rows = [side.select(row=pl.struct(pl.all())) for side in (old, new)]
+    old, new = (side.with_columns(copy=pl.int_range(pl.len()).over("row")) for side in rows)
+    return old.join(new.with_row_index(), ["row", "copy"], "left", maintain_order="left")["index"]
+
+
 def _as_usual(text: pl.Series) -> pl.Series:
     if (same := text.str.normalize("NFC")).equals(text):
         return text

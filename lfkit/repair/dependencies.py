@@ -172,7 +172,8 @@ class DependencyRule(RepairRule):
     """
 
     def __init__(self, lhs: str | Sequence[str], rhs: str, kind: str, *, given: bool = False) -> None:
-        self.lhs, self.kind, self.given = [lhs] if isinstance(lhs, str) else list(lhs), kind, given
+        self.lhs, self.rhs = [lhs] if isinstance(lhs, str) else list(lhs), rhs
+        self.kind, self.given = kind, given
         if kind not in KINDS:
             raise InputError(f"a dependency rule's kind is one of {', '.join(KINDS)}; got {kind!r}")
         if not self.lhs or rhs in self.lhs:

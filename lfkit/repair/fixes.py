@@ -25,9 +25,7 @@ def candidate_rules(cells: Cells, given: Sequence[RepairRule]) -> list[RepairRul
     ]
     rules: dict[str, RepairRule] = {}
     for rule in (*given, *suggested):
-        # Every dependency must be there before the first proposes, since they check each other.
-        if isinstance(rules.setdefault(rule.name, rule), DependencyRule) and isinstance(rule, DependencyRule):
-            rule.dependency(cells)
+        rules.setdefault(rule.name, rule)
     return list(rules.values())
 
 
@@ -46,6 +44,10 @@ def gather(rules: Sequence[RepairRule], cells: Cells) -> pl.DataFrame:
     "xl" for "al" may be a typo or another state. It is taken for a typo as far as the sure typos in the table's
     other columns lead one to expect that many in this one.
     """
+    # Every dependency must be there before the first proposes, since they check each other.
+    for rule in rules:
+        if isinstance(rule, DependencyRule):
+            rule.dependency(cells)
     found = pl.concat([labelled(NOTHING, "", "", ""), *(proposed_by(rule, cells) for rule in rules)])
     sure = found.filter(pl.col("kind").is_in(["typo", "similarity"]) & (pl.col("chance") > _SURE_TYPO))
     typos = sure.group_by("column").agg(pl.col("row").n_unique())["row"].sort().head(-1)

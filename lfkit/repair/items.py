@@ -40,11 +40,19 @@ def items_of(fixes: pl.DataFrame, cells: Cells) -> Items:
     return Items(own.hstack(cells.text[fixes["row"]].rename(lambda name: f"row_{name}")).to_pandas(), fixes.height)
 
 
-def features_of(fixes: pl.DataFrame) -> tuple[Floats, list[str]]:
+def common_kinds(fixes: pl.DataFrame) -> list[list[str]]:
+    """Return the commonest kinds of fix, and the commonest kinds within a column."""
+    counted = (kind.drop_nulls().value_counts().sort("count", kind.name, descending=True) for kind in _kinds(fixes))
+    return [counts.to_series().head(_MOST_INDICATORS).to_list() for counts in counted]
+
+
+def features_of(fixes: pl.DataFrame, common: list[list[str]]) -> tuple[Floats, list[str]]:
     """Return features by which an answer teaches about the fixes of the same kind, most of all in the same column."""
-    kinds = fixes.select("kind", both=pl.col("column") + ": " + pl.col("kind"))
     columns = [fixes["chance"], fixes["similarity"], fixes["proposers"].list.len().log1p()]
-    for kind in kinds:
-        counts = kind.drop_nulls().value_counts().sort("count", kind.name, descending=True)
-        columns += [kind.eq_missing(name).alias(name) for name in counts[kind.name].head(_MOST_INDICATORS)]
+    for kind, names in zip(_kinds(fixes), common, strict=True):
+        columns += [kind.eq_missing(name).alias(name) for name in names]
     return np.column_stack(columns).astype(np.float32), [column.name for column in columns]
+
+
+def _kinds(fixes: pl.DataFrame) -> pl.DataFrame:
+    return fixes.select("kind", both=pl.col("column") + ": " + pl.col("kind"))

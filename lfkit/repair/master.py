@@ -9,8 +9,11 @@ from lfkit.errors import InputError
 from lfkit.learning.odds import ramp
 from lfkit.repair.cells import Cells, misspelling
 from lfkit.repair.linking import Master, holds
-from lfkit.repair.rules import NOTHING, SURE, RepairRule, proposals
+from lfkit.repair.rules import KEEP, NOTHING, SURE, RepairRule, proposals
 from lfkit.repair.similarity import nearest
+from lfkit.rules.condition import Condition
+from lfkit.rules.items import Items
+from lfkit.rules.rule import ColumnRule
 
 _LEAST_COVERAGE = 0.5
 _MOST_WORDS = 20_000
@@ -86,6 +89,16 @@ class KnowledgeRule(_MasterRule):
         new, alike = nearest(old := text.gather(rows), words)
         chance = 0.9 * ramp(misspelling(old, new), 0.7, 0.9) * ramp(np.array(coverage), 0.4, 0.8)
         return proposals(rows, new, chance).filter(alike > 0)
+
+
+class ContradictsMaster(ColumnRule):
+    """Vote against a fix that the row's master record does not bear out."""
+
+    def __init__(self) -> None:
+        super().__init__(self._differs, KEEP, name="the master record has another value")
+
+    def _differs(self, fix: Items) -> Condition:
+        return fix["new"] != fix["master"]
 
 
 def _copies(master: Master, column: str, doubtful: float, sure: float) -> pl.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from lfkit.arrays import Floats
 from lfkit.crowd.oracle import Oracle
 from lfkit.crowd.panel import Ask
 from lfkit.crowd.questions import NO, YES, ItemQuestion
@@ -15,18 +16,18 @@ from lfkit.engine.estimator import TaskEstimator
 from lfkit.engine.explanation import Explanation
 from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
-from lfkit.repair.cells import Cells, text_of
+from lfkit.learning.cut import decide
+from lfkit.repair.cells import Cells, recurring, text_of
 from lfkit.repair.dependencies import KINDS, DependencyRule
 from lfkit.repair.linking import Master
-from lfkit.repair.output import changed, changed_pandas, list_changes, made_safe
+from lfkit.repair.output import changed, list_changes
+from lfkit.repair.repaired import Repaired
 from lfkit.repair.rules import FIX
 from lfkit.repair.task import A_BLANK, Cell, RepairTask
 from lfkit.rules.loading import load_rules
-from lfkit.tables.frames import distinct_names
 from lfkit.tables.rdf import read_knowledge
-from lfkit.tables.reading import FilePath, Source, is_delimited, read_frame, read_verbatim
+from lfkit.tables.reading import FilePath, Source, read_frame, read_verbatim
 from lfkit.tables.table import require_column
-from lfkit.tables.writing import check_outputs, csv_bytes, verbatim_csv, write_frame, write_verbatim
 
 Dependencies = Iterable[tuple[str | Sequence[str], str]]
 
@@ -91,6 +92,29 @@ class Repairer(TaskEstimator):
         self._decode()
         return self
 
+    def predict(self, table: Source) -> pd.DataFrame | pl.DataFrame:
+        """Return a repaired copy of a new table with the fitted columns, by the fitted rules and models."""
+        return self.repaired(table).table
+
+    def repaired(self, table: Source) -> Repaired:
+        """As `predict`, but return an object with the ``table``, its ``changes``, and `write`.
+
+        The rules read the new rows together with the fitted ones, so a single row can be repaired. A row that is
+        exactly as it was counts once, and keeps what people said about it.
+        """
+        model, fitted, (header, frame) = self._learner().model_, self._task.cells, _read(table)
+        names = {name: require_column(frame, name, table="to repair") for name in fitted.codes}
+        text = pl.DataFrame([text_of(frame[own].to_frame(name)).to_series() for name, own in names.items()])
+        again = recurring(fitted.text, text)
+        others = changed(fitted.text, self.repaired_.edits).filter(again.is_null())
+        cells = Cells(pl.concat([text, others]))
+        if fitted.master is not None:
+            cells.master = Master(fitted.master.text, cells)
+        task, said = self._task.for_new(cells, text.height), self._task.right_values(self.learner_.answers_)
+        known = {(again[row], column): value for (row, column), value in said.items() if again[row] is not None}
+        changes = _changes(task, model.judge(task, self.n_jobs), known).with_columns(pl.col("column").replace(names))
+        return Repaired(table, header, frame, changes, [self.fds, self.master])
+
     def explain(self, *key: object) -> Explanation:
         """Explain the likeliest fix of the cell with this row number and column."""
         learner = self._learner()
@@ -101,40 +125,18 @@ class Repairer(TaskEstimator):
     def write(self, path: FilePath) -> None:
         """Write the repaired table in the format that the suffix names, and never over an input."""
         self._learner()
-        check_outputs([path], [self._source, self.fds, self.master])
-        if is_delimited(self._source) and is_delimited(path):
-            write_verbatim(self._header, self._as_text(), path)
-        else:
-            write_frame(self._as_typed(), path)
+        self.repaired_.write(path)
 
     def csv_bytes(self) -> bytes:
         """Return the repaired table as `write` would put it in a CSV file."""
         self._learner()
-        return (
-            verbatim_csv(self._header, self._as_text()) if is_delimited(self._source) else csv_bytes(self._as_typed())
-        )
-
-    def _as_text(self) -> pl.DataFrame:
-        return changed(self._frame, made_safe(self._frame, self._changes))
-
-    def _as_typed(self) -> pl.DataFrame:
-        repaired = changed(self._frame, self._changes)
-        repaired.columns = distinct_names(self._header)
-        return repaired
+        return self.repaired_.csv_bytes()
 
     def _decode(self) -> None:
-        fixes = self._task.fixes.with_columns(confidence=self.learner_.probabilities_[:, FIX])
         known = self._task.right_values(self.learner_.answers_)
-        self._changes = list_changes(fixes.filter(self.learner_.predictions_ == FIX), known, self._task.cells.text)
-        self.changes_, repaired = self._changes.to_pandas(), changed(self._frame, self._changes)
-        self.table_: pd.DataFrame | pl.DataFrame = repaired
-        if isinstance(self._source, pd.DataFrame):
-            self.table_ = changed_pandas(self._source, repaired, self._changes)
-        elif isinstance(self._source, str | os.PathLike):
-            # With numpy's types, a column of whole numbers that has a blank would be rounded.
-            self.table_ = repaired.to_pandas(use_pyarrow_extension_array=set(repaired.dtypes) != {pl.String()})
-        else:
-            repaired.columns = self._header
+        changes = _changes(self._task, self.learner_.probabilities_, known)
+        self.repaired_ = Repaired(self._source, self._header, self._frame, changes, [self.fds, self.master])
+        self.table_, self.changes_ = self.repaired_.table, self.repaired_.changes
 
 
 class RepairOracle(Oracle):
@@ -183,6 +185,11 @@ def repair_table(
     """
     repairer = Repairer(rules, fds=fds, master=master, mine=mine, random_state=random_state).fit(table, labels=labels)
     return (repairer.refine(budget, ask, answers=answers) if budget or answers else repairer).table_
+
+
+def _changes(task: RepairTask, probabilities: Floats, known: dict[Cell, str]) -> pl.DataFrame:
+    fixes = task.fixes.with_columns(confidence=probabilities[:, FIX])
+    return list_changes(fixes.filter(decide(probabilities, None) == FIX), known, task.cells.text)
 
 
 def _read(table: Source) -> tuple[list[str], pl.DataFrame]:

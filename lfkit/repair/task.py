@@ -1,8 +1,10 @@
 """Repair as the engine sees it."""
 
+import copy
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -14,15 +16,13 @@ from lfkit.engine.task import Task
 from lfkit.learning.stage import UNKNOWN, Stage
 from lfkit.repair.cells import Cells
 from lfkit.repair.fixes import KEY, candidate_rules, gather, labelled, merge, proposed_by
-from lfkit.repair.items import describe, features_of, items_of
+from lfkit.repair.items import common_kinds, describe, features_of, items_of
+from lfkit.repair.master import ContradictsMaster
 from lfkit.repair.probes import common_shapes, ranked_probes
 from lfkit.repair.rewrites import chance_of, induce
 from lfkit.repair.rules import CLASSES, FIX, KEEP, NOTHING, SURE, FixingRule, RepairRule
 from lfkit.repair.weighing import Weighing, unbacked
 from lfkit.rules.apply import apply_rules
-from lfkit.rules.condition import Condition
-from lfkit.rules.items import Items
-from lfkit.rules.rule import rule
 
 Cell = tuple[int, str]
 A_BLANK = '""'
@@ -33,11 +33,6 @@ _BELOW_EVEN = 0.9  # odds
 _FRUITLESS_PROBES = 10
 _LEAST_WORTH = 2.0  # cells
 _MOST_EXAMPLES, _MOST_MINED = 20, 200
-
-
-@rule(KEEP, name="the master record has another value")
-def contradicts_master(fix: Items) -> Condition:
-    return fix["new"] != fix["master"]
 
 
 class RepairTask(Task):
@@ -59,6 +54,14 @@ class RepairTask(Task):
         probes = [(row, shape.column, None) for shape in self.shapes for row in shape.rows]
         self.fixes = pl.DataFrame(probes, self.found.select(KEY).schema, orient="row")
         self._learn()
+
+    def for_new(self, cells: Cells, n_rows: int) -> Self:
+        """Return the task for the first rows of other cells, with these rules, and the chances that they have here."""
+        new = copy.copy(self)
+        found = pl.concat([gather(self.rules, cells), *(proposed_by(one, cells) for one in self.induced)])
+        new.cells, new.fixes = cells, describe(merge(found.filter(pl.col("row") < n_rows)), cells, {})
+        new._describe(self.fixes.filter("known"))
+        return new
 
     def question(self, item: int) -> ItemQuestion:
         row, column = self.fixes["row"][item], self.fixes["column"][item]
@@ -82,7 +85,7 @@ class RepairTask(Task):
     def propose_rules(self) -> list[LabelingFunction]:
         used = set(self.fixes["proposers"].explode())
         proposers = [one for one in (*self.rules, *self.induced) if one.name in used]
-        return [contradicts_master] * (self.cells.master is not None) + proposers
+        return [ContradictsMaster()] * (self.cells.master is not None) + proposers
 
     def mine_rules(self, belief: Floats, random_state: int) -> list[LabelingFunction]:
         """Turn the fixes made again and again into fixing rules, if they are made wherever the wrong value is."""
@@ -174,7 +177,12 @@ class RepairTask(Task):
         merged = merge(pl.concat([proposed, *(one.join(proposed, on=KEY, how="anti") for one in corrections)]))
         keys = pl.concat([self.fixes.select(KEY), merged.select(KEY)]).unique(maintain_order=True)
         self.fixes = describe(keys.join(merged, on=KEY, how="left", maintain_order="left"), self.cells, self.known)
-        self.features, self.feature_names = features_of(self.fixes)
+        self._kinds = common_kinds(self.fixes)
+        self._describe(self.fixes.clear())
+
+    def _describe(self, earlier: pl.DataFrame) -> None:
+        """Make items of the fixes. What people said of ``earlier`` ones, in another table, may back them too."""
+        self.features, self.feature_names = features_of(self.fixes, self._kinds)
         self.items = items_of(self.fixes, self.cells)
         self._cell = self.fixes.select(pl.struct("row", "column").rank("dense")).to_series().to_numpy().astype(int)
         # What a person rules out, or what no rule proposes any longer, is never written.
@@ -182,4 +190,5 @@ class RepairTask(Task):
         self._most_odds = np.where(barred, 0, np.inf)
         if self.known:
             wanted = apply_rules([self.written[at] for at in self.judges], self.items).for_class(FIX).sum(axis=1) > 0
-            self._most_odds[unbacked(self.fixes) & ~wanted & ~barred] = _BELOW_EVEN
+            doubted = unbacked(pl.concat([self.fixes, earlier]))[: self.fixes.height]
+            self._most_odds[doubted & ~wanted & ~barred] = _BELOW_EVEN

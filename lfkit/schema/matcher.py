@@ -6,15 +6,18 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import polars as pl
+from snorkel.labeling import LabelingFunction
 
-from lfkit.arrays import Bools
+from lfkit.arrays import Bools, Floats, Ints
 from lfkit.crowd.oracle import Oracle
 from lfkit.crowd.panel import Ask
 from lfkit.crowd.questions import NO, YES, ItemQuestion
 from lfkit.engine.estimator import TaskEstimator
 from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
+from lfkit.learning.cut import decide
 from lfkit.rules.apply import apply_rules
+from lfkit.rules.items import Items
 from lfkit.rules.labels import MATCH
 from lfkit.rules.loading import load_rules
 from lfkit.schema.rules import is_bold
@@ -69,22 +72,38 @@ class SchemaMatcher(TaskEstimator):
         known = np.full(pairs.odds.shape, -1)
         for key, label in ({} if labels is None else _read_labels(labels, "labels")).items():
             known[tuple(map(_position, tables, key, ("source", "target")))] = label
+        learner = RuleLearner(rules, mine=self.mine, n_jobs=self.n_jobs, random_state=self.random_state)
+        self.learner_ = learner.fit(*self._task(pairs, known, rules))
+        self._decode()
+        return self
+
+    def predict(self, source: Source, target: Source) -> pd.DataFrame:
+        """Return `matches_` for two new tables, by the fitted rules and models.
+
+        Two names that were labelled or asked about keep the decision that they had.
+        """
+        learner, pairs = self._learner(), ColumnPairs(_read_table(source, "source"), _read_table(target, "target"))
+        known, (sources, targets) = np.full(pairs.odds.shape, -1), pairs.names
+        told = [answer.item for answer in learner.state_.heard.on_items]
+        for item in [*np.flatnonzero(learner.labels_ >= 0).tolist(), *told]:
+            left, right = learner.task_.question(item).card.key
+            if left in sources and right in targets:
+                known[sources.index(left), targets.index(right)] = learner.predictions_[item]
+        task, labels = self._task(pairs, known, learner.written_)
+        probabilities = learner.model_.judge(task, self.n_jobs, labels)
+        return _listed(task.items, probabilities, decide(probabilities, learner.threshold_))
+
+    def _task(self, pairs: ColumnPairs, known: Ints, rules: list[LabelingFunction]) -> tuple[SchemaTask, Ints]:
+        """Return the pairs worth judging, and their labels."""
         chosen = _shortlist(pairs) | (known >= 0)
         if (bold := [*filter(is_bold, rules)]) and not chosen.all():
             everything = SchemaTask(pairs, np.ones_like(chosen)).items
             votes = apply_rules(bold, everything, 2, n_jobs=self.n_jobs)
             chosen |= votes.for_class(MATCH).sum(axis=1).reshape(chosen.shape) > 0
-        learner = RuleLearner(rules, mine=self.mine, n_jobs=self.n_jobs, random_state=self.random_state)
-        self.learner_ = learner.fit(SchemaTask(pairs, chosen, rules), known[chosen])
-        self._decode()
-        return self
+        return SchemaTask(pairs, chosen, rules), known[chosen]
 
     def _decode(self) -> None:
-        items = self.learner_.task_.items
-        names = {"source_column": items.left("name").data, "target_column": items.right("name").data}
-        scores = self.learner_.probabilities_[:, MATCH].round(6)
-        found = pd.DataFrame({**names, "score": scores, "match": self.learner_.predictions_})
-        self.matches_ = found.sort_values(["score", *names], ascending=[False, True, True], ignore_index=True)
+        self.matches_ = _listed(self.learner_.task_.items, self.learner_.probabilities_, self.learner_.predictions_)
 
 
 class SchemaOracle(Oracle):
@@ -128,6 +147,12 @@ def align(
     """
     matcher = SchemaMatcher(rules, mine=mine, random_state=random_state).fit(source, target, labels=labels)
     return (matcher.refine(budget, ask, answers=answers) if budget or answers else matcher).matches_
+
+
+def _listed(items: Items, probabilities: Floats, decisions: Ints) -> pd.DataFrame:
+    names = {"source_column": items.left("name").data, "target_column": items.right("name").data}
+    found = pd.DataFrame({**names, "score": probabilities[:, MATCH].round(6), "match": decisions})
+    return found.sort_values(["score", *names], ascending=[False, True, True], ignore_index=True)
 
 
 def _read_table(source: Source, name: str) -> pl.DataFrame:

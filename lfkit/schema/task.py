@@ -1,6 +1,7 @@
 """Schema matching as the engine sees it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -38,9 +39,6 @@ class SchemaTask(Task):
         self.features, self.feature_names = measures.to_numpy(), list(pairs.measures)
         self._bold = [at for at, rule in enumerate(written) if is_bold(rule)]
         self._odds = pairs.odds[chosen].astype(float)
-        self._places: dict[tuple[str, ...], int] = {
-            key: item for item, key in enumerate(zip(self.frame["left_name"], self.frame["right_name"], strict=True))
-        }
 
     def question(self, item: int) -> ItemQuestion:
         row = self.frame.iloc[item]
@@ -71,6 +69,11 @@ class SchemaTask(Task):
             np.maximum.at(best, columns, np.minimum(odds, _STRONGEST_RIVAL))
             behind += np.maximum(best[columns] - odds, 0)
         return belief_of(odds - _RIVALRY * behind)
+
+    @cached_property
+    def _places(self) -> dict[tuple[str, ...], int]:
+        keys = zip(self.frame["left_name"], self.frame["right_name"], strict=True)
+        return {key: item for item, key in enumerate(keys)}
 
 
 def _describe(names: list[str], values: pl.DataFrame) -> pd.DataFrame:

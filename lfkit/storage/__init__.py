@@ -1,0 +1,1 @@
+"""Save fitted estimators as data, and load them without running any stored code."""
