@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from lfkit.cli import stored
+
 if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
@@ -47,6 +49,8 @@ _LEARNING = [
     click.option("--export-rules", metavar="FILE.py", help="Write the proposed and mined rules, for --rules."),
     report,
     truth,
+    stored.save,
+    stored.model,
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="The random seed."),
 ]
 
@@ -67,6 +71,8 @@ class Learning:
     export_rules: str | None
     report: str | None
     truth: str | None
+    save: str | None
+    model: str | None
     seed: int
 
     def __post_init__(self) -> None:
@@ -76,8 +82,7 @@ class Learning:
             raise click.UsageError("--oracle and --ask need a --budget, such as --budget 100")
         if self.oracle_error and not self.oracle:
             raise click.UsageError("--oracle-error needs an --oracle")
-        if self.truth and not self.report:
-            raise click.UsageError("--truth needs a --report")
+        check_truth(self.truth, self.report)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -86,10 +91,9 @@ class Learning:
 
     def check_files(self, outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
         """Refuse, before any work, an output that can't be written or would replace an input."""
-        from lfkit.tables.writing import check_outputs
-
         outputs, inputs = [*outputs, self.report], [*inputs, self.truth]
-        check_outputs([*outputs, self.export_rules, self.answers], [*inputs, *self.rules, self.labels, self.oracle])
+        inputs = [*inputs, *self.rules, self.labels, self.oracle]
+        stored.check_files([*outputs, self.export_rules, self.answers], inputs, self.save, self.model)
 
     def who_answers(self, oracle: Callable[..., "Ask"]) -> "Ask":
         """Return the front end, or else the task's kind of ``oracle``, made from the truth."""
@@ -100,18 +104,15 @@ class Learning:
         return self.ask or "browser"
 
     def finish(self, fitted: "TaskEstimator", ask: "Ask") -> None:
-        """Spend the budget, and export the rules."""
+        """Spend the budget, export the rules, and store the model."""
         if self.budget or self.answers:
             fitted.refine(self.budget, ask, answers=self.answers, strategy=self.strategy)
         if self.export_rules:
             fitted.export_rules(self.export_rules)
+        stored.keep(fitted, self.save)
 
     def write_report(self, fitted: object) -> None:
-        """Write the page if one was asked for. It comes last, so that no fault in it can cost the result."""
-        if self.report:
-            from lfkit.report import write_report
-
-            write_report(fitted, self.report, truth=self.truth or self.oracle)
+        write_report(fitted, self.report, self.truth or self.oracle)
 
 
 def learning(command: Callable[..., None]) -> Callable[..., None]:
@@ -126,6 +127,19 @@ def learning(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_LEARNING):
         decorated = option(decorated)
     return decorated
+
+
+def check_truth(truth: str | None, report: str | None) -> None:
+    if truth and not report:
+        raise click.UsageError("--truth needs a --report")
+
+
+def write_report(fitted: object, path: str | None, truth: str | None) -> None:
+    """Write the page if one was asked for. Call this last, so that no fault in it can cost the result."""
+    if path:
+        import lfkit
+
+        lfkit.write_report(fitted, path, truth=truth)
 
 
 def split_ids(columns: str | None) -> str | list[str] | None:

@@ -68,7 +68,8 @@ class Sample(NamedTuple):
 
 def random_sample(learner: RuleLearner, cut: float | None) -> Sample:
     """Hold the answers that were drawn at random against decisions made without their own answer."""
-    sample = dict(_drawn_at_random(learner))
+    # The other strategies rate rules, and may refit the stages to the answers, which then no longer test them.
+    sample = dict(_drawn_at_random(learner)) if learner.state_.confidence is None else {}
     if len(sample) < LEAST_SAMPLE:
         return Sample(len(sample), [])
     state, said = learner.state_, np.array([*sample.values()])

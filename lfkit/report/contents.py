@@ -63,7 +63,7 @@ class Case(NamedTuple):
     """One decision, with its reasons."""
 
     why: Explanation
-    card: Card
+    card: Card | None
     note: str
 
 

@@ -58,6 +58,8 @@ def of_discoverer(found: Discoverer, truth: Source | None) -> Contents:
     for part in (rows, links):
         part.facts["Blocking"] = "Pairs with similar labels"
     links.facts["Partners"] = "An entity has at most one instance"
+    numbers = dict(read_known(found.clusters_, "result").select("id", "cluster").rows())
+    rows.clusters = [cluster._replace(name=numbers[cluster.ids[0]]) for cluster in rows.clusters]
     if found.columns_ is not None:
         mapped = found.columns_.head(MOST_LISTED).fillna("")
         title = f"Columns of the raw tables ({len(mapped):,} of {len(found.columns_):,})"

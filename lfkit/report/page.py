@@ -11,6 +11,7 @@ from typing import Any
 from sklearn.exceptions import NotFittedError
 
 from lfkit.display.rendering import render
+from lfkit.engine.combining import Combiner
 from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
 from lfkit.extraction.entities import EntityExtractor
@@ -18,7 +19,7 @@ from lfkit.extraction.relations import RelationExtractor
 from lfkit.longtail.discoverer import Discoverer
 from lfkit.matching.matcher import Matcher
 from lfkit.repair.repairer import Repairer
-from lfkit.report import matching, tasks
+from lfkit.report import matching, tasks, votes
 from lfkit.report.accuracy import LEAST_SAMPLE
 from lfkit.report.contents import Contents
 from lfkit.schema.matcher import SchemaMatcher
@@ -32,6 +33,7 @@ _CONTENTS: dict[type, Callable[[Any, Any], Contents]] = {
     Repairer: tasks.of_repairer,
     EntityExtractor: tasks.of_entity_extractor,
     RelationExtractor: tasks.of_relation_extractor,
+    Combiner: votes.of_combiner,
     RuleLearner: tasks.of_learner,
 }
 
@@ -54,7 +56,7 @@ class Report:
         describe = next((describe for kind, describe in _CONTENTS.items() if isinstance(fitted, kind)), None)
         if describe is None:
             raise InputError(f"a report is about a fitted estimator, such as a Matcher; got a {type(fitted).__name__}")
-        if not any(hasattr(fitted, name) for name in ("learner_", "detection_", "state_")):
+        if not any(name.endswith("_") for name in vars(fitted)):
             raise NotFittedError("call fit first")
         helpers = {"least_sample": LEAST_SAMPLE, "math": math, "version": version("lfkit")}
         self.html = render("report/page.html", page=describe(fitted, truth), **helpers)
