@@ -5,7 +5,7 @@ Each command imports what it needs when it runs, which keeps ``lfkit --help`` qu
 
 import click
 
-from lfkit.cli import align, combine, demo, discover, extract, matching, repair
+from lfkit.cli import align, combine, demo, discover, explain, extract, matching, repair
 from lfkit.cli.console import Commands
 
 
@@ -23,4 +23,5 @@ main.add_command(align.align)
 main.add_command(repair.repair)
 main.add_command(extract.extract)
 main.add_command(combine.combine)
+main.add_command(explain.explain)
 main.add_command(demo.demo)

@@ -2,7 +2,7 @@
 
 import click
 
-from lfkit.cli import options
+from lfkit.cli import options, stored
 from lfkit.cli.options import Learning
 
 
@@ -20,6 +20,9 @@ def align(source: str, target: str, out: str | None, learning: Learning) -> None
 
     from lfkit.schema.matcher import SchemaMatcher, SchemaOracle
 
+    if learning.model:
+        options.write_result(stored.load(learning.model, learning.rules, SchemaMatcher).predict(source, target), out)
+        return
     ask = learning.who_answers(SchemaOracle)
     matcher = SchemaMatcher(**learning.options).fit(source, target, labels=learning.labels)
     learning.finish(matcher, ask)

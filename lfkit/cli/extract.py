@@ -2,7 +2,7 @@
 
 import click
 
-from lfkit.cli import options
+from lfkit.cli import options, stored
 from lfkit.cli.options import Learning
 
 
@@ -29,6 +29,11 @@ def entities(
 
     from lfkit.extraction.entities import EntityExtractor, EntityOracle
 
+    if learning.model:
+        extractor = stored.load(learning.model, learning.rules, EntityExtractor, "id_column")
+        extractor.id = id_column or extractor.id
+        options.write_result(extractor.predict(texts), out)
+        return
     ask = learning.who_answers(EntityOracle)
     named = types or (ask.types if isinstance(ask, EntityOracle) and not seeds else None)
     extractor = EntityExtractor(types=named, id=id_column, **learning.options)
@@ -66,16 +71,21 @@ def relations(
     from lfkit.extraction.pairs import pair_entities
     from lfkit.extraction.relations import RelationExtractor, RelationOracle
 
+    marked = pair_entities(sentences, spans, id=id_column) if spans else sentences
+    if learning.model:
+        extractor = stored.load(learning.model, learning.rules, RelationExtractor, "id_column", "spans")
+        extractor.id = None if spans else id_column or extractor.id
+        options.write_result(extractor.predict(marked), out)
+        return
     ask = learning.who_answers(RelationOracle)
     named = names or (ask.relations if isinstance(ask, RelationOracle) else None)
     extractor = RelationExtractor(relations=named, id=None if spans else id_column, **learning.options)
-    marked = pair_entities(sentences, spans, id=id_column) if spans else sentences
     learning.finish(extractor.fit(marked, seeds=seeds, labels=learning.labels), ask)
     options.write_result(extractor.relations_, out)
     learning.write_report(extractor)
 
 
 def _check(learning: Learning, texts: str, seeds: str | None, out: str | None, spans: str | None = None) -> None:
-    if not (seeds or learning.rules or learning.labels or learning.budget or learning.answers):
+    if not (seeds or learning.rules or learning.labels or learning.budget or learning.answers or learning.model):
         raise click.UsageError("there is nothing to learn from; give --seeds, --rules, --labels or a --budget")
     learning.check_files([out], [texts, seeds, spans])

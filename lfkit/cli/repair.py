@@ -2,7 +2,7 @@
 
 import click
 
-from lfkit.cli import options
+from lfkit.cli import options, stored
 from lfkit.cli.options import Learning
 
 
@@ -25,13 +25,18 @@ def repair(
 
     from lfkit.repair.repairer import Repairer, RepairOracle
 
-    ask = learning.who_answers(RepairOracle)
-    repairer = Repairer(fds=fds, master=master, **learning.options).fit(table, labels=learning.labels)
-    learning.finish(repairer, ask)
-    if changes:
-        options.write_result(repairer.changes_.replace("", None), changes)
-    if out:
-        repairer.write(out)
+    if learning.model:
+        repairer = stored.load(learning.model, learning.rules, Repairer, "changes")
+        repaired = repairer.repaired(table)
     else:
-        click.echo(repairer.csv_bytes(), nl=False)
+        ask = learning.who_answers(RepairOracle)
+        repairer = Repairer(fds=fds, master=master, **learning.options).fit(table, labels=learning.labels)
+        learning.finish(repairer, ask)
+        repaired = repairer.repaired_
+    if changes:
+        options.write_result(repaired.changes.replace("", None), changes)
+    if out:
+        repaired.write(out)
+    else:
+        click.echo(repaired.csv_bytes(), nl=False)
     learning.write_report(repairer)

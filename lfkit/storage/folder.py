@@ -31,6 +31,12 @@ def check_folder(folder: Folder) -> None:
     check_outputs([nearest / (MANIFEST if nearest == path else path.relative_to(nearest).parts[0])], [])
 
 
+def files_of(folder: Folder) -> list[Path]:
+    """Return the paths that belong to a model in this folder."""
+    path = Path(folder).expanduser()
+    return [path / MANIFEST, *path.glob(_ARRAYS)]
+
+
 def write(folder: Folder, nodes: list[Any], arrays: Mapping[str, Any]) -> None:
     """Write the model whole or not at all, and leave any other files in the folder alone.
 

@@ -1,0 +1,51 @@
+"""``--save`` and ``--model``."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import click
+from click.core import ParameterSource
+
+Fitted = TypeVar("Fitted")
+
+save = click.option("--save", metavar="DIR", help="Also store the fitted model, with the input's records.")
+model = click.option("--model", metavar="DIR", help="Apply a stored model to this input, without fitting.")
+_ALWAYS = ("model", "out", "rules", "seed")
+
+
+def check_files(
+    outputs: Sequence[str | None], inputs: Sequence[str | None], save: str | None, model: str | None
+) -> None:
+    """Refuse, before any work, an output that can't be written, or would replace an input or a model."""
+    from lfkit.storage.folder import check_folder, files_of
+    from lfkit.tables.writing import check_outputs
+
+    if save is not None:
+        check_folder(save)
+        if any(path and Path(path).resolve() == Path(save).resolve() for path in outputs):
+            raise click.UsageError(f"{save!r} is both the model's folder and an output file; rename one")
+    check_outputs(outputs, [*inputs, *(file for folder in (save, model) if folder for file in files_of(folder))])
+
+
+def load(folder: str, rules: Sequence[str], kind: type[Fitted], *usable: str) -> Fitted:
+    """Return the stored model. Refuse the options that only a fit reads: any but the usual and the ``usable`` ones."""
+    from lfkit.storage.models import load as load_model
+
+    context = click.get_current_context()
+    for option in context.command.params:
+        given = context.get_parameter_source(str(option.name)) == ParameterSource.COMMANDLINE
+        if given and isinstance(option, click.Option) and option.name not in (*_ALWAYS, *usable):
+            raise click.UsageError(f"{option.opts[0]} is for fitting, and --model fits nothing; drop one of the two")
+    fitted = load_model(folder, list(rules))
+    if not isinstance(fitted, kind):
+        raise click.UsageError(f"{folder!r} holds a {type(fitted).__name__}; give a model that this command saved")
+    return fitted
+
+
+def keep(fitted: object, folder: str | None) -> None:
+    """Store the model, if a folder was named."""
+    if folder is not None:
+        from lfkit.storage.models import save as save_model
+
+        save_model(fitted, folder)
