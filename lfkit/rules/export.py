@@ -12,6 +12,7 @@ from lfkit.rules.labels import MATCHING_CLASSES
 from lfkit.tables.writing import replacing
 
 _HEADER = '"""Rules learned by lfkit. Edit them, and pass this file back with --rules."""\n\nimport lfkit\n'
+_NO_RULES = '"""lfkit learned no rules."""\n\nrules = []\n'
 
 
 @runtime_checkable
@@ -64,7 +65,7 @@ def export_rules(
     if confidences is not None and len(confidences) != len(rules):
         raise InputError(f"give one confidence for each of the {len(rules)} rules; got {len(confidences)}")
     taken = {"lfkit", *keyword.kwlist}
-    parts = [_HEADER]
+    parts = [_HEADER if rules else _NO_RULES]
     for index, rule in enumerate(rules):
         if not isinstance(rule, Exportable | Constructible):
             name = getattr(rule, "name", rule)

@@ -12,6 +12,7 @@ from lfkit.errors import InputError
 from lfkit.rules.condition import Condition
 from lfkit.rules.values import Values
 from lfkit.tables.kinds import Kind
+from lfkit.tables.names import fold_name, name_words
 
 
 class Items:
@@ -90,7 +91,7 @@ class Items:
         "phone" finds "Home Phone" and "phone_number", but "first" does not find "first_purchase".
         """
         compared = [name.removeprefix("kind_") for name in self._names() if name.startswith("kind_")]
-        whole = (column for name in names for column in compared if "".join(_words(column)) == "".join(_words(name)))
+        whole = (column for name in names for column in compared if fold_name(column) == fold_name(name))
         part = (column for name in names for column in compared if _ends_in(column, name))
         of_kind = [column for column in compared if self._kind(column) == kind]
         return next(whole, None) or next(part, None) or (of_kind[0] if len(of_kind) == 1 else None)
@@ -110,11 +111,6 @@ class Items:
         return self.columns[name]
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-
-
 def _ends_in(column: str, name: str) -> bool:
-    return bool(
-        re.search(rf"\b{' '.join(_words(name))}( (number|no|nr|id|code|address|1))?$", " ".join(_words(column)))
-    )
+    words, ending = (" ".join(name_words(one)) for one in (column, name))
+    return bool(re.search(rf"\b{ending}( (number|no|nr|id|code|address|1))?$", words))

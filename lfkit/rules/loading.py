@@ -81,7 +81,7 @@ def _defined(namespace: Mapping[str, Any], where: str) -> list[LabelingFunction]
     held = (one for value in public for one in (value if isinstance(value, list | tuple) else [value]))
     # Preprocessors also have a name and a call, but they return rows.
     rules = [one for one in held if is_rule(one) and not isinstance(one, BaseMapper)]
-    if not rules:
+    if not rules and namespace.get("rules") != []:  # rules = [] says that there are none
         raise InputError(
             f"{where} has no rules; decorate functions with @lfkit.rule(label) or @lfkit.labeling_function()"
         )

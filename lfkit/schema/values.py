@@ -65,7 +65,8 @@ def _read(values: pl.DataFrame) -> pl.DataFrame:
     written = values["value"].str.head(_MOST_LETTERS).str.strip_chars()
     figures = pl.select(pl.when(written.str.contains(r"\d") & (written.str.len_bytes() < 35)).then(written)).to_series()
     year, month, day = pl.col("year"), pl.col("month"), pl.col("day")
-    dates = parse_dates(figures).select(pl.when(month <= 12, day <= 31).then(year * 10_000 + month * 100 + day))
+    dates = parse_dates(figures, serials=False)
+    dates = dates.select(pl.when(month <= 12, day <= 31).then(year * 10_000 + month * 100 + day))
     number = dates.to_series().cast(pl.Float64).fill_null(parse_numbers(figures))
     shape = (
         written.str.strip_suffix(".0")

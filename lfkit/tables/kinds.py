@@ -5,10 +5,12 @@ from enum import StrEnum
 import polars as pl
 
 from lfkit.errors import InputError
+from lfkit.tables.dates import SERIAL
 from lfkit.tables.parsing import parse_dates, parse_numbers, parse_places
 
 _SAMPLE = 1_000
 _NEARLY_ALL = 0.8
+_YEAR = "(?:1[5-9]|20)[0-9]{2}"
 
 
 class Kind(StrEnum):
@@ -73,7 +75,7 @@ def find_kind(values: pl.Series) -> Kind:
 
 def bare_years(values: pl.Series) -> pl.Series:
     """Return the year where a value is nothing else, and null elsewhere."""
-    return values.str.extract(r"^\s*((?:1[5-9]|20)\d\d)\s*$").cast(pl.Int16)
+    return values.str.extract(rf"^\s*({_YEAR})\s*$").cast(pl.Int16)
 
 
 def _sample(values: pl.Series) -> pl.Series:
@@ -90,8 +92,9 @@ def _sample(values: pl.Series) -> pl.Series:
 
 
 def _kind_of_figures(sample: pl.Series) -> Kind | None:
-    dates = _share(parse_dates(sample)["month"].is_between(1, 12))
-    if dates >= 0.3 and dates + _share(bare_years(sample).is_not_null()) >= _NEARLY_ALL:
+    dates = _share(parse_dates(sample, serials=False)["month"].is_between(1, 12))
+    # Years and Excel's serial dates are numbers, unless they stand among dates.
+    if dates >= 0.3 and dates + _share(sample.str.contains(f"^(?:{_YEAR}|{SERIAL})$")) >= _NEARLY_ALL:
         return Kind.DATE
     if _share(parse_numbers(sample).is_not_null()) >= _NEARLY_ALL:
         return Kind.CODE if _are_serial_numbers(sample) else Kind.NUMBER
@@ -100,6 +103,8 @@ def _kind_of_figures(sample: pl.Series) -> Kind | None:
 
 def _are_serial_numbers(sample: pl.Series) -> bool:
     """Whether these are postcodes, phone numbers or the like: many digits of one width, but not years."""
+    if sample.str.ends_with(".0").all():  # as pandas saves whole numbers beside a blank
+        sample = sample.str.strip_suffix(".0")
     digits = sample.filter(sample.str.contains(r"^\+?\d{4,}$") & bare_years(sample).is_null())
     widths = digits.str.len_bytes().unique_counts()
     return len(digits) > 0 and max(widths) >= 0.6 * len(sample)

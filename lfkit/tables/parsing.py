@@ -3,14 +3,11 @@
 Nothing here raises on a value: what can't be read is null.
 """
 
-import re
-from collections.abc import Callable
-
 import polars as pl
 
+from lfkit.tables.dates import date_parts, day_comes_first, in_order, seconds, spell_serials
+from lfkit.tables.forms import first_form, matching, plain, prevails, read_forms, where
 from lfkit.tables.frames import as_text
-
-_LONGEST_VALUE = 100  # bytes; prose is not worth a look
 
 _CURRENCY = (
     r"(?:[a-z]{0,2}\p{Sc}|usd|eur|gbp|jpy|cny|rmb|chf|cad|aud|nzd|inr|brl|mxn|sek|nok|dkk|pln|czk|kr\.?|zł|円|元)"
@@ -19,44 +16,6 @@ _PLAIN_NUMBER = r"-?[0-9]+(?:\.(?:[0-9]{1,2}|[0-9]{4,}))?"  # with three decimal
 _POINT_NUMBER = r"[+-]?(?:(?:[1-9]\d{0,2}(?:[, ']\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|\d+)(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?"
 _COMMA_NUMBER = r"[+-]?(?:(?:[1-9]\d{0,2}(?:[. ']\d{3})+|\d+)(?:,\d*)?|,\d+)(?:e[+-]?\d+)?"
 
-# English, German, French, Spanish, Italian, Portuguese and Dutch, without accents.
-_MONTH_NAMES = (
-    "january januar janner janvier janv enero ene gennaio gen janeiro januari jan",
-    "february februar fevrier fevr febrero febbraio fevereiro fev februari feb",
-    "march marz maerz mrz mars marzo marco maart mrt mar",
-    "april avril avr abril abr aprile apr",
-    "may mai mayo maggio mag maio mei",
-    "june juni juin junio giugno giu junho jun",
-    "july juli juillet juil julio luglio lug julho jul",
-    "august aout agosto ago augustus aug",
-    "september septembre septiembre settembre setembro sept set sep",
-    "october oktober octobre octubre ottobre outubro okt ott out oct",
-    "november novembre noviembre novembro nov",
-    "december dezember decembre diciembre dicembre dezembro dez dic dec",
-)
-_MONTHS = {name: str(number) for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
-_MONTH = f"(?<month>{'|'.join(_MONTHS)})"
-_WEEKDAY = r"^(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b[., ]*"
-_ZONE = r"(?:z|utc|[a-z]{1,3}t)? ?(?:[+-]\d\d:?\d*)?"
-_CLOCK = r"(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d)(?:[.,]\d+)?)? ?(?:(?<half>[ap])\.?m\.?)?"
-_TIME = f"(?:t|,? (?:at )?){_CLOCK} ?{_ZONE}$"
-_ISO_DATE = (
-    r"[12][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?(?:Z|[+-][0-9:]{5})?)?"
-)
-_YEAR, _DAY, _GAP = r"(?<year>[12]\d{3})", r"(?<day>\d\d?)(?:st|nd|rd|th|er)?", r"(?:[ ,./-]| de | of )"
-_ANY_YEAR = r"'?(?<year>[12]\d{3}|\d\d)"
-_DATE_FORMS = (
-    r"\+?(?<year>[012]\d{3})[-/.年년] ?(?<month>\d\d?)[-/.月월] ?(?<day>\d\d?)[日일.]?",
-    r"(?<year>1[5-9]\d\d|20\d\d)(?<month>\d\d)(?<day>\d\d)(?:t\d{4,6}z?)?",
-    r"(?<first>\d\d?)(?:[-/]|\. ?)(?<second>\d\d?)(?:[-/]|\. ?)" + _ANY_YEAR,
-    _YEAR + r"[-/年](?<month>0?[1-9]|1[0-2])月?",
-    r"(?<month>0?[1-9]|1[0-2])[-/]" + _YEAR,
-    f"{_DAY}{_GAP}*{_MONTH}{_GAP}*{_ANY_YEAR}",
-    f"{_MONTH}{_GAP}*{_DAY}{_GAP}+{_ANY_YEAR}",
-    f"{_MONTH}{_GAP}*{_YEAR}",
-    f"{_YEAR}{_GAP}+{_MONTH}(?:{_GAP}+{_DAY})?",
-)
-_LAST_SHORT_YEAR = 2035  # two-digit years are 1936 to 2035: fixed, so that a result does not change with the calendar
 _FEW_TYPOS = 10
 
 _DEGREES = r"[+-]?\d{1,3}(?:\.\d+)?(?:e-\d+)?"
@@ -66,8 +25,6 @@ _PLACE_FORMS = (
     rf"[(\[]? ?(?<latitude>{_DECIMAL_DEGREES})°? ?(?<north>[ns])?[,;| ] ?"
     rf"(?<longitude>{_DECIMAL_DEGREES})°? ?(?<east>[ew])? ?[)\]]?",
 )
-
-_Reader = Callable[[pl.Series], pl.DataFrame]
 
 
 def parse_numbers(values: pl.Series, *, decimal_comma: bool | None = None) -> pl.Series:
@@ -89,9 +46,21 @@ def parse_numbers(values: pl.Series, *, decimal_comma: bool | None = None) -> pl
     else:
         comma, point = _both_readings(values)
         if decimal_comma is None:
-            decimal_comma = _prevails(comma.count(), point.count())
+            decimal_comma = prevails(comma.count(), point.count())
         numbers = comma.fill_null(point) if decimal_comma else point.fill_null(comma)
-    return _where(numbers, numbers.is_finite())
+    return where(numbers, numbers.is_finite())
+
+
+def parse_integers(values: pl.Series) -> pl.Series:
+    """Read whole numbers, also as a spreadsheet or pandas saves them.
+
+    Examples
+    --------
+    >>> parse_integers(pl.Series(["4.0", "1,200", "4.5"])).to_list()
+    [4, 1200, None]
+    """
+    numbers = parse_numbers(values)
+    return where(numbers, numbers == numbers.round()).cast(pl.Int64, strict=False).alias(values.name)
 
 
 def decimal_comma(values: pl.Series) -> bool | None:
@@ -103,10 +72,12 @@ def decimal_comma(values: pl.Series) -> bool | None:
     (True, None)
     """
     comma, point = _both_readings(values)
-    return _prevails(comma.count(), point.count())
+    return prevails(comma.count(), point.count())
 
 
-def parse_dates(values: pl.Series, *, day_first: bool | None = None, with_time: bool = False) -> pl.DataFrame:
+def parse_dates(
+    values: pl.Series, *, day_first: bool | None = None, with_time: bool = False, serials: bool = True
+) -> pl.DataFrame:
     """Read dates into the integer columns year, month and day.
 
     An impossible date is kept as typed, since a typo is evidence too, unless a long column has more of those than
@@ -120,6 +91,8 @@ def parse_dates(values: pl.Series, *, day_first: bool | None = None, with_time: 
     with_time : bool
         Add the column second: the second of the day as written, whatever the zone. It is null where there is no
         time, and at midnight, which is how many programs write a date alone.
+    serials : bool
+        Read five digits, such as 36463, as Excel's count of days. Turn it off to find out whether values are dates.
 
     Examples
     --------
@@ -128,13 +101,13 @@ def parse_dates(values: pl.Series, *, day_first: bool | None = None, with_time: 
     >>> parse_dates(pl.Series(["1999-10-30 1:00 PM", "1999-10-30T00:00:00"]), with_time=True).rows()
     [(1999, 10, 30, 46800), (1999, 10, 30, None)]
     """
-    text = as_text(values)
-    dates = _date_parts(text)
+    text = spell_serials(as_text(values)) if serials else as_text(values)
+    dates = date_parts(text)
     if dates["first"].count():
-        dates = _in_order(dates, _day_comes_first(dates) is not False if day_first is None else day_first)
+        dates = in_order(dates, day_comes_first(dates) is not False if day_first is None else day_first)
     dates = dates["year", "month", "day"]
     if with_time:
-        dates.insert_column(dates.width, _where(_seconds(text), dates["year"].is_not_null()).alias("second"))
+        dates.insert_column(dates.width, where(seconds(text), dates["year"].is_not_null()).alias("second"))
     if len(dates) > _FEW_TYPOS:
         possible = dates["month"].is_between(1, 12) & dates["day"].fill_null(1).is_between(1, 31)
         if (~possible).sum() > max(possible.sum(), _FEW_TYPOS):  # these are codes, such as 20004711 or 12-34-56
@@ -150,7 +123,7 @@ def day_first(values: pl.Series) -> bool | None:
     >>> day_first(pl.Series(["01/02/2024", "01/30/2024"])), day_first(pl.Series(["01/02/2024"]))
     (False, None)
     """
-    return _day_comes_first(_date_parts(as_text(values)))
+    return day_comes_first(date_parts(as_text(values)))
 
 
 def parse_places(values: pl.Series) -> pl.DataFrame:
@@ -161,7 +134,7 @@ def parse_places(values: pl.Series) -> pl.DataFrame:
     >>> parse_places(pl.Series(["48.86, 2.35", "POINT (2.35 48.86)", "1,234"])).rows()
     [(48.86, 2.35), (48.86, 2.35), (None, None)]
     """
-    parts = _first_form(_plain(values).str.replace_all("\u2212", "-"), _PLACE_FORMS)
+    parts = first_form(plain(values).str.replace_all("\u2212", "-"), _PLACE_FORMS)
     latitude, longitude = (pl.col(name).cast(pl.Float64, strict=False) for name in ("latitude", "longitude"))
     on_earth = (latitude.abs() <= 90) & (longitude.abs() <= 180)
     return parts.select(
@@ -170,45 +143,14 @@ def parse_places(values: pl.Series) -> pl.DataFrame:
     )
 
 
-def _plain(values: pl.Series) -> pl.Series:
-    text = as_text(values)
-    text = _where(text, text.str.len_bytes() <= _LONGEST_VALUE)
-    return text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
-
-
-def _where(values: pl.Series, keep: pl.Series) -> pl.Series:
-    return values if keep.all(ignore_nulls=False) else pl.select(pl.when(keep).then(values)).to_series()
-
-
-def _matching(text: pl.Series, pattern: str) -> pl.Series:
-    return _where(text, text.str.contains(f"^(?:{pattern})$"))
-
-
-def _prevails(count: float, rival: float) -> bool | None:
-    return None if count == rival else count > rival
-
-
-def _read(text: pl.Series, common: str, quickly: _Reader, carefully: _Reader) -> pl.DataFrame:
-    """Read the values that have the ``common`` form quickly, and each other spelling carefully, once."""
-    is_common = text.str.contains(f"^(?:{common})$")
-    parts = quickly(_where(text, is_common))
-    if is_common.all():
-        return parts
-    rest = text.filter(~is_common).to_frame("text")
-    spellings = rest.unique()
-    found = rest.join(spellings.hstack(carefully(_plain(spellings["text"]))), "text", "left", maintain_order="left")
-    rows = (~is_common).arg_true()
-    return pl.DataFrame([column.scatter(rows, found[column.name]) for column in parts])
-
-
 def _both_readings(values: pl.Series) -> list[pl.Series]:
     """The numbers as read with a decimal comma, and with a decimal point."""
-    return _read(as_text(values), _PLAIN_NUMBER, _plain_numbers, _written_numbers).get_columns()
+    return read_forms(as_text(values), _PLAIN_NUMBER, _plain_numbers, _written_numbers).get_columns()
 
 
 def _plain_numbers(text: pl.Series) -> pl.DataFrame:
     numbers = text.cast(pl.Float64)
-    return pl.DataFrame({"comma": _where(numbers, ~text.str.contains(".", literal=True)), "point": numbers})
+    return pl.DataFrame({"comma": where(numbers, ~text.str.contains(".", literal=True)), "point": numbers})
 
 
 def _written_numbers(text: pl.Series) -> pl.DataFrame:
@@ -218,72 +160,6 @@ def _written_numbers(text: pl.Series) -> pl.DataFrame:
         .str.replace(rf"^([+-]?) ?{_CURRENCY} ?", "$1")
         .str.replace(rf"(?:[.,]-)? ?(?:{_CURRENCY}|%)?$", "")
     )
-    comma = _matching(text, _COMMA_NUMBER).str.replace_all("[. ']", "").str.replace(",", ".", literal=True)
-    point = _matching(text, _POINT_NUMBER).str.replace_all("[, ']", "")
+    comma = matching(text, _COMMA_NUMBER).str.replace_all("[. ']", "").str.replace(",", ".", literal=True)
+    point = matching(text, _POINT_NUMBER).str.replace_all("[, ']", "")
     return pl.DataFrame({"comma": comma, "point": point}).cast(pl.Float64, strict=False)
-
-
-def _first_form(text: pl.Series, forms: tuple[str, ...]) -> pl.DataFrame:
-    """The named groups of the form that each value has. No value may have two."""
-    groups = dict.fromkeys(re.findall(r"\(\?<(\w+)>", "".join(forms)), text.clear(len(text)))
-    for form in forms:
-        if (found := _matching(text, form)).count():
-            for column in found.str.extract_groups(f"^(?:{form})$").struct.unnest():
-                groups[column.name] = groups[column.name].fill_null(column)
-        if found.count() == text.count():
-            break
-    return pl.DataFrame(groups)
-
-
-def _date_parts(text: pl.Series) -> pl.DataFrame:
-    """Year, month and day, or year, first and second where the order is open."""
-    parts = _read(text, _ISO_DATE, _iso_dates, _written_dates)
-    if not (parts["year"] < 100).any():
-        return parts
-    year, first, second = pl.col("year"), pl.col("first"), pl.col("second")
-    short = (year < 100) & first.is_not_null()
-    if parts.filter(short, first > 31).height > parts.filter(short, year > 31).height:  # as in 99-10-30
-        parts = parts.with_columns(
-            year=pl.when(short).then(first).otherwise(year),
-            month=pl.when(short).then(second).otherwise("month"),
-            day=pl.when(short).then(year).otherwise("day"),
-            first=pl.when(~short).then(first),
-            second=pl.when(~short).then(second),
-        )
-    full_year = _LAST_SHORT_YEAR - (_LAST_SHORT_YEAR - year) % 100
-    return parts.with_columns(year=pl.when(year < 100).then(full_year).otherwise(year))
-
-
-def _iso_dates(text: pl.Series) -> pl.DataFrame:
-    year, month, day = (text.str.slice(*place).cast(pl.Int32) for place in [(0, 4), (5, 2), (8, 2)])
-    unused = year.clear(len(year))
-    return pl.DataFrame({"year": year, "month": month, "day": day, "first": unused, "second": unused})
-
-
-def _written_dates(text: pl.Series) -> pl.DataFrame:
-    text = text.str.normalize("NFD").str.replace_all(r"\p{Mn}", "").str.normalize("NFC")
-    parts = _first_form(text.str.replace(_WEEKDAY, "").str.replace(_TIME, ""), _DATE_FORMS)
-    return parts.with_columns(pl.col("month").replace(_MONTHS)).cast(pl.Int32, strict=False)
-
-
-def _in_order(parts: pl.DataFrame, day_first: bool) -> pl.DataFrame:
-    day, month = (pl.col("first"), pl.col("second")) if day_first else (pl.col("second"), pl.col("first"))
-    swapped = (month > 12) & (day <= 12)  # one value in the other order, as after a merge of two exports
-    return parts.with_columns(
-        month=pl.coalesce("month", pl.when(swapped).then(day).otherwise(month)),
-        day=pl.coalesce("day", pl.when(swapped).then(month).otherwise(day)),
-    )
-
-
-def _seconds(text: pl.Series) -> pl.Series:
-    """The second of the day, and null for midnight or no time."""
-    if not text.str.contains(":", literal=True).any():
-        return pl.Series(dtype=pl.Int32).clear(len(text))
-    clock = _plain(text).str.extract_groups(_TIME).struct.unnest()
-    hour, minute, second = (pl.col(name).cast(pl.Int32, strict=False) for name in ("hour", "minute", "second"))
-    hour = pl.when(half="a").then(hour % 12).when(half="p").then(hour % 12 + 12).otherwise(hour)
-    return clock.select((3600 * hour + 60 * minute + second.fill_null(0)).replace(0, None)).to_series()
-
-
-def _day_comes_first(parts: pl.DataFrame) -> bool | None:
-    return _prevails(int((parts["first"] > 12).sum()), int((parts["second"] > 12).sum()))

@@ -2,23 +2,22 @@
 
 import importlib
 import io
-import json
 import os
-import re
 import zipfile
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, Union
+from typing import TYPE_CHECKING, BinaryIO, TypeAlias, Union
 
 import polars as pl
 
 from lfkit.errors import InputError
 from lfkit.tables.delimited import read_delimited, read_standard
 from lfkit.tables.formulas import unescape_formulas
-from lfkit.tables.frames import check_cells, check_width, column_of, distinct_names, from_pandas, tidy
-from lfkit.tables.grid import SAMPLE_ROWS, header_position, with_header
+from lfkit.tables.frames import check_cells, check_width, distinct_names, from_pandas, tidy
+from lfkit.tables.grid import with_header
+from lfkit.tables.json_records import read_flat_json, read_json
+from lfkit.tables.workbooks import read_workbook
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -127,20 +126,21 @@ def _read_file(path: Path) -> pl.DataFrame:
 
 def _read_untidied(path: Path, *, verbatim: bool = True) -> pl.DataFrame:
     suffix = format_of(path)
-    with open_unpacked(path) as file:
+    with _open(path) as file:
         if suffix in PARQUET:
             return pl.read_parquet(file)
         if suffix in WORKBOOKS:
-            return _read_workbook(file.read())
-        frame = _read_flat_json(file) if suffix in JSON else None if verbatim else read_standard(file)
-        if frame is not None:
+            return read_workbook(file.read())
+        if suffix in JSON and (frame := read_flat_json(file)) is not None:
+            return frame
+        if suffix not in JSON and not verbatim and (frame := read_standard(file)) is not None:
             return frame
         file.seek(0)
         text = _decode(file.read())
-    return _read_json(text) if suffix in JSON else read_delimited(text, verbatim=verbatim)
+    return read_json(text) if suffix in JSON else read_delimited(text, verbatim=verbatim)
 
 
-def open_unpacked(path: Path) -> BinaryIO:
+def _open(path: Path) -> BinaryIO:
     """Open a file, decompressed if its suffix says so, so that it can be read twice even if it is a pipe."""
     return path.open("rb") if path.is_file() and format_of(path) == path.suffix.lower() else io.BytesIO(unpack(path))
 
@@ -171,49 +171,3 @@ def _decode(data: bytes) -> str:
     if encoding is None:
         raise InputError("it is not text. Name a Parquet file .parquet, a workbook .xlsx and a gzip file .gz.")
     return data.decode(encoding)
-
-
-def _read_workbook(data: bytes) -> pl.DataFrame:
-    import fastexcel
-
-    try:
-        book = fastexcel.read_excel(data)
-        sheets = [book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names]
-        grids = {sheet.name: sheet.to_polars() for sheet in sheets if sheet.visible == "visible" and sheet.height}
-    except fastexcel.FastExcelError as error:
-        raise InputError(f"it is not an Excel workbook ({cause(error)}).") from error
-    tables = [name for name, grid in grids.items() if min(grid.shape) > 1] or list(grids)
-    if len(tables) > 1:
-        raise InputError(f"the sheets {tables} each hold a table. Save the one to read as a file of its own.")
-    if not tables:
-        raise InputError("the workbook is empty. A table needs at least a row of column names.")
-    # Excel has no dates without a time.
-    grid = grids[tables[0]].select(pl.all().str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1"))
-    return grid.slice(header_position(grid.head(SAMPLE_ROWS).fill_null("").rows()))
-
-
-def _read_flat_json(file: BinaryIO) -> pl.DataFrame | None:
-    """JSON Lines by polars, unless they hold fractions or nested values, whose spelling it would change."""
-    with suppress(pl.exceptions.PolarsError):
-        frame = pl.read_ndjson(file, infer_schema_length=None)
-        if all(dtype in (pl.String, pl.Int64, pl.Boolean, pl.Null) for dtype in frame.dtypes):
-            return frame.cast(pl.String)
-    return None
-
-
-def _read_json(text: str) -> pl.DataFrame:
-    decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False).decode
-    records: list[Any] = []
-    if text.lstrip().startswith("["):
-        records = decode(text)
-    else:
-        for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
-            try:
-                if line.strip():
-                    records.append(decode(line))
-            except json.JSONDecodeError as error:
-                raise InputError(f"line {number}, {line[:40]!r}, is not JSON. Write one object per line.") from error
-    if not all(isinstance(record, dict) for record in records):
-        raise InputError('each record must be a JSON object, such as {"id": 1, "name": "Ann"}.')
-    names = dict.fromkeys(name for record in records for name in record)
-    return pl.DataFrame({name: column_of([record.get(name) for record in records]) for name in names})

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from lfkit.errors import InputError
+from lfkit.tables.names import fold_name, name_words
 from lfkit.tables.reading import Source, read_frame
 
 
@@ -55,10 +56,13 @@ def load_table(source: Source, *, name: str, id: str | None = None) -> Table:
 
 
 def find_column(frame: pl.DataFrame, wanted: str) -> str | None:
-    """The column called ``wanted``, exactly or else in another letter case."""
-    wanted = str(wanted)
-    alike = (column for column in frame.columns if column.strip().casefold() == wanted.strip().casefold())
-    return wanted if wanted in frame.columns else next(alike, None)
+    """The column called ``wanted``, exactly or else in another letter case or with its words joined another way."""
+    wanted, columns = str(wanted), frame.columns
+    if wanted in columns:
+        return wanted
+    # A lone word keeps its signs: "_id" is not "id", nor is "C#" "C".
+    fold = fold_name if len(name_words(wanted)) > 1 else lambda name: name.strip().casefold()
+    return next((column for column in columns if fold(column) == fold(wanted)), None)
 
 
 def require_column(frame: pl.DataFrame, wanted: str, *, table: str) -> str:

@@ -7,7 +7,8 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,11 +18,12 @@ from lfkit.errors import InputError
 from lfkit.tables.formulas import escape_formulas
 from lfkit.tables.frames import as_text
 from lfkit.tables.reading import CODECS, JSON_LINES, PARQUET, WORKBOOKS, FilePath, as_polars, cause, format_of
+from lfkit.tables.workbooks import write_workbook
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CELL_LENGTH = 1_048_575, 16_384, 32_767
+_moving_later = ContextVar[ExitStack | None]("moving_later", default=None)
 
 
 def write_frame(frame: "pd.DataFrame | pl.DataFrame", path: FilePath) -> None:
@@ -79,20 +81,30 @@ def replacing(path: FilePath) -> Iterator[Path]:
     ...     Path(folder, "page.html").read_text()
     '<p>done'
     """
-    with _failing_clearly(path):
-        if _is_stream(path):
-            yield Path(path)
-            return
-        target = _resolve(path)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".lfkit-") as folder:
-            draft = Path(folder, target.name)
-            yield draft
-            if draft.is_file():
-                with draft.open("rb+") as file:
-                    os.fsync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+    with _failing_clearly(path), ExitStack() as moving:
+        draft = Path(path) if _is_stream(path) else moving.enter_context(_draft_of(path))
+        yield draft
+        if draft.is_file():
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+        if (later := _moving_later.get()) is not None:
+            later.enter_context(moving.pop_all())
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """Put the outputs written in the block in their places only at its end, so that new ones never stand beside old.
+
+    Examples
+    --------
+    >>> with tempfile.TemporaryDirectory() as folder, together():
+    ...     write_frame(pl.DataFrame({"id": [1]}), Path(folder, "a.csv"))
+    ...     Path(folder, "a.csv").exists()
+    False
+    """
+    with ExitStack() as moving:
+        moving.callback(_moving_later.reset, _moving_later.set(moving))
+        yield
 
 
 def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[object]) -> None:
@@ -121,6 +133,17 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[object]) 
             raise InputError(f"The output {os.fspath(path)!r} is read-only. Choose another path.")
         with _failing_clearly(path):
             tempfile.TemporaryFile(dir=target.parent).close()
+
+
+@contextmanager
+def _draft_of(path: FilePath) -> Iterator[Path]:
+    target = _resolve(path)
+    with _failing_clearly(path), tempfile.TemporaryDirectory(dir=target.parent, prefix=".lfkit-") as folder:
+        draft = Path(folder, target.name)
+        yield draft
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
 
 
 @contextmanager
@@ -159,7 +182,7 @@ def _encode(frame: pl.DataFrame, suffix: str) -> bytes:
     elif suffix == ".json":
         frame.write_json(buffer)
     elif suffix == ".xlsx":
-        _write_workbook(_flat(frame), buffer)
+        write_workbook(_flat(frame), buffer)
     else:
         escape_formulas(_flat(frame)).write_csv(buffer, separator=_separator(suffix))
     return buffer.getvalue()
@@ -172,30 +195,6 @@ def _separator(suffix: str) -> str:
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
     """Numbers and text only."""
     return frame.with_columns(as_text(column) for column in frame if not column.dtype.is_numeric()).fill_nan(None)
-
-
-def _write_workbook(frame: pl.DataFrame, buffer: io.BytesIO) -> None:
-    import xlsxwriter
-
-    too_long = any((column.str.len_chars() > _EXCEL_CELL_LENGTH).any() for column in frame if column.dtype == pl.String)
-    if too_long or frame.height > _EXCEL_ROWS or frame.width > _EXCEL_COLUMNS:
-        raise InputError(
-            f"A table of {frame.height:,} rows by {frame.width:,} columns does not fit Excel, which holds "
-            f"{_EXCEL_ROWS:,} by {_EXCEL_COLUMNS:,} and {_EXCEL_CELL_LENGTH:,} characters a cell. Write CSV or Parquet."
-        )
-    # Excel keeps 15 digits of a number, which would change long ids.
-    frame = frame.with_columns(
-        column.cast(pl.String) for column in frame if column.dtype != pl.String and (column.abs() >= 1e15).any()
-    )
-    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
-        sheet = book.add_worksheet()
-        for at, column in enumerate(frame):
-            sheet.write_string(0, at, column.name)
-            write = sheet.write_string if column.dtype == pl.String else sheet.write_number
-            for row, value in enumerate(column, 1):
-                if value is not None:
-                    write(row, at, value)
-        sheet.freeze_panes(1, 0)
 
 
 def _pack(data: bytes, path: Path) -> bytes:

@@ -11,6 +11,7 @@ from lfkit.rules.apply import apply_rules
 from lfkit.rules.export import export_rules
 from lfkit.rules.items import Items
 from lfkit.rules.keywords import KeywordPairRule
+from lfkit.rules.loading import load_rules
 from lfkit.rules.rule import ColumnRule
 from lfkit.rules.threshold import Threshold, ThresholdRule
 
@@ -70,6 +71,11 @@ def test_a_new_kind_of_rule_exports_under_any_name(tmp_path):
     names = ["lfkit", "class", "3d", "語", "言"]
     export_rules([Flagged(name) for name in names], tmp_path / "rules.py")
     assert [(r.name, r.hard, r({"flag": 1})) for r in read_back(tmp_path / "rules.py")] == [(n, True, 1) for n in names]
+
+
+def test_no_rules_load_back_as_none(tmp_path):
+    export_rules([], tmp_path / "rules.py")
+    assert load_rules(tmp_path / "rules.py") == []
 
 
 def test_a_written_rule_is_refused_and_the_old_file_stays(tmp_path):

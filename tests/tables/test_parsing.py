@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lfkit.tables.kinds import find_kind
 from lfkit.tables.parsing import day_first, decimal_comma, parse_dates, parse_numbers, parse_places
 
 NO_DATE = (None, None, None)
@@ -73,6 +74,42 @@ def test_the_order_of_day_and_month_can_come_from_elsewhere():
 
 def test_a_column_of_codes_is_not_a_column_of_typos():
     assert set(parse_dates(pl.Series([str(20_004_700 + at) for at in range(50)])).rows()) == {NO_DATE}
+
+
+@pytest.mark.parametrize(
+    ("text", "second"),
+    [
+        ("1999-10-30T23:15:07.5+02:00", 83_707),
+        ("1999-10-30 09:05", 32_700),
+        ("Oct 30, 1999 12:30 AM", 1_800),
+        ("30/10/1999 12:30 p.m.", 45_000),
+        ("36463.75", 64_800),
+        *((text, None) for text in ["1999-10-30", "1999-10-30 00:00:00", "36463"]),
+    ],
+)
+def test_times(text, second):
+    assert parse_dates(pl.Series([text, "at 9:30"]), with_time=True).rows() == [(1999, 10, 30, second), (None,) * 4]
+
+
+def test_plain_and_written_values_keep_their_rows():
+    dates = pl.Series(["3 May 2001", "1999-10-30", None, "3 May 2001", "soon"])
+    assert parse_dates(dates).rows() == [(2001, 5, 3), (1999, 10, 30), NO_DATE, (2001, 5, 3), NO_DATE]
+    assert parse_numbers(pl.Series(["$2", "1.5", None, "$2", "1.234"])).to_list() == [2, 1.5, None, 2, 1.234]
+
+
+@pytest.mark.parametrize(
+    ("values", "kind"),
+    [
+        (["36463", "29305"], "code"),
+        (["36463", "29305", "1999-10-30", "1980-03-25"], "date"),
+        (["5550968006.0", "2369124472.0"], "code"),
+        (["1999.0", "2004.0"], "number"),
+        (["Ann"] * 50_000 + [str(at) for at in range(500)], "name"),
+        ([f"AB-{at}" for at in range(20_000)], "code"),
+    ],
+)
+def test_kinds(values, kind):
+    assert find_kind(pl.Series(values)) == kind
 
 
 def test_places():

@@ -4,8 +4,10 @@ import datetime
 import gzip
 import io
 import lzma
+import os
 import subprocess
 import sys
+import threading
 import zipfile
 
 import numpy as np
@@ -75,6 +77,10 @@ FORMS = {
     "title.csv": "Customers\n" + CLEAN,
     "padded-title.csv": "Customers;;\n;;\n" + saved(delimiter=";"),
     "notes.csv": "Customers\nExported,2024-01-31\nBy,Ann\n\n" + CLEAN,
+    "groups.csv": "Who,,What\n" + CLEAN,
+    "fenced.csv": f"```csv\n{CLEAN}```\n",
+    "quoted-bom.csv": saved(quoting=csv.QUOTE_ALL).encode("utf-8-sig"),
+    "no-bom.txt": saved(delimiter="\t").encode("utf-16-le"),
     "bom.csv": CLEAN.encode("utf-8-sig"),
     "unicode.txt": saved(delimiter="\t").encode("utf-16"),
     "windows.csv": CLEAN.encode("cp1252"),
@@ -103,6 +109,9 @@ def test_every_form_of_a_file_reads_as_the_clean_one(read, name):
         ("id,a,b\n1,,\n2,,\n3,x,y\n", {"id": ["1", "2", "3"], "a": [None, None, "x"], "b": [None, None, "y"]}),
         ("Who,,Where,,When,\na,b,c,d,e,f\n1,2,3,4,5,6\n", dict(zip("abcdef", map(list, "123456"), strict=True))),
         (",name\n0,Ann\n", {"column_1": ["0"], "name": ["Ann"]}),
+        ("id,,name\nA,x,Ann\nB,y,Bo\n", {"id": ["A", "B"], "column_2": ["x", "y"], "name": ["Ann", "Bo"]}),
+        ("```\nname\nAnn\n```", {"name": ["Ann"]}),
+        ("id,name\n1,\u3000\n2,é\n", {"id": ["1", "2"], "name": [None, "é"]}),
         ("a,a,a_2\n1,2,3\n", {"a": ["1"], "a_3": ["2"], "a_2": ["3"]}),
         ("*,^a.*$\n1,'=x\n", {"column_1": ["1"], "column_2": ["=x"]}),
         ("name\nAnn Lee\n", {"name": ["Ann Lee"]}),
@@ -144,6 +153,13 @@ def test_an_accent_far_down_the_file(read, encoding):
     assert read(("id,name\n" + "1,John Smith\n" * 30_000 + "2,José\n").encode(encoding))["name"][-1] == "José"
 
 
+@pytest.mark.parametrize(("last", "value"), [('"a\nb"', "a\nb"), ('5" or 3"', '5" or 3"')])
+def test_quotes_far_down_a_file_of_cells_with_many_lines(read, last, value):
+    cell = "a line\n" * 1_000
+    frame = read("id,text\n" + f'1,"{cell}"\n' * 400 + f"2,{last}\n")
+    assert frame["text"].to_list() == [cell] * 400 + [value]
+
+
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(
     st.lists(st.tuples(*[st.text('ab,;\t|"\n\\é ', max_size=5)] * 2), max_size=4),
@@ -167,8 +183,22 @@ def test_json_keeps_spelling_and_lists(read):
     assert frame.rows() == [("1.50", ["a", "1"], "true"), (None, ["b"], None)]
 
 
+@pytest.mark.parametrize("value", ["1.50", "1e3", "-7", "true", "12345678901234567890123", "0.1234567890123456789012"])
+@pytest.mark.parametrize("first", ['"x"', "1", "false"])
+def test_json_lines_keep_a_late_key_and_its_spelling(read, first, value):
+    frame = read(f'{{"a": {first}}}\n' * 150 + f'{{"a": {value}, "late": {value}}}', "a.jsonl")
+    assert (frame.row(0), frame.row(-1)) == ((first.strip('"'), None), (value, value))
+
+
+def test_a_pipe(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    threading.Thread(target=(tmp_path / "pipe").write_bytes, args=[CLEAN.encode("cp1252")], daemon=True).start()
+    assert read_frame(tmp_path / "pipe").rows() == ROWS
+
+
 REFUSED = {
     "empty.csv": ("", "is empty"),
+    "blank.csv": (" \n\n", "is empty"),
     "long-row.csv": ("Title\nid,name\n1,Ann\n2,Lee, Bob\n", "line 4 has 3 cells.*'Bob'"),
     "open-quote.csv": ('id,name\n1,"Ann\n2,Bob\n3,Eve"x"\n4,"\n', "line 2 has a quote"),
     "long-cell.csv": ("id,text\n1," + "x" * 1_000_001, "1,000,000"),
@@ -266,6 +296,7 @@ def test_tables_with_nothing_in_them(frame, shape):
         (pd.DataFrame({"size": ["a", "b"], "ID": [8, 9]}), None, "ID", [8, 9]),
         (pd.DataFrame({"size": ["a", "b"], "id": [8, 9]}).set_index("id"), None, "id", [8, 9]),
         (pd.DataFrame({"size": ["a", "b"], "Row key": ["x", "y"]}), "row key", "Row key", ["x", "y"]),
+        (pd.DataFrame({"size": ["a", "b"], "Row key": ["x", "y"]}), "row_key", "Row key", ["x", "y"]),
     ],
 )
 def test_ids(frame, id, name, ids):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from lfkit import InputError
 from lfkit.tables.reading import read_frame
-from lfkit.tables.writing import check_outputs, replacing, write_frame
+from lfkit.tables.writing import check_outputs, replacing, together, write_frame
 
 FORMULAS = ["=cmd()", "+cmd|' /C calc'!A0", "-2+3", "@SUM(A1)", " =1", "\t=1", "{=1}"]
 ORDINARY = ["007", "12345678901234567890", "-5", "-1.5e-3", "+44 20 7946", "NA", "NULL", "北京", 'a,"b"\nc', "'t Hooft"]
@@ -93,6 +93,20 @@ def test_a_failure_keeps_the_old_file(tmp_path, failure, raised):
         draft.write_text("half")
         raise failure
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt, InputError])
+def test_outputs_written_together_are_all_new_or_all_old(tmp_path, failure):
+    first, second = tmp_path / "first.csv", tmp_path / "second.csv"
+    with together():
+        for path in (first, second):
+            write_frame(pl.DataFrame({"old": [1]}), path)
+    with pytest.raises(failure), together():
+        write_frame(pl.DataFrame({"new": [2]}), first)
+        raise failure
+    assert {path: path.read_text() for path in tmp_path.iterdir()} == {first: "old\n1\n", second: "old\n1\n"}
+    write_frame(pl.DataFrame({"new": [2]}), first)
+    assert first.read_text() == "new\n2\n"
 
 
 def test_replacing_keeps_links_and_permissions(tmp_path):
