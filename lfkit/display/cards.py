@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from lfkit.crowd.marks import Piece, rows_of, text_of
 from lfkit.crowd.questions import Card
 
+_SHORT = 24
+
 
 def fields_of(cards: Sequence[Card], about: str = "", most: int | None = 8) -> list[str]:
     """Return some of the filled fields, in order, preferring those highlighted or named in the text ``about``."""
@@ -16,8 +18,13 @@ def fields_of(cards: Sequence[Card], about: str = "", most: int | None = 8) -> l
     return [name for name in filled if name in kept]
 
 
-def marked(card: Card, fields: Sequence[str], letters: int) -> dict[str, list[list[Piece]]]:
-    """Return each record's marked text in these fields, cut to some ``letters`` around the first highlight."""
+def marked(card: Card, fields: Sequence[str], room: int) -> dict[str, list[list[Piece]]]:
+    """Return each record's marked text in these fields, each cut around its first highlight.
+
+    The long fields share the ``room``, in letters, which keeps a page of wide records small.
+    """
+    long = sum(any(len(text_of(record.get(name))) > _SHORT for record in card.records) for name in fields)
+    letters = max(room // max(long, 1), _SHORT)
     records: list[dict[str, str]] = [{} for _ in card.records]
     highlights = []
     for name in fields:

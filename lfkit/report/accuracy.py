@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Hashable, Iterator, Set
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import betaincinv
 
-from lfkit.engine.chain import last
 from lfkit.engine.learner import RuleLearner
 from lfkit.learning.cut import decide
+from lfkit.learning.observations import Observations
 from lfkit.learning.stage import UNKNOWN
 
 LEAST_SAMPLE = 20
+_FOLDS = 4
 _LEAST_BATCH = 5  # a shorter run of questions might follow the random order by chance
 
 
@@ -67,13 +69,18 @@ class Sample(NamedTuple):
 
 
 def random_sample(learner: RuleLearner, cut: float | None) -> Sample:
-    """Hold the answers that were drawn at random against decisions made without their own answer."""
+    """Hold the answers that were drawn at random against decisions made without them, a fold at a time."""
+    state = learner.state_
     # The other strategies rate rules, and may refit the stages to the answers, which then no longer test them.
-    sample = dict(_drawn_at_random(learner)) if learner.state_.confidence is None else {}
+    sample = list(_drawn_at_random(learner)) if state.confidence is None else []
     if len(sample) < LEAST_SAMPLE:
         return Sample(len(sample), [])
-    state, said = learner.state_, np.array([*sample.values()])
-    decided = decide(state.constrain(last(state.beliefs))[[*sample]], cut)
+    said, decided = np.array([implied[item] for item, implied in sample]), np.empty(len(sample), int)
+    for fold in range(_FOLDS):
+        unseen = {item for _, implied in sample[fold::_FOLDS] for item in implied}
+        others = [answer for answer in state.heard.on_items if answer.item not in unseen]
+        blind = replace(state, heard=Observations(others, [], state.heard.n_classes))
+        decided[fold::_FOLDS] = decide(blind.probabilities[[item for item, _ in sample[fold::_FOLDS]]], cut)
     if cut is None:
         return Sample(len(sample), [Estimate("Accuracy", int((decided == said).sum()), len(said))])
     right = int(((decided == said) & (said > 0)).sum())
@@ -81,8 +88,8 @@ def random_sample(learner: RuleLearner, cut: float | None) -> Sample:
     return Sample(len(sample), [Estimate(name, right, int(total)) for name, total in totals.items()])
 
 
-def _drawn_at_random(learner: RuleLearner) -> Iterator[tuple[int, int]]:
-    """Yield the items and labels of the batches that the strategy "random" would have asked at that point.
+def _drawn_at_random(learner: RuleLearner) -> Iterator[tuple[int, dict[int, int]]]:
+    """Yield each item that the strategy "random" would have asked about then, and the labels its answer implies.
 
     The log does not say why a question was asked, and may mix strategies. So each draw is made again from its seed.
     """
@@ -107,5 +114,5 @@ def _drawn_at_random(learner: RuleLearner) -> Iterator[tuple[int, int]]:
         for turn in range(start, start + max(size, 1)):
             unheard[[*implied[turn]]] = False
             if size and (item := items[turn]) is not None and item in implied[turn]:
-                yield item, implied[turn][item]
+                yield item, implied[turn]
         start += max(size, 1)

@@ -94,5 +94,5 @@ def write_report(fitted: Any, path: FilePath, *, truth: Any = None) -> None:
 
 def check_path(path: FilePath) -> None:
     """Insist on a page's suffix, which also keeps a slip from replacing a table or a file of rules."""
-    if Path(path).suffix.lower() not in (".html", ".htm"):
+    if Path(path).expanduser().resolve().suffix.lower() not in (".html", ".htm"):
         raise InputError(f"a report is a web page, so give a name that ends in .html; got {os.fspath(path)!r}")
