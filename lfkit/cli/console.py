@@ -1,6 +1,7 @@
 """What a command says on standard error: progress, warnings and mistakes, a line each."""
 
 import atexit
+import errno
 import gc
 import logging
 import time
@@ -30,6 +31,10 @@ class Commands(click.Group):
             raise click.ClickException(" ".join(str(error).splitlines())) from error
         except MemoryError as error:
             raise click.ClickException("there is not enough memory for this input") from error
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            raise click.ClickException(f"cannot write the output: {error.strerror}") from error
         finally:
             logger.removeHandler(progress)
 

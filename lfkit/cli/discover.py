@@ -40,19 +40,21 @@ def discover(
 
     from lfkit.longtail import Discoverer, DiscoveryOracle
     from lfkit.longtail.entities import check_rdf_name
+    from lfkit.tables.writing import together
 
     if rdf:
         check_rdf_name(rdf)
     ask = learning.who_answers(DiscoveryOracle)
     found = Discoverer(id=options.split_ids(id_column), **learning.options).fit(rows, kb, labels=learning.labels)
     learning.finish(found, ask)  # type: ignore[arg-type]  # two estimators, with the methods of one
-    options.write_result(found.clusters_, out)
-    if entities:
-        options.write_result(found.entities(), entities)
-    if facts:
-        options.write_result(found.facts(), facts)
-    if rdf:
-        found.write_rdf(rdf)
+    with together():
+        options.write_result(found.clusters_, out)
+        if entities:
+            options.write_result(found.entities(), entities)
+        if facts:
+            options.write_result(found.facts(), facts)
+        if rdf:
+            found.write_rdf(rdf)
     for told in [*(found.explain(*pair) for pair in explain), *(found.explain_link(*pair) for pair in explain_link)]:
         click.echo(told, err=not out)
     learning.write_report(found)

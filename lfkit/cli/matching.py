@@ -93,14 +93,16 @@ def _run(
     from lfkit.matching.candidates import AUTOMATIC
     from lfkit.matching.matcher import Matcher
     from lfkit.matching.oracle import MatchOracle
+    from lfkit.tables.writing import together
 
     ask = learning.who_answers(MatchOracle)
     blocking = [tuple(key.split(",")) if "," in key else key for key in block] or AUTOMATIC
     matcher = Matcher(id=options.split_ids(id_column), blocking=blocking, **settings, **learning.options)
     learning.finish(matcher.fit(*tables, labels=learning.labels), ask)
-    options.write_result(matcher.result(keep_columns=keep_columns), out)
-    if entities:
-        options.write_result(matcher.entities(), entities)
+    with together():
+        options.write_result(matcher.result(keep_columns=keep_columns), out)
+        if entities:
+            options.write_result(matcher.entities(), entities)
     for pair in explain:
         click.echo(matcher.explain(*pair), err=not out)
     learning.write_report(matcher)

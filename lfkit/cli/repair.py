@@ -24,6 +24,7 @@ def repair(
     learning.check_files([out, changes], [table, fds, master])
 
     from lfkit.repair.repairer import Repairer, RepairOracle
+    from lfkit.tables.writing import together
 
     if learning.model:
         repairer = stored.load(learning.model, learning.rules, Repairer, "changes")
@@ -33,10 +34,11 @@ def repair(
         repairer = Repairer(fds=fds, master=master, **learning.options).fit(table, labels=learning.labels)
         learning.finish(repairer, ask)
         repaired = repairer.repaired_
-    if changes:
-        options.write_result(repaired.changes.replace("", None), changes)
-    if out:
-        repaired.write(out)
-    else:
-        click.echo(repaired.csv_bytes(), nl=False)
+    with together():
+        if changes:
+            options.write_result(repaired.changes.replace("", None), changes)
+        if out:
+            repaired.write(out)
+        else:
+            click.echo(repaired.csv_bytes(), nl=False)
     learning.write_report(repairer)

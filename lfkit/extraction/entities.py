@@ -208,4 +208,6 @@ def _read_seeds(source: Source | None) -> pl.DataFrame:
         raise InputError(f"the seed {name!r} has no type; give it one")
     for name in seeds.filter(pl.col("name").str.len_chars() > _MAX_SEED_LENGTH)["name"]:
         raise InputError(f"the seed {name[:40]!r}... is over {_MAX_SEED_LENGTH} characters long; give names only")
-    return seeds.sort("type", "name")
+    kind = pl.col("type").str.strip_chars().str.normalize("NFC")
+    commonest = kind.mode().min().over(kind.str.to_lowercase())  # " City" and "city" are one type
+    return seeds.with_columns(commonest).sort("type", "name")

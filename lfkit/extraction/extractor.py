@@ -11,6 +11,7 @@ from lfkit.engine.learner import RuleLearner
 from lfkit.engine.task import Task
 from lfkit.errors import InputError
 from lfkit.tables.frames import as_text
+from lfkit.tables.parsing import parse_integers
 from lfkit.tables.reading import Source, read_frame
 from lfkit.tables.table import require_column
 
@@ -58,7 +59,7 @@ def read_columns(source: Source, table: str, names: Sequence[str]) -> pl.DataFra
 def read_spans(source: Source, table: str) -> list[tuple[str, int, int, str]]:
     """Return each row's id, start, end and type."""
     given = read_columns(source, table, ["id", "start", "end", "type"])
-    spans = given.with_columns(pl.col("start", "end").str.strip_chars().cast(pl.Int64, strict=False))
+    spans = given.with_columns(parse_integers(given["start"]), parse_integers(given["end"]))
     sound = (pl.col("start") >= 0) & (pl.col("start") < pl.col("end")) & pl.all_horizontal(pl.all().is_not_null())
     for row in given.filter(~spans.select(sound).to_series()).head(1).rows():
         raise InputError(f"table {table!r} has the row {row}; give an id, a start from 0, a later end and a type")

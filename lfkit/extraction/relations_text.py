@@ -12,6 +12,7 @@ from sklearn.feature_extraction import DictVectorizer
 from lfkit.errors import InputError
 from lfkit.similarity.text import normalise
 from lfkit.tables.frames import as_text
+from lfkit.tables.parsing import parse_integers
 from lfkit.tables.table import Table, require_column
 
 SPANS = ("head_start", "head_end", "tail_start", "tail_end")
@@ -28,7 +29,7 @@ def cut_sentences(table: Table) -> pl.DataFrame:
     given = {
         name: as_text(table.frame[require_column(table.frame, name, table=table.name)]) for name in ("text", *SPANS)
     }
-    offsets = {name: given[name].str.strip_chars().cast(pl.Int64, strict=False) for name in SPANS}
+    offsets = {name: parse_integers(given[name]) for name in SPANS}
     frame = table.frame.with_columns(id=table.ids, text=given["text"], **offsets)
     text, (head_start, head_end, tail_start, tail_end) = pl.col("text"), map(pl.col, SPANS)
     for start, end in ((head_start, head_end), (tail_start, tail_end)):

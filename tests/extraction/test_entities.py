@@ -63,6 +63,12 @@ def test_names_outside_the_seeds_are_found_and_typed(clinic):
 
 
 @pytest.mark.slow
+def test_a_type_is_one_however_it_is_typed():
+    seeds = pd.DataFrame({"name": ["Oslo", "Lima", "Rome", "Bern"], "type": ["city", "city", "City", "city "]})
+    found = extract_entities(pd.DataFrame({"text": ["We saw Oslo, Lima, Rome and Bern."]}), seeds=seeds)
+    assert found["type"].tolist() == ["city"] * 4
+
+
 def test_answers_alone_teach_the_types(clinic):
     texts, _, truth = clinic
     assert f1(extract_entities(texts, budget=40, ask=EntityOracle(truth)), truth) > 0.9

@@ -34,6 +34,12 @@ def test_seeds_in_either_order_teach_phrases_that_can_be_exported(tmp_path):
     assert again.rule_summary()["coverage"].equals(extractor.rule_summary()["coverage"])
 
 
+def test_offsets_saved_with_a_point_are_read(tmp_path):
+    sentences, truth = corpus(30)
+    sentences.astype({"head_end": float}).to_csv(tmp_path / "sentences.csv", index=False)
+    assert extract_relations(tmp_path / "sentences.csv", labels=truth).to_numpy().tolist() == related(truth)
+
+
 def test_answers_alone_find_several_relations():
     sentences, truth = corpus()
     assert extract_relations(sentences, budget=40, ask=RelationOracle(truth)).to_numpy().tolist() == related(truth)
