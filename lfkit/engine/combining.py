@@ -82,7 +82,7 @@ class Combiner:
         found = labels[as_text(pl.Series(labels["item"])).is_in(list(map(str, key))).to_numpy()]
         if len(key) != 1 or found.empty:
             raise InputError(f"there is no item {', '.join(map(repr, key))}; give its id as it stands in the input")
-        precision, (item, label, probability) = self.rule_summary()["precision"], found.iloc[0]
+        precision, (item, label, probability) = self.rule_summary()["precision"], next(found.itertuples(index=False))
         said = self._cast.filter(item=item).select("source", "label").rows()
         fired = (FiredRule(str(who), str(vote), precision[who], f"Vote as {who} says.") for who, vote in said)
         ranked = tuple(sorted(fired, key=lambda rule: -rule.precision))
