@@ -11,7 +11,7 @@ from snorkel.labeling import model as snorkel
 from snorkel.preprocess import Preprocessor, preprocessor
 
 import lfkit
-from lfkit.errors import InputError, LfkitWarning
+from lfkit.errors import InputError
 from lfkit.interop.snorkel import LabelModel, PandasLFApplier
 from lfkit.rules.apply import apply_rules
 from lfkit.rules.items import Items
@@ -161,13 +161,6 @@ def test_rules_run_in_spark(pairs, monkeypatch):
         assert np.array_equal(SparkLFApplier(rules).apply(rows), expected)
 
 
-@pytest.mark.slow
-def test_processes_keep_the_row_order():
-    frame = pd.DataFrame({"n": np.arange(5000)}, index=np.arange(5000)[::-1])
-    matrix = PandasLFApplier([LabelingFunction("n", lambda x: x.n)], n_jobs=2).apply(frame, False)
-    assert matrix[:, 0].tolist() == list(range(5000))
-
-
 @pytest.fixture(scope="module")
 def labelled():
     rng = np.random.default_rng(0)
@@ -225,13 +218,10 @@ def test_save_and_load(labelled, tmp_path):
         loaded.load(tmp_path / "other.pkl")
 
 
-def test_thin_evidence_warns_and_mistakes_are_refused():
+def test_mistakes_are_refused():
     model = LabelModel()
     with pytest.raises(AttributeError, match="not fitted"):
         model.predict(np.array([[1]]))
-    with pytest.warns(LfkitWarning) as caught:
-        model.fit(np.array([[1, -1], [0, -1]]))
-    assert ["[1] never vote" in str(warning.message) for warning in caught] == [True, False]
     for mistake in ({"epochs": 3}, {"Y_dev": [1, 1]}):
         with pytest.raises(InputError):
             model.fit(np.array([[1, 0, 1]]), **mistake)

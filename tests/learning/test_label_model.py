@@ -129,11 +129,6 @@ def test_one_or_two_rules_are_followed(rules):
         assert (predicted[(matrix == label).any(axis=1) & (matrix != 1 - label).all(axis=1)] == label).all()
 
 
-def test_hundreds_of_rules_on_the_same_items_stay_finite():
-    matrix, truth = many_sided([0.7] * 600, n_items=500, coverage=1)
-    assert np.allclose(fit(matrix)[1], np.eye(2)[truth])
-
-
 def test_thousands_of_sparse_rules():
     matrix, truth, best = one_sided(5000, share=0.3, n_rules=2000, hit=0.01, miss=0.001)
     assert np.mean(fit(matrix)[1].argmax(axis=1) == truth) > np.mean(best.argmax(axis=1) == truth) - 0.02

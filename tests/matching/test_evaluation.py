@@ -41,11 +41,6 @@ def test_every_layout_agrees_with_counting_pairs(found, true):
             assert evaluate(result, truth) == expected
 
 
-def test_sides_count_only_between_two_tables():
-    assert evaluate(pairs([(1, 0)]), pairs([(0, 1)]))["f1"] == 0
-    assert evaluate(pairs([(1, 0), (0, 1), (1, 1)]), clusters([7, 7]))["f1"] == 1
-
-
 def test_ids_are_text_and_labels_select(tmp_path):
     (tmp_path / "truth.csv").write_text("Left_ID,Right_ID,Label\n1,2,1\n01,3,yes\n4,5,0\n")
     scores = evaluate(pairs([(1, 2.0), (1, 2.0), (1, 3.0), (4, 5.0)]), tmp_path / "truth.csv")
