@@ -34,7 +34,9 @@ def of_combiner(combiner: Combiner, truth: Source | None) -> Contents:
         RuleView(name, "", label, "", "source", coverage, precision, list(_examples(cast.filter(source=name), final)))
         for name, (label, coverage, precision) in zip(names, widest[_SHOWN].to_numpy(), strict=True)
     ]
-    facts = {"Items with no vote": f"{len(labels) - votes['item'].n_unique():,}"}
+    counts = cast.group_by("item").agg(pl.col("label").n_unique())["label"]
+    agreement = {"Votes agree": (counts == 1).sum(), "Votes conflict": (counts > 1).sum()}
+    facts = {name: f"on {n:,} items" for name, n in (agreement | {"No vote": len(labels) - len(counts)}).items()}
     part = Decisions("items", scores, accepted, None, rules, len(summary), cases, facts)
     part.tallies = [tally("Items, by label", result["label"].to_numpy())]
     contents = Contents("Votes combined", {"items": len(labels), "sources": len(summary), "votes": len(votes)}, [part])

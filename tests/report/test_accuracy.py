@@ -122,12 +122,10 @@ def test_chosen_answers_never_count_even_in_a_resumed_log(noisy, tmp_path):
     assert drawn(learner.refine(130, person, answers=tmp_path / "log.db")) == 0  # the models may have learned them
 
 
-def test_the_intervals_of_a_matcher_hold_its_true_figures(parse):
-    left, right, truth = lfkit.datasets.products(200)
-    matcher = lfkit.Matcher().fit(left, right).refine(200, lfkit.MatchOracle(truth), strategy="random")
-    page, true = parse(Report(matcher).html), lfkit.evaluate(matcher.matches_, truth)
-    said_yes = sum(answer.choice == "yes" for answer in matcher.learner_.answers_)
-    assert page.row("Recall")[-1].endswith(f" of {said_yes}")
-    for name in ("precision", "recall"):
-        low, high = map(float, re.findall(r"[\d.]+", page.row(name.title())[1]))
-        assert low <= 100 * true[name] <= high
+def test_a_matcher_that_is_always_right_still_has_an_interval(parse):
+    table = lfkit.datasets.products(100).left.drop_duplicates("modelno")[["id", "title"]]
+    truth = pd.DataFrame({"left_id": table["id"], "right_id": table["id"]})
+    matcher = lfkit.Matcher().fit(table, table).refine(100, lfkit.MatchOracle(truth), strategy="random")
+    page, yes = parse(Report(matcher).html), sum(answer.choice == "yes" for answer in matcher.learner_.answers_)
+    expected = ["100%", f"{0.025 ** (1 / yes):.1%} to 100%", "", f"{yes} of {yes}"]
+    assert page.row("Precision") == page.row("Recall") == expected
