@@ -267,7 +267,7 @@ def test_24_sides_count_only_between_two_tables():
 
 def test_25_a_fit_without_labels_takes_continuous_features():
     records, truth = lfkit.datasets.people(500)
-    features = {"both_names": lambda pair: pair.similarity("first_name") * pair.similarity("last_name")}
+    features = {"both_names": lambda pair: pair.similarity("first_name").data * pair.similarity("last_name").data}
     matcher = lfkit.Matcher(features=features).fit(records)
     assert matcher.pairs_frame()["both_names"].nunique() > 10
     assert lfkit.evaluate(matcher.clusters_, truth)["f1"] > 0.85

@@ -1,5 +1,6 @@
 """The options that mean the same in every command."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from functools import wraps
@@ -153,4 +154,12 @@ def write_result(frame: "pd.DataFrame | pl.DataFrame", path: str | None) -> None
     if path:
         write_frame(frame, path)
     else:
-        click.echo(csv_bytes(frame), nl=False)
+        print_bytes(csv_bytes(frame))
+
+
+def print_bytes(data: bytes) -> None:
+    """Write to standard output. Unbuffered, that may take only a part, and tell of a full disk only at the next try."""
+    stream, rest = sys.stdout.buffer, memoryview(data)
+    while rest:
+        rest = rest[stream.write(rest) :]
+    stream.flush()

@@ -40,5 +40,5 @@ def repair(
         if out:
             repaired.write(out)
         else:
-            click.echo(repaired.csv_bytes(), nl=False)
+            options.print_bytes(repaired.csv_bytes())
     learning.write_report(repairer)
