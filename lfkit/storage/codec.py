@@ -20,8 +20,9 @@ from lfkit.engine.state import State
 from lfkit.errors import InputError
 from lfkit.rules.rule import Rule
 from lfkit.storage.registry import class_named, name_of
-from lfkit.storage.shapes import SHAPES
+from lfkit.storage.shapes import SHAPES, shape_of
 from lfkit.storage.trees import build_tree, tree_state
+from lfkit.tables.reading import cause
 
 _PLAIN = {type(None), bool, int, str}
 
@@ -55,17 +56,14 @@ class Encoder:
             return [name, {key: self._encode(part, f"{place}.{key}") for key, part in _state(value).items()}]
         if reference := self._refer(value):
             return reference
-        for name, shape in SHAPES.items():
-            # One of lfkit's named tuples that is not registered must not come back as a bare one.
-            if isinstance(value, shape.types) and not type(value).__module__.startswith("lfkit."):
-                try:
-                    parts = list(shape.parts(value))
-                except (pl.exceptions.PolarsError, pa.ArrowException) as error:
-                    raise InputError(f"cannot save {place}: Parquet can't hold a column ({error})") from error
-                plain = {*map(type, parts)} <= _PLAIN
-                return [name, parts if plain else [self._encode(part, place) for part in parts]]
-        what = getattr(value, "__qualname__", f"{type(value).__module__}.{type(value).__qualname__}")
-        raise InputError(f"cannot save {what}, found in {place}, as plain data; fit with one of lfkit's own instead")
+        if not (name := shape_of(value)):
+            what = getattr(value, "__qualname__", f"{type(value).__module__}.{type(value).__qualname__}")
+            raise InputError(f"cannot save {what}, found in {place}, without storing code; fit without it")
+        try:
+            parts = list(SHAPES[name].parts(value))
+        except (pl.exceptions.PolarsError, pa.ArrowException, UnicodeError) as error:
+            raise InputError(f"cannot save {place}, for Parquet can't hold a column ({cause(error)})") from error
+        return [name, parts if {*map(type, parts)} <= _PLAIN else [self._encode(part, place) for part in parts]]
 
     def _find_views(self) -> None:
         """Store a part of a stored array as its place there. A matcher's features would take twice the room."""

@@ -5,7 +5,6 @@ moves or is renamed gets a new path here. One that changes its attributes reads 
 """
 
 import pkgutil
-from functools import cache
 
 ESTIMATORS = {
     "RuleLearner": "lfkit.engine.learner:RuleLearner",
@@ -105,6 +104,7 @@ CLASSES = ESTIMATORS | {
     "ExtraTreeClassifier": "sklearn.tree:ExtraTreeClassifier",
     "Tree": "sklearn.tree._tree:Tree",
 }
+_BY_CLASS_NAME = {path.partition(":")[2]: name for name, path in CLASSES.items()}
 
 
 def class_named(name: str) -> type:
@@ -115,8 +115,7 @@ def class_named(name: str) -> type:
     return kind
 
 
-@cache
-def name_of(kind: type) -> str | None:
-    """Return a class's stored name. A subclass has none, for it would come back as another class."""
-    alike = (name for name, path in CLASSES.items() if path.endswith(f":{kind.__name__}"))
-    return next((name for name in alike if class_named(name) is kind), None)
+def name_of(kind: type) -> str:
+    """Return a class's stored name, or "" if it has none. A subclass has none, for it would come back as another."""
+    name = _BY_CLASS_NAME.get(kind.__name__)
+    return name if name and class_named(name) is kind else ""

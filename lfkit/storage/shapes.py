@@ -6,6 +6,7 @@ The names and the order of the parts are the stored format. Add to them, and cha
 import datetime
 import decimal
 import io
+import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import chain
@@ -59,8 +60,18 @@ def _pandas_frame(parts: list[Any]) -> pd.DataFrame:
     return frame.reindex(range(len(index))).set_axis(index).set_axis(names, axis=1)
 
 
+def _object_parts(array: Any) -> list[Any]:
+    """Set the texts apart, since there may be millions."""
+    cells = array.ravel()
+    is_text = np.fromiter((type(cell) is str for cell in cells), bool, len(cells))
+    return [array.shape, is_text, pl.Series(cells[is_text].tolist(), dtype=pl.String), cells[~is_text].tolist()]
+
+
 def _objects(parts: list[Any]) -> Any:
-    return np.fromiter(parts[1], object, len(parts[1])).reshape(parts[0])
+    shape, is_text, texts, others = parts
+    cells = np.empty(len(is_text), object)
+    cells[is_text], cells[~is_text] = texts.to_numpy(), np.fromiter(others, object, len(others))
+    return cells.reshape(shape)
 
 
 def _sparse(kind: type) -> Shape:
@@ -77,7 +88,7 @@ def _text(kind: Any, parse: Callable[[str], Any]) -> Shape:
     return Shape((kind,), lambda value: [str(value)], lambda parts: parse(*parts))
 
 
-# A value takes the first shape that it is an instance of. Arrays of plain numbers are stored as they are.
+# Arrays of plain numbers are stored as they are.
 SHAPES = {
     "list": Shape((list,), iter, list),
     "tuple": Shape((tuple,), iter, tuple),
@@ -91,13 +102,14 @@ SHAPES = {
     "bytes": Shape((bytes,), lambda data: [np.frombuffer(data, np.uint8)], lambda parts: parts[0].tobytes()),
     "path": _text(Path, Path),
     "decimal": _text(decimal.Decimal, decimal.Decimal),
+    "uuid": _text(uuid.UUID, uuid.UUID),
     "missing": Shape((type(pd.NA),), lambda _: (), lambda _: pd.NA),
     "timestamp": Shape((pd.Timestamp, type(pd.NaT)), lambda time: [str(time)], lambda parts: pd.Timestamp(*parts)),
     "datetime": _text(datetime.datetime, datetime.datetime.fromisoformat),
     "date": _text(datetime.date, datetime.date.fromisoformat),
     "time": _text(datetime.time, datetime.time.fromisoformat),
     "dtype": Shape((np.dtype,), lambda dtype: [dtype.str], lambda parts: np.dtype(*parts)),
-    "objects": Shape((np.ndarray,), lambda array: (array.shape, array.ravel().tolist()), _objects),
+    "objects": Shape((np.ndarray,), _object_parts, _objects),
     "csr": _sparse(sparse.csr_array),
     "csc": _sparse(sparse.csc_array),
     "csr matrix": _sparse(sparse.csr_matrix),
@@ -137,3 +149,13 @@ SHAPES = {
         lambda parts: pd.read_parquet(io.BytesIO(parts[0]))["cells"].array,
     ),
 }
+
+
+def shape_of(value: object) -> str:
+    """Return the first shape that fits, or "". A subclass fits only within its library, or it would lose its methods."""
+    kind = type(value)
+    may_inherit = kind.__module__.startswith(("numpy", "pandas", "pathlib")) and not isinstance(value, np.ndarray)
+    fitting = (
+        name for name, (types, *_) in SHAPES.items() if kind in types or (may_inherit and isinstance(value, types))
+    )
+    return next(fitting, "")

@@ -15,7 +15,7 @@ def build_tree(kind: type, state: dict[str, Any]) -> Any:
     tree, stored = kind(state["n_features"], state["n_classes"], state["n_outputs"]), state["nodes"]
     # By name, so that a release of scikit-learn may add a field.
     nodes = np.zeros(len(stored), tree.__getstate__()["nodes"].dtype)
-    for field in {*nodes.dtype.names} & {*stored.dtype.names}:  # type: ignore[misc]
+    for field in {*nodes.dtype.names} & {*stored.dtype.names}:
         nodes[field] = stored[field]
     forks = np.flatnonzero(nodes["left_child"] != -1)
     children, features = np.array([nodes["left_child"][forks], nodes["right_child"][forks]]), nodes["feature"][forks]

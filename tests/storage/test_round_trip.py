@@ -33,7 +33,8 @@ def again(fitted, folder, rules=None):
 def test_a_loaded_estimator_is_as_the_saved_one_even_when_saved_again(case, tmp_path):
     loaded = again(again(case.fitted, tmp_path / "first", case.rules), tmp_path / "second", case.rules)
     assert type(loaded) is type(case.fitted)
-    assert len(expected := case.fitted.predict(*case.new))
+    expected = case.fitted.predict(*case.new)
+    assert len(expected)
     assert_same(loaded.predict(*case.new), expected)
     assert_same(getattr(loaded, case.result), getattr(case.fitted, case.result))
     assert_same(loaded.rule_summary(), case.fitted.rule_summary())
