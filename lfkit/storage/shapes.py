@@ -152,7 +152,7 @@ SHAPES = {
 
 
 def shape_of(value: object) -> str:
-    """Return the first shape that fits, or "". A subclass fits only within its library, or it would lose its methods."""
+    """Return the first shape that fits, or "". A subclass fits only within its library, or it would lose methods."""
     kind = type(value)
     may_inherit = kind.__module__.startswith(("numpy", "pandas", "pathlib")) and not isinstance(value, np.ndarray)
     fitting = (
