@@ -1,24 +1,17 @@
 """A register of people, some of whom were entered more than once."""
 
-from typing import NamedTuple
-
 import numpy as np
-import pandas as pd
 import polars as pl
 
 from lfkit.datasets import words
 from lfkit.datasets.draws import Draws, check_size, compounds, shuffled
+from lfkit.datasets.shapes import OneTable
 
 _DIGITS = "0123456789"
 _ADDRESS = ("street", "city", "postcode", "phone")
 
 
-class People(NamedTuple):
-    records: pd.DataFrame
-    clusters: pd.DataFrame
-
-
-def people(n: int = 1000, *, random_state: int | None = 0) -> People:
+def people(n: int = 1000, *, random_state: int | None = 0) -> OneTable:
     """Generate records of invented people, with duplicates.
 
     The members of a household share an address, a phone and mostly a surname, and a few are twins. One person's
@@ -59,7 +52,7 @@ def people(n: int = 1000, *, random_state: int | None = 0) -> People:
     )
     records = shuffled(rng, _as_typed(entries, draw), "P")
     clusters = records.select("id", cluster=pl.col("id").first().over("person"))
-    return People(records.drop("person").to_pandas(), clusters.to_pandas())
+    return OneTable(records.drop("person").to_pandas(), clusters.to_pandas())
 
 
 def _homes(draw: Draws, towns: list[str]) -> pl.DataFrame:

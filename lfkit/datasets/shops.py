@@ -1,25 +1,18 @@
 """Two shops' catalogues of partly the same products."""
 
 from string import ascii_uppercase
-from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import polars as pl
 
 from lfkit.datasets import words
 from lfkit.datasets.draws import Draws, check_size, compounds, shuffled
+from lfkit.datasets.shapes import TwoTables
 
 _SHARE_IN_BOTH = 0.7
 
 
-class Products(NamedTuple):
-    left: pd.DataFrame
-    right: pd.DataFrame
-    matches: pd.DataFrame
-
-
-def products(n: int = 500, *, random_state: int | None = 0) -> Products:
+def products(n: int = 500, *, random_state: int | None = 0) -> TwoTables:
     """Generate two shops' listings of invented products.
 
     The shops spell differently and leave things out. Many products have near variants in another size or colour, and
@@ -50,7 +43,7 @@ def products(n: int = 500, *, random_state: int | None = 0) -> Products:
     left = shuffled(rng, _tidy_shop(goods.head(n), Draws(rng, n)), "L")
     right = shuffled(rng, _terse_shop(goods.tail(n), Draws(rng, n)), "R")
     matches = left.join(right, on="product", maintain_order="left").select(left_id="id", right_id="id_right")
-    return Products(left.drop("product").to_pandas(), right.drop("product").to_pandas(), matches.to_pandas())
+    return TwoTables(left.drop("product").to_pandas(), right.drop("product").to_pandas(), matches.to_pandas())
 
 
 def _goods(rng: np.random.Generator, count: int) -> pl.DataFrame:

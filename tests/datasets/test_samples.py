@@ -1,9 +1,11 @@
+import pandas as pd
 import pytest
 
 import lfkit
+from lfkit.datasets import mountains, news, orders, people, products
 
 
-@pytest.mark.parametrize("generate", [lfkit.datasets.products, lfkit.datasets.people])
+@pytest.mark.parametrize("generate", [products, people, mountains, news, orders])
 class TestEverySample:
     def test_the_seed_decides(self, generate):
         assert all(first.equals(second) for first, second in zip(generate(50), generate(50), strict=True))
@@ -12,7 +14,7 @@ class TestEverySample:
     @pytest.mark.parametrize("n", [0, 1, 2, 300])
     def test_size(self, generate, n):
         table = generate(n)[0]
-        assert len(table) == table["id"].nunique() == n
+        assert len(table) == table.iloc[:, 0].nunique() == n
 
     def test_a_bad_size(self, generate):
         with pytest.raises(lfkit.InputError, match="-1"):
@@ -24,7 +26,7 @@ def number(ids):
 
 
 def test_products_are_messy_and_matched_one_to_one():
-    left, right, matches = lfkit.datasets.products(2000)
+    left, right, matches = products(2000)
     assert list(left) == list(right) == ["id", "title", "brand", "modelno", "price"]
     assert len(matches) == matches["left_id"].nunique() == matches["right_id"].nunique() == 1400
     assert abs(number(matches["left_id"]).corr(number(matches["right_id"]))) < 0.1
@@ -39,7 +41,7 @@ def test_products_are_messy_and_matched_one_to_one():
 
 
 def test_people_share_homes_and_move():
-    records, clusters = lfkit.datasets.people(2000)
+    records, clusters = people(2000)
     both = records.merge(clusters, on="id", validate="1:1")
     assert 0.5 < both["cluster"].nunique() / len(both) < 0.7
     assert (both.groupby("phone")["cluster"].nunique() > 1).sum() > 50
@@ -48,7 +50,45 @@ def test_people_share_homes_and_move():
 
 
 def test_entities_stay_distinguishable_in_a_large_sample():
-    records, clusters = lfkit.datasets.people(50_000)
+    records, clusters = people(50_000)
     namesakes = records.merge(clusters).groupby(["first_name", "last_name", "date_of_birth"])["cluster"].nunique()
     assert (namesakes > 1).mean() < 0.001
-    assert lfkit.datasets.products(50_000).left.duplicated(["title", "modelno"]).mean() < 0.005
+    assert products(50_000).left.duplicated(["title", "modelno"]).mean() < 0.005
+
+
+def test_mountains_have_namesakes_habits_and_a_tail_that_the_knowledge_base_lacks():
+    rows, kb, truth = mountains(2000)
+    both = rows.merge(truth, on="id", validate="1:1")
+    assert not both.duplicated(["table", "cluster"]).any()
+    assert (both.groupby("label")["cluster"].nunique() > 1).sum() > 10
+    in_feet = both.dropna(subset="elevation")["elevation"].str.endswith("ft").groupby(both["table"]).mean()
+    assert set(in_feet) == {0, 1}
+    new, mentions = both["kb_id"].isna(), both.groupby("cluster")["id"].transform("size")
+    assert new[mentions == 1].mean() > 0.5 > new[mentions >= 5].mean()
+    linked = both.merge(kb, left_on="kb_id", right_on="id").dropna(subset=["range_x", "range_y"])
+    assert len(linked) > 100
+    assert list(linked["range_x"]) == list(linked["range_y"])
+
+
+def test_the_news_marks_its_names_as_the_extractor_does():
+    texts, seeds, entities, sentences, relations = news(500)
+    names = {(row.text[row.start : row.end], row.type) for row in entities.merge(texts).itertuples()}
+    assert all(word.istitle() and word.isalpha() for name, _ in names for word in name.split(" "))
+    assert set(zip(seeds["name"], seeds["type"], strict=True)) < names
+    assert seeds["type"].value_counts().to_dict() == {"company": 10, "person": 10, "town": 10}
+    assert len(lfkit.extraction.pair_entities(texts, entities).merge(sentences)) == 500
+    bought = sentences.merge(relations).query("text.str.contains('bought')", engine="python")
+    assert set(bought["label"]) == {"acquired", "none"}
+
+
+def test_orders_are_spoiled_only_in_the_export():
+    dirty, clean, ledger, columns = orders(1000)
+    wrong = dirty.ne(clean).mean()
+    assert list(wrong[wrong > 0].index) == ["tel", "town", "zip", "col7", "item", "wt"]
+    assert wrong.drop("wt").max() < 0.1
+    assert 0.4 < wrong["wt"] < 0.6
+    renamed = ledger.rename(columns=dict(zip(columns["target_column"], columns["source_column"], strict=True)))
+    customers = pd.concat([clean, renamed])[["cust", "tel", "town", "zip", "col7"]].drop_duplicates()
+    assert customers["cust"].is_unique
+    assert clean["cust"].isin(renamed["cust"]).mean() > 0.8
+    assert not clean["ord_no"].astype(int).isin(renamed["ord_no"]).any()
