@@ -41,7 +41,7 @@ def load_rules(source: Any) -> list[LabelingFunction]:
 def _rules_in(source: Any, files: dict[Path, list[LabelingFunction]]) -> Iterator[LabelingFunction]:
     if isinstance(source, ModuleType):
         yield from _defined(vars(source), f"module {source.__name__}")
-    elif isinstance(source, os.PathLike) or (isinstance(source, str) and source.endswith(".py")):
+    elif isinstance(source, os.PathLike) or (isinstance(source, str) and source.lower().endswith(".py")):
         path = Path(source).expanduser()
         if path.resolve() not in files:
             files[path.resolve()] = _defined(_run(path), str(path))

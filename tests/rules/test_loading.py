@@ -44,6 +44,10 @@ def test_a_file_gives_its_public_rules_once(path):
     assert [rule.name for rule in load_rules([path, str(path), None])] == ["numbered", "spam", "always"]
 
 
+def test_a_suffix_may_be_in_capitals(path):
+    assert len(load_rules(str(path.rename(path.with_suffix(".PY"))))) == 3
+
+
 def test_a_rule_set_by_name_or_module(path, monkeypatch):
     monkeypatch.setattr(rulesets, "__path__", [str(path.parent)])
     assert [rule.name for rule in load_rules(["mine", "mine"])] == ["numbered", "spam", "always"]
