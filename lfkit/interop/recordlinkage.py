@@ -40,7 +40,7 @@ class Blocker:
         """Return the candidate pairs of index labels. Within one frame, the later row comes first."""
         frames = _checked(x, x_link)
         tables = [_table(name, frame) for name, frame in zip(("left", "right"), frames, strict=False)]
-        records = Records(tables, {}, {}, [self.ignore] if isinstance(self.ignore, str) else self.ignore)
+        records = Records.of(tables, {}, {}, [self.ignore] if isinstance(self.ignore, str) else self.ignore)
         first, second = propose_pairs(records)
         return _pair_index(frames, records.rows[first], records.rows[second])
 
@@ -56,7 +56,7 @@ def match_index(matcher: Matcher, x: pd.DataFrame, x_link: pd.DataFrame | None =
     >>> match_index(Matcher().fit(people), people).tolist()
     [('c', 'a')]
     """
-    frames, result, records = _checked(x, x_link), matcher.result(), matcher.task_.records
+    frames, result, records = _checked(x, x_link), matcher.result(), matcher.outcome_.records
     if len(frames) != len(records.tables) or not all(map(_is_source, frames, records.tables)):
         raise InputError("these are not the frames that the matcher was fitted to; give the same, in the same order")
     if records.one_table:

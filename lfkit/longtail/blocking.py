@@ -6,7 +6,8 @@ import polars as pl
 from lfkit.longtail.corpus import LABEL
 from lfkit.longtail.labels import spread
 from lfkit.longtail.records import WebRecords
-from lfkit.matching.blocking import Pairs, distinct_pairs, propose_pairs
+from lfkit.matching.blocking import propose_pairs
+from lfkit.matching.pairs import Pairs, distinct_pairs
 from lfkit.matching.records import Records
 from lfkit.tables.kinds import Kind
 from lfkit.tables.table import Table
@@ -23,7 +24,7 @@ def label_pairs(records: WebRecords) -> Pairs:
     tables = [Table(LABEL, pl.int_range(len(one), eager=True), one.select("key")) for one in groups]
     if not all(map(len, tables)):
         return np.empty(0, np.int32), np.empty(0, np.int32)
-    labels = Records(tables, {}, {"key": Kind.TEXT}, ())
+    labels = Records.of(tables, {}, {"key": Kind.TEXT}, ())
     one, other = propose_pairs(labels)
     cosine = labels.tokens.overlap(one, other).cosine
     one, other, cosine = one[cosine > NEAR], other[cosine > NEAR], cosine[cosine > NEAR]
@@ -45,4 +46,4 @@ def label_pairs(records: WebRecords) -> Pairs:
         for step in range(1, reach + 1):
             at = np.flatnonzero(label[step:] == label[:-step])
             found.append((members[at], members[at + step]))
-    return distinct_pairs(records, found)
+    return distinct_pairs(found)

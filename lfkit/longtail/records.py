@@ -13,6 +13,7 @@ from lfkit.longtail.corpus import LABEL, POPULARITY, TABLE, Corpus, Side
 from lfkit.longtail.fields import WebField
 from lfkit.longtail.labels import label_keys
 from lfkit.matching.fields import Field
+from lfkit.matching.profile import survey
 from lfkit.matching.records import Records
 from lfkit.similarity.tokens import TokenSets
 from lfkit.tables.kinds import Kind
@@ -27,13 +28,16 @@ class WebRecords(Records):
         self.corpus, self._given = corpus, sides
         kinds = {LABEL: Kind.NAME, **corpus.kinds}
         ignore = [name for name in (TABLE, POPULARITY) if name in sides[0].table.frame.columns]
-        super().__init__([side.table for side in sides], {}, kinds, ignore)
+        tables = [side.table for side in sides]
+        profile, fields = survey(tables, {}, kinds, ignore, encode=lambda texts: self._encode(texts, kinds))
+        super().__init__(tables, profile, fields=fields, by_content=True)
         self.order: Ints = self.rows + (np.arange(self.size) >= len(sides[0].table)) * len(sides[0].table)
         self.implied: dict[str, Field] = {}
         for column in sides[0].implied:
             stated = [side.table.frame[column.name] for side in sides]
             self.implied[column.name] = field = WebField([stated[0].fill_null(column), *stated[1:]], kinds[column.name])
-            field.arrange(self.order, self.spare)
+            field.codes = field.codes[self.order]
+            field.count(self.spare)
 
     def _encode(self, texts: Sequence[Mapping[str, pl.Series]], kinds: Mapping[str, str]) -> dict[str, Field]:
         columns = {name: [text[name] for text in texts] for name in kinds} | {LABEL: [one.keys for one in self._given]}

@@ -56,7 +56,7 @@ class MinedRules:
             if name == TYPE or (name not in corpus.stated and name not in corpus.rows.implied.columns):
                 continue
             field = WebField([corpus.kb.table.frame[name].gather(alike[side]) for side in ("cell", "other")], kind)
-            field.arrange(np.arange(2 * len(alike)), np.zeros(2 * len(alike), bool))
+            field.count(np.zeros(2 * len(alike), bool))
             similarity = field.compare(*np.arange(2 * len(alike)).reshape(2, -1))["similarity"]
             known = ~np.isnan(similarity)
             if known.sum() >= FEWEST_PAIRS:

@@ -1,6 +1,5 @@
 """Row clustering and new detection: the matcher, with the pairs and features of web tables."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -10,12 +9,11 @@ from lfkit.arrays import Floats, Ints
 from lfkit.crowd.questions import Card, ItemQuestion
 from lfkit.learning.stage import Constraint, Evidence, Stage
 from lfkit.longtail.blocking import label_pairs
-from lfkit.longtail.features import compare
 from lfkit.longtail.records import WebRecords
 from lfkit.longtail.rules import MinedRules, label_rules
 from lfkit.longtail.unsupervised import WeightedAverage
-from lfkit.matching.blocking import Pairs
 from lfkit.matching.matcher import Matcher
+from lfkit.matching.pairs import Pairs
 from lfkit.matching.partners import Rivalry
 from lfkit.matching.records import Records
 from lfkit.matching.task import PairTask
@@ -29,8 +27,6 @@ INSTANCE = "instance"  # ends the key of a question about an instance, whose id 
 class WebTask(PairTask):
     """Pairs of rows, or of an entity and an instance. An entity goes by the id of one of its rows."""
 
-    _compare = staticmethod(compare)
-    _matcher_type = WeightedAverage
     bold: list[LabelingFunction]
 
     def question(self, item: int) -> ItemQuestion:
@@ -60,17 +56,20 @@ class OneInstance(Rivalry):
 class Step(Matcher):
     """One of the two matching steps."""
 
-    _task_type = WebTask
+    _task_type, _unsupervised_type = WebTask, WeightedAverage
 
     def match(self, records: WebRecords, mined: MinedRules, labels: Source | None) -> Self:
         self._web, self._mined = records, mined
         return self.fit(*(table.frame for table in records.tables), labels=labels)
 
-    def _records(self, sources: Mapping[str, Source]) -> Records:
+    def _records(self, left: Source, right: Source | None) -> Records:
         return self._web
 
     def _given_rivalry(self, records: Records) -> Rivalry:
-        return Rivalry(records) if records.one_table else OneInstance(records, "n:1")
+        return Rivalry(records.sides) if records.one_table else OneInstance(records.sides, "n:1")
+
+    def _may_sample(self) -> bool:
+        return False
 
     def _candidates(self, records: Records) -> Pairs:
         return label_pairs(self._web)

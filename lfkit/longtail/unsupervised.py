@@ -1,12 +1,13 @@
 """The class-agnostic rule: a weighted average of the features that a pair has, cut at 0.5."""
 
-from typing import Self, cast
+from typing import cast
 
 import numpy as np
 
 from lfkit.arrays import Floats, Ints
 from lfkit.learning.odds import ramp
 from lfkit.longtail.corpus import LABEL, TYPE
+from lfkit.longtail.features import compare
 from lfkit.longtail.records import WebRecords
 from lfkit.matching.records import Records
 from lfkit.matching.unsupervised import Features, UnsupervisedMatcher
@@ -26,10 +27,11 @@ class WeightedAverage(UnsupervisedMatcher):
     disagreement twice as much as it is rarer.
     """
 
+    compare = staticmethod(compare)
     prior_odds_ = 0.0
 
-    def fit(self, records: Records, first: Ints, second: Ints, features: Features) -> Self:
-        self.records_, sample = records, slice(None, None, len(first) // SAMPLE + 1)
+    def fit_score(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
+        sample = slice(None, None, len(first) // SAMPLE + 1)
         names = [name for name in records.fields if name not in (LABEL, TYPE)]
         same = features["full_label"][sample] > 0.99
         rows = [records.fields[name].agreement(features[f"similarity_{name}"][sample]) for name in names]
@@ -47,13 +49,12 @@ class WeightedAverage(UnsupervisedMatcher):
             others = _mean(agreement[~same], 0.2)
             odds = np.log([matches / others, (1 - others) / (1 - matches)])
             self.property_weights_[name] = np.clip(odds, 0, HEAVIEST) * (1, DIFFERING)
-        self.scores_ = self.score(first, second, features)
-        return self
+        return self.score(records, first, second, features)
 
-    def score(self, first: Ints, second: Ints, features: Features) -> Floats:
+    def score(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
         terms = {
             **features,
-            LABEL: np.nan_to_num(ramp(features[f"similarity_{LABEL}"], UNRELATED[self.records_.one_table], 1)),
+            LABEL: np.nan_to_num(ramp(features[f"similarity_{LABEL}"], UNRELATED[records.one_table], 1)),
         }
         # Rows of two tables are no likelier to match for that, and every instance should have the right type.
         if "same_table" in features:
@@ -65,7 +66,7 @@ class WeightedAverage(UnsupervisedMatcher):
             support += WEIGHTS[name] * np.fmax(terms[name], 0)
             against += WEIGHTS[name] * np.fmax(1 - terms[name], 0)
         for name, (for_agreeing, for_differing) in self.property_weights_.items():
-            agreement = self.records_.fields[name].agreement(features[f"similarity_{name}"])
+            agreement = records.fields[name].agreement(features[f"similarity_{name}"])
             share = np.where(np.isnan(features.get(f"implicit_{name}", np.nan)), 1, IMPLIED)
             support += for_agreeing * share * np.fmax(agreement, 0)
             against += for_differing * share * np.fmax(1 - agreement, 0)

@@ -35,7 +35,7 @@ def heed_clusters(
 
     A border lies between two clusters, or between two cores of one cluster. Its pairs stand or fall together.
     """
-    size, support = rivalry.records.size, np.zeros(len(first))
+    size, support = rivalry.size, np.zeros(len(first))
     support[heard.items] = heard.support()
     live = np.flatnonzero((unheard[:, 1] > _LEAST_LINK) | (support != 0))
     ends, links = np.stack([first[live], second[live]]), unheard[live, 1]

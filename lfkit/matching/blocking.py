@@ -1,42 +1,42 @@
 """Candidate pairs: the few, out of all pairs, that are worth comparing."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from lfkit.arrays import Floats, Ints
 from lfkit.errors import InputError
-from lfkit.matching.fields import MISSING, Field
+from lfkit.matching.fields import MISSING
+from lfkit.matching.keyed import keyed_pairs, selective_keys
+from lfkit.matching.ordering import is_large
+from lfkit.matching.pairs import Pairs, distinct_pairs
 from lfkit.matching.records import Records
 from lfkit.parallel import each, in_chunks
 from lfkit.similarity.neighbours import nearest
 
 MAX_PAIRS = 50_000_000
-MAX_KEYS = 12
 LARGEST_BLOCK = 30
+FLOOR = 0.2  # the cosine that records with one key must have, where each may have only a few candidates
 CHANCE_PARTNERS = 3  # a key is selective if a record shares it with at most this many others by chance
-
-Pairs = tuple[Ints, Ints]
 
 
 def propose_pairs(records: Records) -> Pairs:
     """Return each record's nearest records by TF-IDF, and the pairs that share a selective key.
 
-    The work per record is bounded, and falls as the tables grow.
+    The work per record is bounded, and falls as the tables grow. Large ones have keys alone.
     """
+    if is_large(records.tables):
+        return keyed_pairs(records)
     size = max(records.size, 1)
-    neighbours = int(np.clip(3e5 / size, 5 if records.has_prose else 2, 10))
-    # The more records, the more of them share two common values by chance.
-    floor = 0.2 + 0.05 * max(float(np.log10(size / 1e5)), 0)
+    neighbours = int(np.clip(3e5 / size, 5 if records.has_prose else 3, 10))
     # In one table all the records of a large cluster are near, so likeness alone may admit a pair.
     if records.tokens is not records.words:
-        shortlist, effort = int(np.clip(1e6 / size, 30, 80)), int(np.clip(6e8 / size, 2000, 4000))
+        shortlist, effort = int(np.clip(1e6 / size, 30, 80)), 4000
         likely = 0.35 if records.one_table else 0.6
     else:
-        shortlist, effort = int(np.clip(1e6 / size, 2 * neighbours + 2, 80)), int(np.clip(3e7 / size, 150, 300))
-        likely = floor + 0.02
+        shortlist, effort = int(min(1e6 / size, 80)), 300
+        likely = FLOOR + 0.02
 
     smaller, larger = sorted(records.sides, key=len)
     found = []
@@ -48,27 +48,27 @@ def propose_pairs(records: Records) -> Pairs:
         kept = order[(rank < k) | (cosine[order] > likely)]
         found.append((query[kept], target[kept]))
 
-    def sharing(key: Sequence[Field]) -> Pairs:
-        first, second = Blocks(records, [field.codes for field in key]).pairs(LARGEST_BLOCK)
-        kept = _cosine(records, first, second) > (floor if neighbours < 10 else 0)
+    def sharing(key: Sequence[str]) -> Pairs:
+        first, second = Blocks(records.sides, [records.fields[name].codes for name in key]).pairs(LARGEST_BLOCK)
+        kept = _cosine(records, first, second) > (FLOOR if neighbours < 10 else 0)
         return first[kept], second[kept]
 
-    found += each(sharing, _selective_keys(records))
+    found += each(sharing, selective_keys(records.profile, CHANCE_PARTNERS / size, 4 * CHANCE_PARTNERS / size))
     if records.one_table:
         # A long run of copies is joined in a chain.
         copies = np.flatnonzero(records.spare)
         wanted = [~(records.spare[one] | records.spare[other]) for one, other in found]
         found = [(one[kept], other[kept]) for (one, other), kept in zip(found, wanted, strict=True)]
         found.append((copies - 1, copies))
-    return distinct_pairs(records, found)
+    return distinct_pairs(found)
 
 
 def pairs_sharing(records: Records, names: Sequence[str]) -> Pairs:
     """Return every pair that agrees on all these columns. Refuse beforehand if there are too many."""
-    blocks = Blocks(records, [records.fields[name].codes for name in names])
+    blocks = Blocks(records.sides, [records.fields[name].codes for name in names])
     if (count := int(blocks.partners.sum())) > MAX_PAIRS:
         record = int(blocks.members[blocks.sizes.argmax()])
-        value = ", ".join(records.fields[name].words()[record] for name in names)
+        value = ", ".join(records.fields[name].words(np.array([record]))[0] for name in names)
         raise InputError(
             f"blocking on {' and '.join(names)} gives {count:,} pairs, and the limit is {MAX_PAIRS:,}: "
             f"{blocks.sizes.max():,} records share {value!r}; add a column to the key, or leave blocking to lfkit"
@@ -76,34 +76,23 @@ def pairs_sharing(records: Records, names: Sequence[str]) -> Pairs:
     return blocks.pairs(records.size)
 
 
-def distinct_pairs(records: Records, found: Sequence[Pairs]) -> Pairs:
-    """Return each pair once and in order, with the lower record first."""
-    keys = np.sort(np.concatenate([pair_keys(records, one[one != other], other[one != other]) for one, other in found]))
-    first, second = np.divmod(keys[np.diff(keys, prepend=-1) > 0], max(records.size, 1))
-    return first.astype(np.int32), second.astype(np.int32)
-
-
-def pair_keys(records: Records, one: Ints, other: Ints) -> Ints:
-    """Return one number for each pair, whichever record comes first."""
-    return np.minimum(one, other).astype(np.int64) * records.size + np.maximum(one, other)
-
-
 class Blocks:
     """The records that share each value of a key, counted before any pair is built. A blank forms no block."""
 
-    def __init__(self, records: Records, key: Sequence[Ints]) -> None:
+    def __init__(self, sides: Sequence[range], key: Sequence[Ints]) -> None:
+        size = sides[1].stop
         known = np.flatnonzero(np.all([column != MISSING for column in key], axis=0))
         codes = key[0][known].astype(np.int64)
         for column in key[1:]:
-            codes = pd.factorize(codes * records.size + column[known])[0]
+            codes = pd.factorize(codes * size + column[known])[0]
         # Records break ties, so a block lists its left records before its right ones.
-        codes, self.members = np.divmod(np.sort(codes * records.size + known), max(records.size, 1))
+        codes, self.members = np.divmod(np.sort(codes * size + known), max(size, 1))
         sizes = np.bincount(codes)
         self.sizes, ends = sizes[codes], np.cumsum(sizes)[codes]
-        if records.one_table:
+        if sides[0] == sides[1]:
             self.partners = ends - np.arange(len(codes)) - 1
         else:
-            is_right = self.members >= records.sides[1].start
+            is_right = self.members >= sides[1].start
             self.partners = np.where(is_right, 0, np.bincount(codes[is_right], minlength=len(sizes))[codes])
         self.begins = ends - self.partners
 
@@ -111,15 +100,6 @@ class Blocks:
         counts = np.where(self.sizes <= largest_block, self.partners, 0)
         places = np.arange(counts.sum()) + np.repeat(self.begins - np.cumsum(counts) + counts, counts)
         return np.repeat(self.members, counts), self.members[places]
-
-
-def _selective_keys(records: Records) -> list[list[Field]]:
-    """Return the columns, and then the pairs of other columns, that few records share by chance."""
-    limit = CHANCE_PARTNERS / max(records.size, 1)
-    fields = sorted(records.fields.values(), key=lambda field: field.chance)
-    common = [field for field in fields if field.chance > 4 * limit]
-    doubles = [[one, other] for one, other in combinations(common, 2) if one.chance * other.chance <= limit]
-    return [*([field] for field in fields if field not in common), *doubles][:MAX_KEYS]
 
 
 def _cosine(records: Records, first: Ints, second: Ints) -> Floats:

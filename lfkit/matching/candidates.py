@@ -10,10 +10,11 @@ import polars as pl
 
 from lfkit.arrays import Ints
 from lfkit.errors import InputError
-from lfkit.matching.blocking import Pairs, distinct_pairs, pair_keys, pairs_sharing, propose_pairs
+from lfkit.matching.blocking import pairs_sharing, propose_pairs
 from lfkit.matching.columns import require_columns
 from lfkit.matching.evaluation import is_match
 from lfkit.matching.indexed import indexed_pairs, indexer_pairs, is_indexer
+from lfkit.matching.pairs import Pairs, distinct_pairs, pair_keys
 from lfkit.matching.records import Records
 from lfkit.tables.frames import as_text
 from lfkit.tables.reading import Source, read_frame
@@ -27,12 +28,29 @@ def candidate_pairs(records: Records, blocking: Any) -> Pairs:
     blockers = blocking if isinstance(blocking, list) else [blocking]
     if not blockers:
         raise InputError('blocking is an empty list; give at least one key, or "auto"')
-    pairs = distinct_pairs(records, [_pairs_of(records, blocker) for blocker in blockers])
-    automatic = any(isinstance(blocker, str) and blocker == AUTOMATIC for blocker in blockers)
+    pairs = pairs_of_any(records, blockers)
+    automatic = any(is_automatic([blocker]) for blocker in blockers)
     if not len(pairs[0]) and not automatic and min(map(len, records.sides)) > records.one_table:
         shown = [blocker if isinstance(blocker, str | tuple) else type(blocker).__name__ for blocker in blockers]
         raise InputError(f"blocking by {', '.join(map(repr, shown))} gives no pairs; use a key that more records share")
     return pairs
+
+
+def new_pairs(records: Records, blocking: Any) -> Pairs:
+    """As `candidate_pairs`, for records that came after the fit. Lists of pairs say nothing of those."""
+    blockers = blocking if isinstance(blocking, list) else [blocking]
+    return pairs_of_any(
+        records, [one for one in blockers if isinstance(one, str | tuple) or is_indexer(one)] or [AUTOMATIC]
+    )
+
+
+def pairs_of_any(records: Records, blockers: Sequence[Any]) -> Pairs:
+    found = [_pairs_of(records, blocker) for blocker in blockers]
+    return found[0] if is_automatic(blockers) else distinct_pairs(found)
+
+
+def is_automatic(blockers: Sequence[Any]) -> bool:
+    return all(isinstance(blocker, str) and blocker == AUTOMATIC for blocker in blockers)
 
 
 def labelled_pairs(records: Records, source: Source | None) -> tuple[Pairs, Ints]:
@@ -43,7 +61,7 @@ def labelled_pairs(records: Records, source: Source | None) -> tuple[Pairs, Ints
     given = as_text(frame[require_column(frame, "label", table="labels")]).fill_null("-1")
     frame, labels = frame.filter(given != "-1"), is_match(given.filter(given != "-1"), "labels").to_numpy().astype(int)
     first, second = _listed(records, frame, "labels")
-    keys = pair_keys(records, first, second)
+    keys = pair_keys(first, second)
     for at in np.flatnonzero((labels == 0) & (np.isin(keys, keys[labels == 1]) | (first == second))).tolist():
         one, other = records.ids.gather([first[at], second[at]])
         raise InputError(f"the labels say that {one} and {other} do not match, and yet they must; keep one label")
@@ -52,7 +70,7 @@ def labelled_pairs(records: Records, source: Source | None) -> tuple[Pairs, Ints
 
 
 def _pairs_of(records: Records, blocker: Any) -> Pairs:
-    if isinstance(blocker, str) and blocker == AUTOMATIC:
+    if is_automatic([blocker]):
         return propose_pairs(records)
     if isinstance(blocker, str | tuple):
         names: Sequence[str] = [blocker] if isinstance(blocker, str) else blocker

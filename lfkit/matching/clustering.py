@@ -1,5 +1,7 @@
 """Clusters that do not chain: average linkage over the candidate pairs."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
@@ -15,12 +17,12 @@ def components(size: int, first: Ints, second: Ints) -> Ints:
     return np.asarray(connected_components(graph, directed=False)[1], np.int64)
 
 
-def cluster(size: int, first: Ints, second: Ints, links: Floats, threshold: float, sources: Ints | None = None) -> Ints:
+def cluster(size: int, first: Ints, second: Ints, links: Floats, threshold: float, *sources: Ints | None) -> Ints:
     """Return a cluster number for each record.
 
     Two clusters merge while the mean probability of the pairs between them is above ``threshold``. A link
-    of infinity must hold and one of minus infinity must not. Records of one source stay apart, and a
-    negative source is none.
+    of infinity must hold and one of minus infinity must not. Records with one number in any of the ``sources``
+    stay apart, unless it is negative.
     """
     joined = links > threshold
     reach = components(size, first[joined], second[joined])
@@ -66,12 +68,13 @@ def mutual_best(size: int, first: Ints, second: Ints, scores: Floats) -> Ints:
     return np.flatnonzero((best[first] == ranks) & (best[second] == ranks))
 
 
-def _source_bits(labels: Ints, sources: Ints | None) -> Ints:
+def _source_bits(labels: Ints, sources: Sequence[Ints | None]) -> Ints:
     """Return each cluster's set of sources, as bits."""
-    if sources is None:
-        return np.zeros(len(labels), np.int8)
-    bits = np.array([*(1 << source for source in range(sources.max(initial=0) + 1)), 0], object)
-    bits = bits.astype(np.int64) if len(bits) < 64 else bits
+    given = [one for one in sources if one is not None]
+    starts = np.cumsum([0, *(one.max(initial=0) + 1 for one in given)]).tolist()
+    bits = np.array([*(1 << source for source in range(starts[-1])), 0], object)
+    bits = bits.astype(np.min_scalar_type(1 << starts[-1]))
     held = np.zeros(len(labels), bits.dtype)
-    np.bitwise_or.at(held, labels, bits[sources])
+    for one, start in zip(given, starts, strict=False):
+        np.bitwise_or.at(held, labels, bits[np.where(one < 0, -1, one + start)])
     return held

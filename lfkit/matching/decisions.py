@@ -1,35 +1,41 @@
 """From the pairs' probabilities to matches or clusters."""
 
+from collections.abc import Callable
+
 import numpy as np
+import polars as pl
 
 from lfkit.arrays import Bools, Floats, Ints
-from lfkit.engine.learner import RuleLearner
-from lfkit.engine.settling import is_hard
 from lfkit.errors import InputError
+from lfkit.learning.odds import belief_of
 from lfkit.learning.stage import UNKNOWN
-from lfkit.matching.blocking import MAX_PAIRS, Blocks, distinct_pairs
+from lfkit.matching.blocking import MAX_PAIRS, Blocks
 from lfkit.matching.clustering import cluster, components, mutual_best
-from lfkit.matching.task import PairTask
+from lfkit.matching.links import Links
+from lfkit.matching.pairs import Pairs, distinct_pairs, positions, subset
+from lfkit.matching.partners import Rivalry
 from lfkit.rules.labels import MATCH, NON_MATCH
 
 SURE = 0.9
 
+Namer = Callable[[Ints], pl.Series]  # gives records' ids
 
-def decide_matches(task: PairTask, learner: RuleLearner, threshold: float, *, break_ties: bool) -> Ints:
-    """Return the pairs that match: those settled or confirmed, and then the likeliest while both records have room."""
-    probability, accepted = learner.probabilities_[:, MATCH], learner.settled_ == MATCH
+
+def decide_matches(links: Links, rivalry: Rivalry, threshold: float, break_ties: bool) -> Ints:
+    """Return the links that match: those settled or confirmed, and then the likeliest while both records have room."""
+    probability, accepted, unsettled = links.probability, links.settled == MATCH, links.settled == UNKNOWN
     eligible = probability > threshold
-    places = task.rivalry.limited(task.first, task.second)
+    places = rivalry.limited(*links.pairs)
     if not places:
-        return np.flatnonzero(accepted | (eligible & (learner.settled_ == UNKNOWN)))
-    if task.rivalry.estimated:
-        accepted[_upheld(learner, threshold)[0]] = True
+        return np.flatnonzero(accepted | (eligible & unsettled))
+    if rivalry.estimated:
+        accepted[_upheld(links, threshold)[0]] = True
     if break_ties:
         # Equally sure rivals split their record's probability, and one of them must still win.
         shared = np.max([np.bincount(place, probability)[place] for place in places], axis=0)
-        eligible |= (learner.belief_[:, MATCH] > threshold) & (shared > SURE) & (probability > 1 - SURE)
+        eligible |= (belief_of(links.odds)[:, MATCH] > threshold) & (shared > SURE) & (probability > 1 - SURE)
     one, other = places[0], places[-1]
-    open_pairs, taken = np.flatnonzero(eligible & (learner.settled_ == UNKNOWN)), np.zeros(task.records.size, bool)
+    open_pairs, taken = np.flatnonzero(eligible & unsettled), np.zeros(rivalry.size, bool)
     while True:
         taken[one[accepted]] = taken[other[accepted]] = True
         open_pairs = open_pairs[~taken[one[open_pairs]] & ~taken[other[open_pairs]]]
@@ -39,53 +45,78 @@ def decide_matches(task: PairTask, learner: RuleLearner, threshold: float, *, br
         accepted[open_pairs[best]] = True
 
 
-def decide_clusters(task: PairTask, learner: RuleLearner, threshold: float) -> Ints:
+def decide_clusters(
+    links: Links,
+    rivalry: Rivalry,
+    threshold: float,
+    name: Namer,
+    vetoes: Callable[[Pairs], Bools] | None,
+    earlier: Ints | None = None,
+) -> Ints:
     """Return each record's cluster, which holds every settled match and no settled non-match.
 
     Answers come next: a "no" parts its two records, and a "yes" joins their clusters if nothing keeps them apart.
+    ``vetoes`` is asked about the pairs in one cluster that were never candidates. ``earlier`` clusters stay whole,
+    and only settled matches join two of them.
     """
-    first, second, settled = task.first, task.second, learner.settled_
-    links = np.select([settled == MATCH, settled == NON_MATCH], [np.inf, -np.inf], learner.probabilities_[:, MATCH])
-    confirmed, denied = _upheld(learner, threshold)
+    (first, second), settled, size = links.pairs, links.settled, rivalry.size
+    weights = np.select([settled == MATCH, settled == NON_MATCH], [np.inf, -np.inf], links.probability)
+    confirmed, denied = _upheld(links, threshold)
     if len(denied):
-        linked = components(task.records.size, first[settled == MATCH], second[settled == MATCH])
-        links[denied[linked[first[denied]] != linked[second[denied]]]] = -np.inf
+        linked = components(size, *subset(links.pairs, settled == MATCH))
+        weights[denied[linked[first[denied]] != linked[second[denied]]]] = -np.inf
+
+    def add(pairs: Pairs, weight: float) -> None:
+        nonlocal first, second, weights
+        first, second = np.append(first, pairs[0]), np.append(second, pairs[1])
+        weights = np.append(weights, np.full(len(pairs[0]), weight))
+
+    if earlier is not None:
+        add(_chains(earlier), np.inf)
+        confirmed = confirmed[np.minimum(earlier[first[confirmed]], earlier[second[confirmed]]) < 0]
     while True:
-        _check_consistent(task, first, second, links)
-        labels = cluster(task.records.size, first, second, links, threshold, task.rivalry.sources)
-        labels = _joined(task, labels, confirmed, np.stack([first[links == -np.inf], second[links == -np.inf]]))
-        one, other = _vetoed(task, learner, labels)
-        if not len(one):
+        _check_consistent(size, (first, second), weights, name)
+        is_old = None if earlier is None else np.minimum(earlier, 0)
+        labels = cluster(size, first, second, weights, threshold, rivalry.sources, is_old)
+        apart = np.stack(subset((first, second), weights == -np.inf))
+        labels = _joined(labels, subset(links.pairs, confirmed), apart, rivalry.sources)
+        implied = subset(links.pairs, slice(0)) if vetoes is None else _implied(labels, links, rivalry, earlier)
+        if vetoes is None or not len(implied[0]) or not (vetoed := vetoes(implied)).any():
             return labels
-        first, second = np.append(first, one), np.append(second, other)
-        links = np.append(links, np.full(len(one), -np.inf))
+        add(subset(implied, vetoed), -np.inf)
 
 
-def check_room(task: PairTask, must_match: Bools) -> None:
+def check_room(links: Links, rivalry: Rivalry, name: Namer) -> None:
     """Refuse settled matches that break a limit which the user set."""
-    rivalry, first, second = task.rivalry, task.first[must_match], task.second[must_match]
-    crowded = rivalry.forbidden(first, second)
-    for place in rivalry.limited(first, second):
+    must = subset(links.pairs, (links.settled == MATCH) & (not rivalry.estimated))
+    crowded = rivalry.forbidden(*must)
+    for place in rivalry.limited(*must):
         crowded |= np.bincount(place)[place] > 1
     if crowded.any():
         limit = f"partners {rivalry.partners}" if rivalry.source is None else f"the source {rivalry.source!r}"
-        shown = _named(task, first[crowded], second[crowded])
+        shown = _named(subset(must, crowded), name)
         raise InputError(f"labels or hard rules match {shown}, which {limit} forbids; change one or the other")
 
 
-def _upheld(learner: RuleLearner, threshold: float) -> tuple[Ints, Ints]:
+def _upheld(links: Links, threshold: float) -> tuple[Ints, Ints]:
     """Return the pairs whose "yes", surest first, and those whose "no" the rest of the evidence has not overturned."""
-    heard, probability = learner.state_.heard, learner.probabilities_[:, MATCH]
-    support, likely = heard.support(), probability[heard.items] > threshold
-    confirmed = heard.items[(support > 0) & likely]
-    return confirmed[np.argsort(-probability[confirmed], kind="stable")], heard.items[(support < 0) & ~likely]
+    likely = links.probability > threshold
+    confirmed = np.flatnonzero((links.support > 0) & likely)
+    surest_first = np.argsort(-links.probability[confirmed], kind="stable")
+    return confirmed[surest_first], np.flatnonzero((links.support < 0) & ~likely)
 
 
-def _joined(task: PairTask, labels: Ints, pairs: Ints, apart: Ints) -> Ints:
+def _chains(clusters: Ints) -> Pairs:
+    """Return pairs that link each cluster's records. A negative cluster is none."""
+    order = np.argsort(clusters, kind="stable")
+    linked = np.flatnonzero((np.diff(clusters[order]) == 0) & (clusters[order[1:]] >= 0))
+    return order[linked], order[linked + 1]
+
+
+def _joined(labels: Ints, pairs: Pairs, apart: Ints, sources: Ints | None) -> Ints:
     """Join each pair's clusters, unless they share a source or hold both ends of a column of ``apart``."""
-    sources = task.rivalry.sources
-    for pair in pairs:
-        one, other = labels[task.first[pair]], labels[task.second[pair]]
+    for pair in zip(*pairs, strict=True):
+        one, other = labels[list(pair)]
         if one == other or np.isin(labels[apart], [one, other]).all(axis=0).any():
             continue
         if sources is None or not (np.intersect1d(sources[labels == one], sources[labels == other]) >= 0).any():
@@ -93,33 +124,30 @@ def _joined(task: PairTask, labels: Ints, pairs: Ints, apart: Ints) -> Ints:
     return labels
 
 
-def _vetoed(task: PairTask, learner: RuleLearner, labels: Ints) -> tuple[Ints, Ints]:
-    """Return the pairs that were never candidates, now share a cluster, and are kept apart by a hard rule."""
-    nothing = np.empty(0, np.int32)
-    if not any(map(is_hard, learner.written_)):
-        return nothing, nothing
-    blocks = Blocks(task.records, [labels])
+def _implied(labels: Ints, links: Links, rivalry: Rivalry, earlier: Ints | None) -> Pairs:
+    """Return the pairs that were never candidates, and now share a cluster for the first time."""
+    blocks = Blocks(rivalry.sides, [labels])
     if blocks.partners.sum() > MAX_PAIRS:
         raise InputError(f"a cluster of {blocks.sizes.max():,} records is too large to check against hard rules")
-    first, second = distinct_pairs(task.records, [blocks.pairs(task.records.size)])
-    unseen = task.positions(first, second) < 0
-    implied = task.of_pairs(first[unseen], second[unseen])
-    vetoed = learner.model_.settle(implied, learner.model_.gather(implied)) == NON_MATCH
-    return implied.first[vetoed], implied.second[vetoed]
+    first, second = distinct_pairs([blocks.pairs(rivalry.size)])
+    unseen = positions(links.pairs, first, second) < 0
+    if earlier is not None:
+        unseen &= (earlier[first] < 0) | (earlier[first] != earlier[second])
+    return first[unseen], second[unseen]
 
 
-def _check_consistent(task: PairTask, first: Ints, second: Ints, links: Floats) -> None:
-    must = links == np.inf
-    linked = components(task.records.size, first[must], second[must])
-    broken = np.flatnonzero((links == -np.inf) & (linked[first] == linked[second]))[:1]
-    if len(broken):
+def _check_consistent(size: int, pairs: Pairs, weights: Floats, name: Namer) -> None:
+    must, apart = weights == np.inf, np.flatnonzero(weights == -np.inf)
+    if not must.any() or not len(apart):
+        return
+    (first, second), linked = pairs, components(size, *subset(pairs, must))
+    if len(broken := apart[linked[first[apart]] == linked[second[apart]]][:1]):
         chain = must & (linked[first] == linked[first[broken[0]]])
         raise InputError(
-            f"labels or hard rules keep {_named(task, first[broken], second[broken])} apart, "
-            f"but join them through {_named(task, first[chain], second[chain])}; change one of these"
+            f"labels or hard rules keep {_named(subset(pairs, broken), name)} apart, "
+            f"but join them through {_named(subset(pairs, chain), name)}; change one of these"
         )
 
 
-def _named(task: PairTask, first: Ints, second: Ints) -> str:
-    ids = task.records.ids
-    return ", ".join(f"({one}, {other})" for one, other in zip(ids[first[:5]], ids[second[:5]], strict=True))
+def _named(pairs: Pairs, name: Namer) -> str:
+    return ", ".join(f"({one}, {other})" for one, other in zip(*(name(side[:5]) for side in pairs), strict=True))

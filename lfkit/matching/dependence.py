@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lfkit.arrays import Bools, Ints
-from lfkit.matching.fields import MISSING, Field
+from lfkit.matching.fields import Field
 from lfkit.parallel import each
 from lfkit.tables.kinds import Kind
 
@@ -21,8 +21,8 @@ def implications(fields: Sequence[Field], telling: Bools, uncounted: Bools) -> l
     Candidate pairs can't show this, since they are chosen for agreeing twice. So pairs that share a
     value of one column are drawn afresh. Only disagreeing on a ``telling`` column shows a pair not to match.
     """
-    by_specificity = sorted(range(len(fields)), key=lambda at: fields[at].chance)[:MOST_COLUMNS]
-    samples = [_sharing_a_value(np.where(uncounted, MISSING, fields[at].codes)) for at in by_specificity]
+    by_specificity = sorted(range(len(fields)), key=lambda at: fields[at].census.chance)[:MOST_COLUMNS]
+    samples = [_sharing_a_value(fields[at].fingerprints * ~uncounted) for at in by_specificity]
     if len(samples) < 3:
         return []
     first, second = np.concatenate(samples, axis=1)
@@ -40,7 +40,7 @@ def implications(fields: Sequence[Field], telling: Bools, uncounted: Bools) -> l
         # A few such pairs are only the worst of the true matches.
         doubt = 10 + 0.005 * min(len(fields[0].codes), SAMPLE)
         for general in range(place + 1, len(samples)):
-            chance = fields[by_specificity[general]].chance
+            chance = fields[by_specificity[general]].census.chance
             rate = agree[general, unmatched].sum() / (known[general, unmatched].sum() + doubt)
             if (strength := (rate - chance) / (1 - chance)) > WEAKEST:
                 found.append((by_specificity[place], by_specificity[general], float(strength)))
@@ -49,7 +49,7 @@ def implications(fields: Sequence[Field], telling: Bools, uncounted: Bools) -> l
 
 def _sharing_a_value(codes: Ints) -> Ints:
     """Return two rows of records, drawn so that each record has an equal chance."""
-    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(codes != MISSING))
+    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(codes))
     # Whole values are dropped, not records, or a large table's sample would hold no two that share one.
     shuffled = shuffled[codes[shuffled] % (len(codes) // (50 * SAMPLE) + 1) == 0]
     ordered = shuffled[np.argsort(codes[shuffled], kind="stable")]

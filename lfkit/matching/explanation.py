@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lfkit.arrays import Ints
 from lfkit.engine.explanation import Explanation
 from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
-from lfkit.matching.blocking import distinct_pairs
+from lfkit.matching.links import Links
+from lfkit.matching.outcome import Outcome
+from lfkit.matching.pairs import distinct_pairs, positions, subset, touching
+from lfkit.matching.partners import Rivalry
 from lfkit.matching.task import PairTask
+from lfkit.rules.labels import MATCHING_CLASSES
 
 _WIDTH = 32
 
@@ -51,28 +54,30 @@ class PairExplanation(Explanation):
         return "\n".join(lines)
 
 
-def explain_pair(
-    learner: RuleLearner, task: PairTask, key: tuple[str, str], chosen: Ints, clusters: Ints | None
-) -> PairExplanation:
-    """Explain two ids, given the ``chosen`` candidates and, in one table, each record's cluster."""
-    records = task.records
+def explain_pair(learner: RuleLearner, task: PairTask, outcome: Outcome, key: tuple[str, str]) -> PairExplanation:
+    """Explain two ids. ``task`` is the learner's, and may hold only some of the outcome's records."""
+    records, clusters, links = outcome.records, outcome.clusters, outcome.links
     one, other = records.require(0, key[:1]), records.require(1, key[1:])
     if one == other:
         raise InputError(f"give the ids of two different records; got {key[0]!r} twice")
-    item = int(task.positions(one, other)[0])
-    matched = bool(item in chosen if clusters is None else clusters[one] == clusters[other])
-    if candidate := item >= 0:
-        reasons = learner.explain(item)
-    else:
-        task, item = task.of_pairs(*distinct_pairs(records, [(one, other)])), 0
-        reasons = learner.explain(item, task)
+    link = int(positions(links.pairs, one, other)[0])
+    matched = bool(link in outcome.chosen if clusters is None else clusters[one] == clusters[other])
+    if task.records is not records:
+        rivals = subset(outcome.candidates, touching(outcome.candidates, np.append(one, other)))
+        task = PairTask.of_rivals(records, rivals, task.setting, Rivalry(records.sides))
+    item = int(positions(task.pairs, one, other)[0])
+    if not (candidate := item >= 0):
+        task, item = task.of_pairs(*distinct_pairs([(one, other)])), 0
+    reasons = learner.explain(item, None if task is learner.task_ else task)
+    if task is not learner.task_ and link >= 0:
+        reasons = _as_linked(reasons, links[np.array([link])], matched)
     label = task.classes[matched]
     cause = reasons.settled_by
     if label != reasons.label:
         cause = "their cluster" if clusters is not None else "the cut and its rivals" if candidate else "blocking"
 
-    if not matched and task.rivalry.forbidden(one, other)[0]:
-        cause = f"their having one source, in column {task.rivalry.source!r}"
+    if not matched and outcome.rivalry.forbidden(one, other)[0]:
+        cause = f"their having one source, in column {outcome.rivalry.source!r}"
 
     features = {name: float(values[item]) for name, values in task.by_name.items()}
     left, right = records.show(0, int(one[0])), records.show(1, int(other[0]))
@@ -82,6 +87,15 @@ def explain_pair(
     )
     told = vars(replace(reasons, key=key, label=label, settled_by=cause))
     return PairExplanation(**told, candidate=candidate, columns=columns, features=features)
+
+
+def _as_linked(reasons: Explanation, link: Links, matched: bool) -> Explanation:
+    """Add what a pair's features can't show: its rivals, its label and the answers about it."""
+    reasons = replace(reasons, probability=float(link.probability[0]))
+    if link.is_told[0] and (link.odds[0] > 0) == matched:
+        cause = "a known label" if link.labels[0] >= 0 else "an answer"
+        return replace(reasons, label=MATCHING_CLASSES[matched], settled_by=cause)
+    return reasons
 
 
 def _cell(value: str | None) -> str:

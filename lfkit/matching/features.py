@@ -12,14 +12,16 @@ from lfkit.parallel import each
 from lfkit.tables.kinds import Kind
 
 COMPETITION = ("rank_on_left", "rank_on_right", "margin_on_left", "margin_on_right")
-PAIRS_AT_ONCE = 250_000
+PAIRS_AT_ONCE = 100_000
 SWAPPED = 0.9  # the similarity of a name that stands in the wrong column
 
 
 def compare(records: Records, first: Ints, second: Ints) -> dict[str, Floats]:
     """Return the features of each column and of the whole records. All run from 0 to 1, or are NaN."""
+    if len(first) <= PAIRS_AT_ONCE:
+        return _compare(records, first, second)
     features: dict[str, Floats] = {}
-    for start in range(0, max(len(first), 1), PAIRS_AT_ONCE):
+    for start in range(0, len(first), PAIRS_AT_ONCE):
         chunk = slice(start, start + PAIRS_AT_ONCE)
         for name, values in _compare(records, first[chunk], second[chunk]).items():
             if name not in features:
@@ -48,6 +50,8 @@ def competition(first: Ints, second: Ints, scores: Floats) -> dict[str, Floats]:
     ``rank`` is 1 for the best, 1/2 for the second and so on. ``margin`` is above 0.5 by half the pair's
     lead over its best rival.
     """
+    if not len(first):
+        return dict.fromkeys(COMPETITION, scores)
     owners, both = np.concatenate([first, second]), np.tile(scores, 2)
     places = _places(owners, both)
     best = best_of(owners, both)

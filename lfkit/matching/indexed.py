@@ -9,7 +9,7 @@ import pandas as pd
 
 from lfkit.arrays import Ints
 from lfkit.errors import InputError
-from lfkit.matching.blocking import Pairs
+from lfkit.matching.pairs import Pairs
 from lfkit.matching.records import Records
 from lfkit.tables.frames import as_text
 from lfkit.tables.reading import Source, read_frame
@@ -35,7 +35,7 @@ def load_indexed(source: Source, *, name: str, id: str | None, by_index: bool) -
         id = "id" if key is None or key in source.columns else str(key)
         frame = source.rename_axis(id)
     table = load_table(frame, name=name, id=id)
-    return IndexedTable(table.name, table.ids, table.frame, source)
+    return IndexedTable(table.name, table.ids, table.frame, source, numbered=table.numbered)
 
 
 def is_indexer(blocker: Any) -> bool:

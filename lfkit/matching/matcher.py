@@ -1,7 +1,7 @@
 """The estimator that matches two tables, or finds the duplicates in one."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -15,19 +15,26 @@ from lfkit.learning.ensemble import Ensemble
 from lfkit.learning.gan import GAN
 from lfkit.learning.stage import UNKNOWN, Stage
 from lfkit.matching import outputs
-from lfkit.matching.blocking import Pairs, distinct_pairs
-from lfkit.matching.candidates import AUTOMATIC, candidate_pairs, labelled_pairs
-from lfkit.matching.decisions import check_room, decide_clusters, decide_matches
+from lfkit.matching.candidates import AUTOMATIC, candidate_pairs, labelled_pairs, new_pairs
 from lfkit.matching.explanation import PairExplanation, explain_pair
 from lfkit.matching.indexed import load_indexed, speaks_of_index
+from lfkit.matching.links import Links
+from lfkit.matching.lookup import look_up
+from lfkit.matching.new_records import appended, conformed
+from lfkit.matching.outcome import Cut, Outcome, weigh
 from lfkit.matching.own_features import OwnFeatures
-from lfkit.matching.partners import Rivalry, sources_in
+from lfkit.matching.pairs import Pairs, distinct_pairs, positions, renumbered, subset, touching
+from lfkit.matching.partners import Rivalry
+from lfkit.matching.profile import Profile
 from lfkit.matching.records import Records
-from lfkit.matching.task import PairTask
+from lfkit.matching.sample import is_sampled, neighbourhoods
+from lfkit.matching.scoring import Scorer
+from lfkit.matching.task import PairTask, Setting
+from lfkit.matching.unsupervised import UnsupervisedMatcher
 from lfkit.parallel import without_blas_threads
-from lfkit.rules.labels import MATCH
 from lfkit.rules.loading import load_rules
 from lfkit.tables.reading import Source
+from lfkit.tables.table import Table
 
 ENSEMBLES = ("label model", "most confident")
 
@@ -77,6 +84,10 @@ class Matcher(TaskEstimator):
         In one table, ``id`` and ``cluster`` for each row.
     kinds_, columns_, partners_, source_, threshold_
         What was found or given.
+    n_candidates_
+        How many pairs were compared.
+    learner_
+        The fitted `lfkit.RuleLearner`. In large tables its items are a sample of the candidates.
 
     Examples
     --------
@@ -86,7 +97,7 @@ class Matcher(TaskEstimator):
     [[1, 1]]
     """
 
-    _task_type = PairTask
+    _task_type, _unsupervised_type = PairTask, UnsupervisedMatcher
 
     def __init__(
         self,
@@ -132,17 +143,137 @@ class Matcher(TaskEstimator):
         """Match ``left`` with ``right``, or with itself. ``labels`` has ``left_id``, ``right_id`` and ``label``."""
         self._check_options(one_table=right is None)
         rules = load_rules(self.rules)
-        records = self._records({"input": left} if right is None else {"left": left, "right": right})
+        records = self._records(left, right)
         log.info("Read %s records", f"{records.size:,}")
-        given = self._given_rivalry(records)
         known, values = labelled_pairs(records, labels)
-        pairs = distinct_pairs(records, [self._candidates(records), known])
+        pairs = distinct_pairs([self._candidates(records), known]) if len(values) else self._candidates(records)
         log.info("Comparing %s candidate pairs", f"{len(pairs[0]):,}")
-        self.task_ = task = self._task_type.of_candidates(records, pairs, given, self.features, self.vectors)
+        if self._may_sample() and is_sampled(records.tables, len(pairs[0])):
+            some = neighbourhoods(records.size, len(pairs[0]), lambda own: subset(pairs, touching(pairs, own)))
+            self.learn_from_sample(rules, records.tables_of, records.profile, some, known, values)
+        else:
+            self._learn(rules, records, pairs, positions(pairs, *known), values)
+        self._decide(records, pairs)
+        return self
 
+    def learn_from_sample(
+        self,
+        rules: Any,
+        tables_of: Callable[[Ints], list[Table]],
+        profile: Profile,
+        some: Pairs,
+        known: Pairs,
+        values: Ints,
+    ) -> Ints:
+        """Fit to some pairs and the known ones, and return the numbers of their records."""
+        some = distinct_pairs([some, known])
+        numbers, own = renumbered(some)
+        self._learn(rules, Records.in_order(tables_of(numbers), profile), own, positions(some, *known), values)
+        return numbers
+
+    @without_blas_threads
+    def predict(self, left: Source, right: Source | None = None, *, keep_columns: bool = False) -> pd.DataFrame:
+        """Return the `result` for other tables with the same columns, without fitting or changing anything."""
+        fitted = self._outcome().records
+        if (right is None) != fitted.one_table:
+            raise InputError(
+                f"the matcher was fitted to {'one table' if fitted.one_table else 'two tables'}; give as many"
+            )
+        tables = [self._new_table(side, source) for side, source in enumerate((left, right)) if source is not None]
+        records = Records(tables, fitted.profile)
+        pairs = new_pairs(records, self.blocking)
+        outcome = self._judged(records, pairs, self.scorer_(records, pairs))
+        return outputs.with_records(outcome.result, records) if keep_columns else outcome.result
+
+    @without_blas_threads
+    def update(self, left: Source | None = None, right: Source | None = None, *, labels: Source | None = None) -> Self:
+        """Add records to the only table, or to either of two, without fitting again.
+
+        A new record joins a cluster or starts one. The clusters that there are keep their records and their numbers,
+        unless ``labels`` join two. Those may name old records as well as new ones.
+        """
+        before = self._outcome()
+        if right is not None and before.records.one_table:
+            raise InputError("the matcher was fitted to one table; give one table of new records")
+        tables = [
+            table if source is None else appended(before.records, side, self._new_table(side, source))
+            for side, (table, source) in enumerate(zip(before.records.tables, (left, right), strict=False))
+        ]
+        records = Records(tables, before.records.profile)
+        numbers = records.numbers_of(before.records)
+        known, values = labelled_pairs(records, labels)
+        found = new_pairs(records, self.blocking)
+        fresh = touching(found, np.delete(np.arange(records.size), numbers))
+        pairs = distinct_pairs([subset(found, fresh), known])
+        links = before.links.renumbered(numbers).overruled(self.scorer_(records, pairs).labelled(known, values))
+        earlier = None
+        if before.clusters is not None:
+            earlier = np.full(records.size, -1)
+            earlier[numbers] = before.clusters
+        pairs = distinct_pairs([pairs, (numbers[before.candidates[0]], numbers[before.candidates[1]])])
+        self.outcome_ = self._judged(records, pairs, links, earlier)
+        return self
+
+    def lookup(self, record: Mapping[str, Any]) -> pd.DataFrame:
+        """Return the ``id`` and ``probability`` of each match of one record, the likeliest first, and its ``cluster``.
+
+        The record has some or all of the columns of the only table, or of the left one to be sought in the right one.
+        The first call builds an index.
+        """
+        return look_up(record, self._outcome(), self.scorer_, self.threshold_)
+
+    def explain(self, *key: object) -> PairExplanation:
+        """Explain the decision about a left id and a right id, whether or not they were a candidate pair."""
+        if len(key) != 2:
+            raise InputError(f"give a left id and a right id; got {key!r}")
+        return explain_pair(self._learner(), self.task_, self.outcome_, (str(key[0]), str(key[1])))
+
+    def pairs_frame(self) -> pd.DataFrame:
+        """Return the candidate pairs, with all that rules read, as a flat frame for Snorkel's own tools."""
+        outcome, task = self._outcome(), self.task_
+        if task.records is not outcome.records:
+            task = PairTask.of_rivals(outcome.records, outcome.candidates, task.setting, outcome.rivalry)
+        return task.items.frame()
+
+    def result(self, *, keep_columns: bool = False) -> pd.DataFrame:
+        """Return `clusters_` for one table or `matches_` for two, and if asked the records' values beside them."""
+        outcome = self._outcome()
+        return outputs.with_records(outcome.result, outcome.records) if keep_columns else outcome.result
+
+    def entities(self) -> pd.DataFrame:
+        """Return one fused record for each cluster, or for each group of matched or unmatched records."""
+        outcome = self._outcome()
+        return outputs.entities(outcome.records, outcome.links[outcome.chosen], outcome.clusters)
+
+    @property
+    def matches_(self) -> pd.DataFrame:
+        return self._outcome().matches
+
+    @property
+    def clusters_(self) -> pd.DataFrame:
+        if self._outcome().clusters is None:
+            raise AttributeError("two tables have matches_, not clusters_")
+        return self.outcome_.result
+
+    @property
+    def n_candidates_(self) -> int:
+        return len(self._outcome().candidates[0])
+
+    @property
+    def cut_(self) -> Cut:
+        return Cut(self.threshold_, break_ties=self.threshold is None)
+
+    def _outcome(self) -> Outcome:
+        self._learner()
+        return self.outcome_
+
+    def _learn(self, rules: Any, records: Records, pairs: Pairs, labelled: Ints, values: Ints) -> None:
+        setting = Setting(self._unsupervised_type(), self.features)
+        self.task_ = task = self._task_type.of_candidates(records, pairs, setting, self._given_rivalry(records))
+        task.vectors = self.vectors
         log.info("Learning from the rules")
-        item_labels = np.full(len(task.items), UNKNOWN, np.int8)
-        item_labels[task.positions(*known)] = values
+        labels = np.full(len(task.items), UNKNOWN, np.int8)
+        labels[labelled] = values
         self.learner_ = RuleLearner(
             rules,
             aggregator=self.aggregator,
@@ -151,34 +282,40 @@ class Matcher(TaskEstimator):
             gan=self.gan,
             n_jobs=self.n_jobs,
             random_state=self.random_state,
-        ).fit(task, item_labels)
-        if given is not None:
-            check_room(task, self.learner_.settled_ == MATCH)
+        ).fit(task, labels)
         self.kinds_ = {name: str(records.fields[name].kind) for name in records.paired}
         self.columns_, self.partners_, self.source_ = records.paired, task.rivalry.partners, task.rivalry.source
-        self._decode()
-        return self
+        self._adopt_model()
 
-    def explain(self, *key: object) -> PairExplanation:
-        """Explain the decision about a left id and a right id, whether or not they were a candidate pair."""
-        if len(key) != 2:
-            raise InputError(f"give a left id and a right id; got {key!r}")
-        return explain_pair(self._learner(), self.task_, (str(key[0]), str(key[1])), self._chosen, self._clusters)
+    def _adopt_model(self) -> None:
+        self.scorer_ = Scorer.of(self.task_, self.learner_)
+        self.threshold_ = float((self.learner_.threshold_ or 0) if self.threshold is None else self.threshold)
 
-    def pairs_frame(self) -> pd.DataFrame:
-        """Return the candidate pairs, with all that rules read, as a flat frame for Snorkel's own tools."""
-        return self._learner().task_.items.frame()
+    def _decode(self) -> None:
+        self._adopt_model()
+        before = self.outcome_
+        self._decide(before.records, before.candidates, before.links[before.links.labels != UNKNOWN])
 
-    def result(self, *, keep_columns: bool = False) -> pd.DataFrame:
-        """Return `clusters_` for one table or `matches_` for two, and if asked the records' values beside them."""
-        self._learner()
-        frame = self.matches_ if self._clusters is None else self.clusters_
-        return outputs.with_records(frame, self.task_.records) if keep_columns else frame
+    def _decide(self, records: Records, pairs: Pairs, labelled: Links | None = None) -> None:
+        task = self.task_
+        learned = Links.learned(task.pairs, self.learner_)
+        if task.records is records:
+            self.outcome_: Outcome = Outcome.of(records, task.rivalry, pairs, learned, self.scorer_, self.cut_)
+            return
+        log.info("Scoring all the pairs")
+        links = self.scorer_(records, pairs)
+        if learned.is_told.any():
+            links = links.overruled(learned[learned.is_told].renumbered(records.numbers_of(task.records)))
+        self.outcome_ = self._judged(records, pairs, links if labelled is None else links.overruled(labelled))
 
-    def entities(self) -> pd.DataFrame:
-        """Return one fused record for each cluster, or for each group of matched or unmatched records."""
-        self._learner()
-        return outputs.entities(self.task_, self._chosen, self._clusters)
+    def _judged(self, records: Records, pairs: Pairs, links: Links, earlier: Ints | None = None) -> Outcome:
+        rivalry = self.task_.rivalry.over(records)
+        links = weigh(links, rivalry, self.threshold_)
+        return Outcome.of(records, rivalry, pairs, links, self.scorer_, self.cut_, earlier)
+
+    def _may_sample(self) -> bool:
+        # A frame of features is in memory already, and names records that a sample lacks.
+        return not isinstance(self.features, pd.DataFrame)
 
     def _candidates(self, records: Records) -> Pairs:
         return candidate_pairs(records, self.blocking)
@@ -186,18 +323,6 @@ class Matcher(TaskEstimator):
     def _stages(self) -> dict[str, Stage]:
         ensemble = Ensemble(most_confident=self.ensemble == ENSEMBLES[1])
         return self.task_.stages(self.random_state) | {"ensemble": ensemble}
-
-    def _decode(self) -> None:
-        task, learner = self.task_, self.learner_
-        self.threshold_ = float((learner.threshold_ or 0) if self.threshold is None else self.threshold)
-        self._clusters: Ints | None = None
-        if task.records.one_table:
-            self._clusters = outputs.numbered(task.records, decide_clusters(task, learner, self.threshold_))
-            self._chosen: Ints = np.flatnonzero(self._clusters[task.first] == self._clusters[task.second])
-            self.clusters_ = outputs.clusters(task.records, self._clusters)
-        else:
-            self._chosen = decide_matches(task, learner, self.threshold_, break_ties=self.threshold is None)
-        self.matches_ = outputs.matches(task, self._chosen, learner.probabilities_[:, MATCH])
 
     def _check_options(self, *, one_table: bool) -> None:
         if self.threshold is not None and not 0 <= self.threshold <= 1:
@@ -209,19 +334,28 @@ class Matcher(TaskEstimator):
         if not one_table and self.source is not None:
             raise InputError("a source column is for one table; for two, set partners instead")
 
-    def _records(self, sources: Mapping[str, Source]) -> Records:
-        ids = [self.id] * len(sources) if self.id is None or isinstance(self.id, str) else list(self.id)
-        if len(ids) != len(sources):
-            raise InputError(f"give one id column, or one for each table; got {self.id!r}")
-        by_index = speaks_of_index(self.blocking, self.features)
-        tables = [
-            load_indexed(source, name=name, id=id, by_index=by_index)
-            for (name, source), id in zip(sources.items(), ids, strict=True)
-        ]
+    def _records(self, left: Source, right: Source | None) -> Records:
+        sources = [left] if right is None else [left, right]
+        tables = [self._table(side, source, len(sources)) for side, source in enumerate(sources)]
+        return Records.of(tables, self.columns or {}, self.kinds or {}, self._ignored())
+
+    def _ignored(self) -> list[str]:
         ignore = [self.ignore] if isinstance(self.ignore, str) else list(self.ignore)
-        return Records(tables, self.columns or {}, self.kinds or {}, ignore + ([self.source] if self.source else []))
+        return ignore + ([self.source] if self.source else [])
+
+    def _table(self, side: int, source: Source, n_tables: int) -> Table:
+        ids = [self.id] * n_tables if self.id is None or isinstance(self.id, str) else list(self.id)
+        if len(ids) != n_tables:
+            raise InputError(f"give one id column, or one for each table; got {self.id!r}")
+        name = "input" if n_tables == 1 else ("left", "right")[side]
+        return load_indexed(source, name=name, id=ids[side], by_index=speaks_of_index(self.blocking, self.features))
+
+    def _new_table(self, side: int, source: Source) -> Table:
+        fitted = self.outcome_.records
+        needed = [*fitted.profile.columns[side], *([self.source] if self.source else [])]
+        return conformed(self._table(side, source, len(fitted.tables)), fitted.table(side), needed)
 
     def _given_rivalry(self, records: Records) -> Rivalry | None:
         if self.source is not None:
-            return Rivalry(records, source=self.source, sources=sources_in(records, self.source))
-        return None if self.partners is None else Rivalry(records, self.partners)
+            return Rivalry(records.sides, source=self.source).over(records)
+        return None if self.partners is None else Rivalry(records.sides, self.partners)

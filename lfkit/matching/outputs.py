@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from lfkit.arrays import Floats, Ints
+from lfkit.arrays import Ints
 from lfkit.matching.clustering import components
 from lfkit.matching.fusion import fuse
+from lfkit.matching.links import Links
+from lfkit.matching.new_records import stack
 from lfkit.matching.records import Records
-from lfkit.matching.task import PairTask
 from lfkit.tables.frames import as_text
 
 
-def matches(task: PairTask, chosen: Ints, probability: Floats) -> pd.DataFrame:
-    records = task.records
-    left, right = records.rows[task.first[chosen]], records.rows[task.second[chosen]]
+def matches(records: Records, chosen: Links) -> pd.DataFrame:
+    left, right = records.rows[chosen.first], records.rows[chosen.second]
     if records.one_table:
         left, right = np.minimum(left, right), np.maximum(left, right)
     order = np.lexsort((right, left))
@@ -22,7 +22,7 @@ def matches(task: PairTask, chosen: Ints, probability: Floats) -> pd.DataFrame:
         {
             "left_id": records.table(0).ids.gather(left[order]),
             "right_id": records.table(1).ids.gather(right[order]),
-            "probability": probability[chosen[order]].astype(float).round(6),
+            "probability": chosen.probability[order].astype(float).round(6),
         }
     ).to_pandas()
 
@@ -42,32 +42,31 @@ def with_records(result: pd.DataFrame, records: Records) -> pd.DataFrame:
     return _to_pandas(frame)
 
 
-def numbered(records: Records, labels: Ints) -> Ints:
-    """Number the clusters from 0 in the order of their lowest ids, which does not depend on the order of the rows."""
-    by_id = records.ids.to_frame("id").select(pl.arg_sort_by(pl.col("id").str.len_bytes(), "id")).to_series().to_numpy()
-    numbers = np.empty(records.size, np.int64)
-    numbers[by_id] = pd.factorize(labels[by_id])[0]
-    return numbers
+def numbered(labels: Ints, by_id: Ints, earlier: Ints | None = None) -> Ints:
+    """Number the clusters from 0 in the order of their lowest ids, which does not depend on the order of the rows.
+
+    A cluster with ``earlier`` records keeps the lowest of their numbers, and new clusters follow the last of all.
+    """
+    numbers = np.full(len(labels), -1)
+    if earlier is not None:
+        old = np.flatnonzero(earlier >= 0)
+        numbers[labels[old]] = earlier[old]
+        np.minimum.at(numbers, labels[old], earlier[old])
+    new = pd.unique(labels[by_id])
+    new = new[numbers[new] < 0]
+    numbers[new] = np.arange(len(new)) + (0 if earlier is None else earlier.max(initial=-1) + 1)
+    return numbers[labels]
 
 
-def entities(task: PairTask, chosen: Ints, labels: Ints | None) -> pd.DataFrame:
+def entities(records: Records, chosen: Links, labels: Ints | None) -> pd.DataFrame:
     """Return each cluster's number and fused values. With two tables, the records' ids are listed too."""
-    records = task.records
     if labels is None:
-        labels = numbered(records, components(records.size, task.first[chosen], task.second[chosen]))
+        labels = numbered(components(records.size, *chosen.pairs), records.by_id)
     by_row = pl.Series(_by_row(records, labels))
     members = pl.DataFrame({"cluster": by_row})
     frame = records.table(0).frame
     if not records.one_table:
-        left, right = records.aligned(0), records.aligned(1)
-        types = {name: (left[name].dtype, right[name].dtype) for name in left.columns if name in right.columns}
-        unlike = [
-            name
-            for name, (one, other) in types.items()
-            if one != other and not (one.is_numeric() and other.is_numeric())
-        ]
-        sides = [side.with_columns(as_text(side[name]) for name in unlike) for side in (left, right)]
-        frame = pl.concat(sides, how="diagonal_relaxed")
+        frame = stack([records.aligned(0), records.aligned(1)])
         ids = [as_text(table.ids).to_frame(f"{table.name}_ids") for table in records.tables]
         members = members.hstack(pl.concat(ids, how="diagonal"))
     listed = members.group_by("cluster").agg(pl.all().drop_nulls().str.join("|").replace("", None)).sort("cluster")

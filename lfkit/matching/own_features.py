@@ -8,8 +8,8 @@ import pandas as pd
 
 from lfkit.arrays import Floats, Ints
 from lfkit.errors import InputError
-from lfkit.matching.blocking import pair_keys
 from lfkit.matching.indexed import indexed_pairs
+from lfkit.matching.pairs import pair_keys
 from lfkit.matching.records import Records
 from lfkit.rules.condition import Condition
 from lfkit.rules.items import Items
@@ -55,8 +55,8 @@ def _looked_up(frame: pd.DataFrame, records: Records, first: Ints, second: Ints)
         raise InputError(
             f"the features list the pair {frame.index[frame.index.duplicated()].tolist()[0]} twice; keep one"
         )
-    keys, places = np.unique(pair_keys(records, one, other), return_index=True)
-    rows = np.append(places, -1)[pd.Index(keys).get_indexer(pd.Index(pair_keys(records, first, second)))]
+    keys, places = np.unique(pair_keys(one, other), return_index=True)
+    rows = np.append(places, -1)[pd.Index(keys).get_indexer(pd.Index(pair_keys(first, second)))]
     return {
         name: _finite(np.append(column, np.float32(np.nan))[rows]) for name, column in zip(names, values.T, strict=True)
     }

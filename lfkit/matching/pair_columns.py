@@ -16,7 +16,7 @@ class PairColumns(Mapping[str, Any]):
     """The features, and the records' own values, which are looked up only when a rule asks for them."""
 
     def __init__(self, records: Records, first: Ints, second: Ints, features: Mapping[str, Floats]) -> None:
-        self.features = features
+        self.features, self.read = features, set[str]()
         self.makers: dict[str, Callable[[], Any]] = {}
         for side, (prefix, members) in enumerate([("left", first), ("right", second)]):
             table = records.table(side)
@@ -26,11 +26,12 @@ class PairColumns(Mapping[str, Any]):
             self.makers |= {
                 f"{prefix}_{name}": partial(_values, column, records, members) for name, column in columns.items()
             }
-            self.makers.setdefault(f"{prefix}_words", partial(_categories, records.brief, members))
+            self.makers.setdefault(f"{prefix}_words", partial(_categories, records, members))
         for name, field in records.fields.items():
             self.makers[f"kind_{name}"] = partial(_repeated, str(field.kind), len(first))
 
     def __getitem__(self, name: str) -> Any:
+        self.read.add(name)
         return self.features[name] if name in self.features else self.makers[name]()
 
     def __contains__(self, name: object) -> bool:
@@ -46,13 +47,15 @@ class PairColumns(Mapping[str, Any]):
 def _values(column: pl.Series, records: Records, members: Ints) -> "pd.Series[Any]":
     # As objects, a blank is None on every version of pandas, and whole numbers stay whole beside one.
     plain = column.dtype.is_float() or (column.dtype.is_numeric() and not column.has_nulls())
-    values = column.to_pandas() if plain else pd.Series(column.to_list(), dtype=object)
-    return values.take(records.rows[members]).reset_index(drop=True)
+    rows, places = np.unique(records.rows[members], return_inverse=True)
+    values = column.gather(rows).to_pandas() if plain else pd.Series(column.gather(rows).to_list(), dtype=object)
+    return values.take(places).reset_index(drop=True)
 
 
-def _categories(texts: pl.Series, members: Ints) -> "pd.Categorical[str]":
-    codes, distinct = pd.factorize(texts.to_numpy())
-    return pd.Categorical.from_codes(codes[members], categories=pd.Index(distinct))
+def _categories(records: Records, members: Ints) -> "pd.Categorical[str]":
+    own, places = np.unique(members, return_inverse=True)
+    codes, distinct = pd.factorize(records.text(own).to_numpy())
+    return pd.Categorical.from_codes(codes[places], categories=pd.Index(distinct))
 
 
 def _repeated(text: str, size: int) -> "pd.Categorical[str]":

@@ -1,6 +1,7 @@
 """How many partners a record may have, and how its candidates compete for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from lfkit.errors import InputError
 from lfkit.learning.odds import CERTAIN, belief_of, log_odds
 from lfkit.matching.clustering import cluster
 from lfkit.matching.records import Records
+from lfkit.similarity.hashing import fingerprints
 from lfkit.tables.frames import as_text
 
 PARTNERS = ("1:1", "1:n", "n:1", "n:n")
@@ -27,7 +29,7 @@ class Rivalry:
     In one table, ``sources`` gives each record's duplicate-free source from the column ``source``, or -1.
     """
 
-    records: Records
+    sides: tuple[range, range]
     partners: str = "n:n"
     source: str | None = None
     sources: Ints | None = None
@@ -36,6 +38,30 @@ class Rivalry:
     def __post_init__(self) -> None:
         if self.partners not in PARTNERS:
             raise InputError(f"partners must be one of {', '.join(PARTNERS)}; got {self.partners!r}")
+
+    @property
+    def size(self) -> int:
+        return self.sides[1].stop
+
+    @property
+    def one_table(self) -> bool:
+        return self.sides[0] == self.sides[1]
+
+    @property
+    def tables(self) -> tuple[range, ...]:
+        return self.sides[: 2 - self.one_table]
+
+    def over(self, records: Records) -> Self:
+        """Return the same limit for other records."""
+        return self.among(records.sides, *([] if self.source is None else source_prints(records, self.source)))
+
+    def among(self, sides: tuple[range, range], sources: Ints | None = None, texts: Ints | None = None) -> Self:
+        """As `over`, from the records' `source_prints` if there is a source."""
+        if sources is None or texts is None:
+            return replace(self, sides=sides)
+        # A guess must not part two rows that are the same in every column.
+        free = (sources == 0) | (self.estimated & pd.Index(texts).duplicated())
+        return replace(self, sides=sides, sources=np.where(free, -1, pd.factorize(sources)[0]))
 
     def limited(self, first: Ints, second: Ints) -> list[Ints]:
         """Return, for each side that allows one partner only, the place for which each pair competes."""
@@ -55,9 +81,9 @@ class Rivalry:
         """Return each pair's belief given all the others."""
         odds = log_odds(belief)
         odds[self.forbidden(first, second)] = -CERTAIN
-        if self.records.one_table and self.sources is None:
+        if self.one_table and self.sources is None:
             # Nothing competes, but records that are alike to the same others are alike to each other.
-            labels = cluster(self.records.size, first, second, belief[:, 1], 0.5)
+            labels = cluster(self.size, first, second, belief[:, 1], 0.5)
             return belief_of(odds + np.where(labels[first] == labels[second], TOGETHER, APART).astype(odds.dtype))
         live = np.flatnonzero(odds > HOPELESS)
         if places := self.limited(first[live], second[live]):
@@ -68,9 +94,9 @@ class Rivalry:
         """Return the log-odds that a pair gains by having no rival, which is much where few records stay single."""
         if self.sources is None:
             limits = self.partners[::-1][::2]
-            totals = [len(side) for side, limit in zip(self.records.sides, limits, strict=True) if limit == "1"]
+            totals = [len(side) for side, limit in zip(self.sides, limits, strict=True) if limit == "1"]
         else:
-            totals = [self.records.size * max(int(self.sources.max(initial=0)), 1) // 2] * 2
+            totals = [self.size * max(int(self.sources.max(initial=0)), 1) // 2] * 2
         # Without a ceiling, the few records left over would be paired off with each other.
         fullest = 0.98 if self.sources is None else 0.8
         taken = [best_of(place, expit(odds)).sum() for place in places]
@@ -95,22 +121,17 @@ def _compete(odds: Floats, places: list[Ints]) -> Floats:
     return np.asarray(odds + np.log(freedom).sum(axis=0))
 
 
-def sources_in(records: Records, column: str) -> Ints:
-    """Return a number for each record's value in the column, or -1 for a blank."""
-    values = as_text(records.table(0).frame[column]).gather(records.rows)
-    return np.asarray(pd.factorize(values.to_numpy())[0])
+def source_prints(records: Records, column: str) -> tuple[Ints, Ints]:
+    """Return the fingerprints of each record's value in the column, and of its whole text."""
+    return fingerprints(as_text(records.table(0).frame[column]))[records.rows], fingerprints(records.text(whole=True))
 
 
 def estimate_rivalry(records: Records, first: Ints, second: Ints, scores: Floats) -> Rivalry:
     """Find from the unsupervised scores how many partners each side has, or which column names a source."""
     if not records.one_table:
-        return Rivalry(records, _estimate_partners(first, second, scores), estimated=True)
+        return Rivalry(records.sides, _estimate_partners(first, second, scores), estimated=True)
     source = _find_source(records, first, second, scores)
-    if source is None:
-        return Rivalry(records)
-    # A guess must not part two rows that are the same in every column.
-    is_copy = (records.brief == records.brief.shift()).fill_null(False).to_numpy()
-    return Rivalry(records, source=source, sources=np.where(is_copy, -1, sources_in(records, source)))
+    return Rivalry(records.sides, source=source, estimated=source is not None).over(records)
 
 
 def _estimate_partners(first: Ints, second: Ints, scores: Floats) -> str:
@@ -138,8 +159,8 @@ def _find_source(records: Records, first: Ints, second: Ints, scores: Floats) ->
     """Return a column of few values on which likely matches almost never agree, as they wouldn't on their source."""
     first, second = first[scores > 0.6], second[scores > 0.6]
     for name, field in records.fields.items():
-        if 2 <= len(field.values) <= MOST_SOURCES and (field.codes >= 0).all():
-            by_chance = field.chance * len(first)
+        if 2 <= len(field.census.values) <= MOST_SOURCES and (field.codes >= 0).all():
+            by_chance = field.census.chance * len(first)
             if by_chance >= 20 and (field.codes[first] == field.codes[second]).sum() < 0.2 * by_chance:
                 return name
     return None

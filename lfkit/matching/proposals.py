@@ -32,7 +32,7 @@ def proposed_rules(records: Records) -> list[LabelingFunction]:
         matches["shared_code"], non_matches["no_rival_codes"] = 0.6, 0.4
     for name, field in records.fields.items():
         non_matches[f"similarity_{name}"] = field.kind.unequal_below
-        if field.chance < _TELLING:
+        if field.census.chance < _TELLING:
             matches[f"similarity_{name}"] = field.kind.equal_from
     return [
         *(ThresholdRule([Threshold(feature, ">=", bound)], MATCH) for feature, bound in matches.items()),

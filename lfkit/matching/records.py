@@ -1,35 +1,30 @@
 """One table or two, as a single numbered run of encoded records."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import polars as pl
 
 from lfkit.arrays import Bools, Ints
-from lfkit.errors import InputError, LfkitWarning
-from lfkit.matching.columns import pair_columns, require_columns, text_columns
-from lfkit.matching.fields import Field
-from lfkit.parallel import each
+from lfkit.errors import InputError
+from lfkit.matching.ordering import is_large, order_of_ids, scrambled_rows, surveyed, taken
+from lfkit.matching.profile import Fields, Profile, spans_of, spare_copies, survey, text_of
+from lfkit.parallel import each, in_chunks
 from lfkit.similarity.codes import Codes
-from lfkit.similarity.text import joined, mean_words, normalise
-from lfkit.similarity.tokens import TokenSets
+from lfkit.similarity.neighbours import Index
+from lfkit.similarity.tokens import TokenSets, Vocabulary
 from lfkit.tables.frames import as_text
-from lfkit.tables.kinds import Kind
 from lfkit.tables.table import Table
 
-# Words in a typical cell, from which a column is more than a label or an address, and from which it drowns the rest.
-PROSE, LONG_TEXT = 3.5, 25
-COUNTED_COPIES = 10
-ECHOED = 0.15
+RECORDS_AT_ONCE = 25_000
 
 
 class Records:
     """The left table's records, then the right one's. With one table, both sides are the same records.
 
-    Records are sorted by their content, so that nothing depends on the order of the rows.
+    Records are sorted by their content, or in large tables scrambled, so that nothing depends on the order of the rows.
+    Given ``rows`` set the order instead. ``fields`` are the tables as the profile encodes them, if that is done.
 
     Attributes
     ----------
@@ -37,64 +32,112 @@ class Records:
         The compared columns by their name in the left table, and their names in the right one.
     sides, rows, ids
         Each side's record numbers, and each record's row in its table and its id as text.
-    spare
-        Copies of one record beyond the first few, which are left out of all counts.
-    brief
-        Each record's normalised words, without its long texts.
-    words, tokens
-        The same as sets of words, and with letter triples too where there is prose or little else.
     """
 
     def __init__(
-        self, tables: Sequence[Table], columns: Mapping[str, str], kinds: Mapping[str, str], ignore: Sequence[str]
+        self,
+        tables: Sequence[Table],
+        profile: Profile,
+        *,
+        fields: Fields | None = None,
+        rows: Ints | None = None,
+        by_content: bool = False,
     ) -> None:
-        self.tables = tables
-        self.one_table = len(tables) == 1
-        self.size = sum(map(len, tables))
-        self.sides = range(len(tables[0])), range(self.size - len(tables[-1]), self.size)
-        require_columns(
-            ignore, [name for table in tables for name in (*table.frame.columns, table.ids.name)], "the input"
-        )
-        texts = [text_columns(table.frame.drop(ignore, strict=False), kinds) for table in tables]
-        self.paired = pair_columns(texts[0], texts[-1], columns)
-        self.fields = self._encode(texts, kinds)
+        self.tables, self.profile, self.paired = tables, profile, profile.paired
+        self.one_table, self.has_prose = len(tables) == 1, profile.codes is not None
+        self.size, self.sides = sum(map(len, tables)), spans_of(tables)
+        self._columns = profile.encode(tables) if fields is None else fields
+        self.fields = {name: self._columns[name] for name in profile.censuses}
+        offsets = (np.arange(self.size) >= len(tables[0])) * len(tables[0])
+        if rows is None:
+            rows = _scrambled(tables) if is_large(tables) and not by_content else self._by_content(offsets) - offsets
+        self.rows: Ints = rows
+        for field in self._columns.values():
+            field.codes = field.codes[rows + offsets]
 
-        cells = self._cells(texts)
-        all_compared = all(name in self.fields for table in cells for name in table)
-        self.has_prose = (
-            not self.fields
-            or (len(self.fields) < 2 and not all_compared)
-            or any(
-                (name not in self.fields or self.fields[name].kind in (Kind.TEXT, Kind.LIST))
-                and mean_words(words) >= PROSE
-                for table in cells
-                for name, words in table.items()
-            )
-        )
-        full, ids = self._joined(cells), pl.concat([as_text(table.ids) for table in tables])
-        side = np.arange(self.size) >= len(tables[0])
-        order = (
-            pl.DataFrame({"side": side, "text": full, "id": ids}).with_row_index().sort("side", "text", "id")["index"]
-        )
-        self.rows: Ints = order.to_numpy() - side * len(tables[0])
-        self.ids = ids.gather(order)
-        full = full[order]
-        self.spare = _spare_copies(full)
-        for field in self.fields.values():
-            field.arrange(order.to_numpy(), self.spare)
+    @classmethod
+    def of(
+        cls, tables: Sequence[Table], columns: Mapping[str, str], kinds: Mapping[str, str], ignore: Sequence[str]
+    ) -> "Records":
+        """Encode the tables by a profile of their own, which for large ones is that of a sample."""
+        if not is_large(tables):
+            profile, fields = survey(tables, columns, kinds, ignore)
+            return cls(tables, profile, fields=fields)
+        rows = _scrambled(tables)
+        sample = _tables_of(tables, rows, surveyed(spans_of(tables)[: len(tables)]))
+        return cls(tables, survey(sample, columns, kinds, ignore, population=len(rows))[0], rows=rows)
 
-        self.brief = self._joined([_without_long_texts(table) for table in cells])[order] if self.has_prose else full
-        self.words = self.tokens = TokenSets.of(self.brief, words=True, triples=False, counts=~self.spare)
-        # With few columns, one typo may leave two records no word in common.
-        if self.has_prose or len(self.fields) < 3:
-            self.tokens = TokenSets.of(self.brief, words=True, triples=True, counts=~self.spare)
-        if self.has_prose:
-            self.codes = Codes(self._joined([self._with_codes(table) for table in cells])[order], full)
+    @classmethod
+    def in_order(cls, tables: Sequence[Table], profile: Profile) -> "Records":
+        """Encode tables whose rows are in their final order."""
+        return cls(tables, profile, rows=np.concatenate([np.arange(len(table)) for table in tables]))
+
+    def tables_of(self, records: Ints) -> list[Table]:
+        """Return the tables with only these records, which are in rising order."""
+        return _tables_of(self.tables, self.rows, records)
+
+    def text(self, records: Ints | slice = slice(None), *, whole: bool = False, for_codes: bool = False) -> pl.Series:
+        """Return the records' normalised words, without the long texts unless ``whole``."""
+        numbers = np.arange(*records.indices(self.size)) if isinstance(records, slice) else records
+        columns = self.profile.whole if whole else self.profile.brief
+        return text_of(self._columns, columns, self.sides, numbers, for_codes=for_codes)
+
+    @cached_property
+    def ids(self) -> pl.Series:
+        return pl.concat(
+            as_text(table.ids).gather(self.rows[side.start : side.stop])
+            for table, side in zip(self.tables, self.sides, strict=False)
+        )
+
+    @cached_property
+    def spare(self) -> Bools:
+        """The copies of one record beyond the first few."""
+        return spare_copies(self.text(whole=True))
+
+    @cached_property
+    def words(self) -> TokenSets:
+        return self._sets(self.profile.words)
+
+    @cached_property
+    def tokens(self) -> TokenSets:
+        """The words, and the letter triples too where there is prose or little else."""
+        return self._sets(self.profile.tokens) if self.profile.tokens.triples else self.words
+
+    @cached_property
+    def codes(self) -> Codes:
+        assert self.profile.codes is not None, "only prose has codes"
+        return Codes(self.text(for_codes=True), self.text(whole=True), self.profile.codes)
+
+    @cached_property
+    def by_id(self) -> Ints:
+        return order_of_ids(self.ids)
+
+    @cached_property
+    def index(self) -> Index:
+        """The right side, ready to be searched."""
+        return Index(self.tokens, self.sides[1])
+
+    def prepare(self) -> None:
+        """Build, on every core, all that comparing pairs needs."""
+        self.tokens, self.words  # noqa: B018
+        each(
+            lambda build: build(),
+            [*(field.prepare for field in self.fields.values()), lambda: self.has_prose and self.codes],
+        )
 
     def find(self, side: int, ids: Sequence[str] | pl.Series) -> Ints:
         """Return the records of the left (0) or right (1) side that have these ids, or -1."""
-        found = self._indexes[side].get_indexer(pd.Index(list(ids), dtype=object))
-        return np.where(found < 0, -1, found + self.sides[side].start)
+        span = self.sides[side]
+        own, wanted = self.ids[span.start : span.stop], pl.Series(ids, dtype=pl.String)
+        found = own.is_in(wanted.implode()).arg_true()
+        return wanted.replace_strict(
+            own.gather(found), found + span.start, default=-1, return_dtype=pl.Int64
+        ).to_numpy()
+
+    def numbers_of(self, some: "Records") -> Ints:
+        """Return the numbers that some of these records, encoded apart, have here."""
+        spans = enumerate(some.sides[: len(some.tables)])
+        return np.concatenate([self.require(side, some.ids[span.start : span.stop]) for side, span in spans])
 
     def require(self, side: int, ids: Sequence[str] | pl.Series) -> Ints:
         found = self.find(side, ids)
@@ -118,68 +161,19 @@ class Records:
     def table(self, side: int) -> Table:
         return self.tables[-side]
 
-    @cached_property
-    def _indexes(self) -> "list[pd.Index[str]]":
-        return [pd.Index(self.ids[side.start : side.stop].to_numpy(), dtype=object) for side in self.sides]
+    def _by_content(self, sides: Ints) -> Ints:
+        ids = pl.concat(as_text(table.ids) for table in self.tables)
+        keys = pl.DataFrame({"side": sides, "text": self.text(whole=True), "id": ids})
+        return keys.with_row_index().sort("side", "text", "id")["index"].to_numpy().astype(np.int64)
 
-    def _encode(self, texts: Sequence[Mapping[str, pl.Series]], kinds: Mapping[str, str]) -> dict[str, Field]:
-        require_columns(kinds, list(self.paired), "the comparison")
-
-        def encode(name: str) -> Field:
-            sides = [text[column] for text, column in zip(texts, (name, self.paired[name]), strict=False)]
-            return Field(sides, Kind.named(kinds[name]) if name in kinds else None)
-
-        fields = dict(zip(self.paired, each(encode, self.paired), strict=True))
-        if self.size and (blank := [name for name, field in fields.items() if field.values.is_empty()]):
-            warnings.warn(f"these columns are blank in every record: {', '.join(blank)}", LfkitWarning, stacklevel=2)
-        return dict(sorted(fields.items()))
-
-    def _cells(self, texts: Sequence[Mapping[str, pl.Series]]) -> list[dict[str, pl.Series]]:
-        """Return each table's compared columns, normalised, and those others whose words the other table uses."""
-        compared = {name: field.words() for name, field in self.fields.items()}
-        cells = [{name: words[side.start : side.stop] for name, words in compared.items()} for side in self.sides]
-        if self.one_table:
-            return cells[:1]
-        others = [
-            {f" {name}": normalise(text[name]) for name in sorted(text.keys() - set(paired))}
-            for text, paired in zip(texts, (self.paired, self.paired.values()), strict=True)
-        ]
-        return [
-            cells[side] | _echoed(others[side], [*cells[1 - side].values(), *others[1 - side].values()])
-            for side in (0, 1)
-        ]
-
-    def _with_codes(self, cells: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
-        """Return the cells in which a model number may stand. Amounts, dates and bare serial numbers are none."""
-        kinds = {name: self.fields[name].kind if name in self.fields else Kind.TEXT for name in cells}
-        return {
-            name: words.str.extract(r"^(\S*[a-z]\S*)$") if kinds[name] == Kind.CODE else words
-            for name, words in _without_long_texts(cells).items()
-            if kinds[name] not in (Kind.NUMBER, Kind.DATE, Kind.PLACE)
-        }
-
-    def _joined(self, cells: Sequence[Mapping[str, pl.Series]]) -> pl.Series:
-        return pl.concat([joined([*table.values()], len(side)) for table, side in zip(cells, self.sides, strict=False)])
+    def _sets(self, vocabulary: Vocabulary) -> TokenSets:
+        return TokenSets.joined(in_chunks(lambda part: vocabulary.sets(self.text(part)), self.size, RECORDS_AT_ONCE))
 
 
-def _echoed(cells: Mapping[str, pl.Series], other_table: Sequence[pl.Series]) -> dict[str, pl.Series]:
-    """Return the columns with a fair share of words that occur in the other table. The rest would only dilute."""
-
-    def words(column: pl.Series) -> pl.Series:
-        return column.unique().str.split(" ").explode().drop_nulls()
-
-    if not cells or not other_table:
-        return {}
-    vocabulary = pl.concat([words(column).unique() for column in other_table]).implode()
-    found = {name: words(column).is_in(vocabulary) for name, column in cells.items()}
-    return {name: cells[name] for name, known in found.items() if known.sum() > ECHOED * len(known)}
+def _scrambled(tables: Sequence[Table]) -> Ints:
+    return np.concatenate(each(scrambled_rows, tables))
 
 
-def _spare_copies(texts: pl.Series) -> Bools:
-    return (texts == texts.shift(COUNTED_COPIES)).fill_null(False).to_numpy()
-
-
-def _without_long_texts(cells: Mapping[str, pl.Series]) -> Mapping[str, pl.Series]:
-    """Return the short columns, if one of them tells the records apart."""
-    short = {name: words for name, words in cells.items() if mean_words(words) < LONG_TEXT}
-    return short if any(mean_words(one) > 1.5 and one.n_unique() > len(one) / 2 for one in short.values()) else cells
+def _tables_of(tables: Sequence[Table], rows: Ints, records: Ints) -> list[Table]:
+    by_side = np.split(records, [np.searchsorted(records, len(tables[0]))])
+    return [taken(table, rows[own]) for table, own in zip(tables, by_side, strict=False)]

@@ -1,8 +1,7 @@
 """Record matching as a task for the engine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -20,11 +19,11 @@ from lfkit.learning.observations import Observations
 from lfkit.learning.odds import belief_of
 from lfkit.learning.stage import Stage
 from lfkit.matching.answers import heed_clusters, heed_partners
-from lfkit.matching.blocking import Pairs, pair_keys
-from lfkit.matching.features import COMPETITION, compare, competition
+from lfkit.matching.features import COMPETITION, competition
 from lfkit.matching.keyword_mining import mine_keyword_rules
 from lfkit.matching.own_features import OwnFeatures, own_features
 from lfkit.matching.pair_columns import PairColumns
+from lfkit.matching.pairs import Pairs, positions
 from lfkit.matching.partners import Rivalry, estimate_rivalry
 from lfkit.matching.proposals import levels_of, proposed_rules
 from lfkit.matching.records import Records
@@ -35,32 +34,39 @@ from lfkit.rules.labels import MATCHING_CLASSES
 TOKENS_PER_RECORD, VOCABULARY = 20, 4096
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Setting:
-    """What is settled once for the tables, and holds for any pairs of their records."""
+    """How pairs get their features. It is settled in the fit, and holds for the pairs of any records."""
 
     matcher: UnsupervisedMatcher
-    rivalry: Rivalry
     own_features: OwnFeatures | None
-    vectors: object
+
+    def compare(self, records: Records, pairs: Pairs) -> dict[str, Floats]:
+        features = self.matcher.compare(records, *pairs)
+        return features | {SCORE: self.matcher.score(records, *pairs, features)}
+
+    def task(self, records: Records, pairs: Pairs, ranks: Mapping[str, Floats]) -> "PairTask":
+        """Return pairs to be judged alone."""
+        return PairTask(records, pairs, self.compare(records, pairs) | dict(ranks), self, Rivalry(records.sides))
 
 
 class PairTask(Task):
-    """Pairs of records, in rising order, with their features."""
+    """Pairs of records, in rising order, with their features. ``read`` has the columns that rules have asked for."""
 
     classes = MATCHING_CLASSES
     decides_alone = True
-    _compare = staticmethod(compare)
-    _matcher_type = UnsupervisedMatcher
+    vectors: object = None
 
-    def __init__(self, first: Ints, second: Ints, features: dict[str, Floats], setting: Setting) -> None:
-        self.first, self.second, self.setting = first, second, setting
-        self.rivalry, self.records = setting.rivalry, setting.rivalry.records
-        self.items = Items(PairColumns(self.records, first, second, features), len(first))
+    def __init__(
+        self, records: Records, pairs: Pairs, features: dict[str, Floats], setting: Setting, rivalry: Rivalry
+    ) -> None:
+        self.records, (self.first, self.second), self.setting, self.rivalry = records, pairs, setting, rivalry
+        columns = PairColumns(records, *pairs, features)
+        self.items, self.read = Items(columns, len(self.first)), columns.read
         if setting.own_features is not None:
-            features |= own_features(setting.own_features, self.items, self.records, first, second)
+            features |= own_features(setting.own_features, self.items, records, *pairs)
         self.feature_names = list(features)
-        self.features = np.empty((len(first), len(features)), np.float32, order="F")
+        self.features = np.empty((len(self.first), len(features)), np.float32, order="F")
         for name, column in zip(self.feature_names, self.features.T, strict=True):
             # Moved one at a time, so that the features are never in memory twice.
             column[:] = features[name]
@@ -68,24 +74,30 @@ class PairTask(Task):
         self.by_name = features
 
     @classmethod
-    def of_candidates(
-        cls, records: Records, pairs: Pairs, rivalry: Rivalry | None, own: OwnFeatures | None, vectors: object
-    ) -> Self:
-        """Compare the pairs, fit the unsupervised matcher, and estimate the limit on partners if there is none."""
-        features = cls._compare(records, *pairs)
-        matcher = cls._matcher_type().fit(records, *pairs, features)
-        features |= {SCORE: matcher.scores_} | competition(*pairs, matcher.scores_)
-        rivalry = rivalry or estimate_rivalry(records, *pairs, matcher.scores_)
-        return cls(*pairs, features, Setting(matcher, rivalry, own, vectors))
+    def of_candidates(cls, records: Records, pairs: Pairs, setting: Setting, rivalry: Rivalry | None) -> Self:
+        """Compare the pairs, fit the setting's matcher, and estimate the limit on partners if there is none."""
+        features = setting.matcher.compare(records, *pairs)
+        scores = setting.matcher.fit_score(records, *pairs, features)
+        features |= {SCORE: scores} | competition(*pairs, scores)
+        return cls(records, pairs, features, setting, rivalry or estimate_rivalry(records, *pairs, scores))
+
+    @classmethod
+    def of_rivals(cls, records: Records, pairs: Pairs, setting: Setting, rivalry: Rivalry) -> Self:
+        """Compare the pairs by a fitted setting, and rank them among each other."""
+        features = setting.compare(records, pairs)
+        return cls(records, pairs, features | competition(*pairs, features[SCORE]), setting, rivalry)
+
+    @property
+    def pairs(self) -> Pairs:
+        return self.first, self.second
 
     def of_pairs(self, first: Ints, second: Ints) -> Self:
         """Return other pairs of the same records, each ranked among these candidates."""
-        features = self._compare(self.records, first, second)
-        scores = self.setting.matcher.score(first, second, features)
+        features = self.setting.compare(self.records, (first, second))
         firsts, seconds = np.append(first, self.first), np.append(second, self.second)
-        ranks = competition(firsts, seconds, np.append(scores, self.by_name[SCORE]))
-        features |= {SCORE: scores} | {name: values[: len(first)] for name, values in ranks.items()}
-        return type(self)(first, second, features, self.setting)
+        ranks = competition(firsts, seconds, np.append(features[SCORE], self.by_name[SCORE]))
+        features |= {name: values[: len(first)] for name, values in ranks.items()}
+        return type(self)(self.records, (first, second), features, self.setting, self.rivalry)
 
     def question(self, item: int) -> ItemQuestion:
         pair = int(self.first[item]), int(self.second[item])
@@ -95,14 +107,8 @@ class PairTask(Task):
     def find(self, key: tuple[str, ...]) -> int | None:
         if len(key) != 2:
             return None
-        item = int(self.positions(self.records.find(0, key[:1]), self.records.find(1, key[1:]))[0])
+        item = int(positions(self.pairs, self.records.find(0, key[:1]), self.records.find(1, key[1:]))[0])
         return None if item < 0 else item
-
-    def positions(self, one: Ints, other: Ints) -> Ints:
-        """Return where these pairs of records are among the items, or -1."""
-        wanted = pair_keys(self.records, one, other)
-        places = np.searchsorted(self._keys[:-1], wanted)
-        return np.where((self._keys[places] == wanted) & (np.minimum(one, other) >= 0), places, -1)
 
     def stages(self, random_state: int) -> dict[str, Stage]:
         return {
@@ -119,7 +125,7 @@ class PairTask(Task):
         plain = [at for at, name in enumerate(self.feature_names) if name != SCORE]
         names = [self.feature_names[at] for at in plain]
         conjunctions = mine_conjunctions(self.features[:, plain], names, belief, random_state=random_state)
-        return [*conjunctions, *mine_keyword_rules(self.items, vectors=self.setting.vectors, random_state=random_state)]
+        return [*conjunctions, *mine_keyword_rules(self.items, vectors=self.vectors, random_state=random_state)]
 
     def unsupervised(self) -> Floats:
         return belief_of(self.setting.matcher.odds(self.by_name[SCORE]))
@@ -146,7 +152,3 @@ class PairTask(Task):
             places < words.indptr[1:, None], np.append(words.indices, 0).take(places, mode="clip") % VOCABULARY + 1, 0
         )
         return padded[self.first], padded[self.second]
-
-    @cached_property
-    def _keys(self) -> Ints:
-        return np.append(pair_keys(self.records, self.first, self.second), -1)

@@ -1,32 +1,41 @@
 """Model numbers and the like: words with a digit, sought anywhere in another text."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numba
 import numpy as np
 import polars as pl
 
 from lfkit.arrays import Floats, Ints
+from lfkit.similarity.hashing import Tally, utf8
 from lfkit.similarity.text import squash
-from lfkit.similarity.tokens import utf8
+
+
+@dataclass(frozen=True)
+class CodeCounts:
+    """How many of ``total`` texts have each code."""
+
+    tally: Tally
+    total: int
+
+    @classmethod
+    def of(cls, words: pl.Series) -> Self:
+        codes = _codes_in(words).explode().drop_nulls()
+        return cls(Tally.of(codes, np.ones(len(codes), np.int64)), len(words))
 
 
 class Codes:
     """The codes of some texts, each with its rarity, and the longer texts in which they are sought."""
 
-    def __init__(self, words: pl.Series, haystacks: pl.Series) -> None:
-        total = len(words) + 2
-        codes = (
-            pl.DataFrame({"code": words.str.extract_all(r"\S*[0-9]\S*").list.unique()})
-            .with_row_index("text")
-            .explode("code")
-            .drop_nulls()
-            .with_columns(
-                # A short code turns up by chance inside others, however rare it is as a word.
-                rarity=(total / pl.len().over("code")).log(total) * (pl.col("code").str.len_bytes() / 6).clip(0, 1)
-            )
-        )
-        self.starts = np.searchsorted(codes["text"].to_numpy(), np.arange(len(words) + 1))
-        self.rarity = codes["rarity"].to_numpy().astype(np.float32)
-        self.needles, self.haystacks = utf8(codes["code"]), utf8(squash(haystacks))
+    def __init__(self, words: pl.Series, haystacks: pl.Series, counts: CodeCounts) -> None:
+        listed, total = _codes_in(words), counts.total + 2
+        codes = listed.explode().drop_nulls()
+        self.starts = np.append(0, listed.list.len().fill_null(0).to_numpy().cumsum(dtype=np.int64))
+        self.needles, self.haystacks = utf8(codes), utf8(squash(haystacks))
+        # A short code turns up by chance inside others, however rare it is as a word.
+        length = np.minimum(np.diff(self.needles[1]) / 6, 1)
+        self.rarity = (np.log(total / counts.tally(codes)) / np.log(total) * length).astype(np.float32)
 
     def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:
         """Return the rarest code of either text that the other holds, and the rarest that each lacks."""
@@ -39,6 +48,10 @@ class Codes:
             "no_rival_codes": 1 - np.minimum(lost, lost2),
             "no_lone_code": 1 - np.fmax(lost, lost2),
         }
+
+
+def _codes_in(words: pl.Series) -> pl.Series:
+    return words.str.extract_all(r"\S*[0-9]\S*").list.unique()
 
 
 @numba.njit(cache=True, nogil=True)

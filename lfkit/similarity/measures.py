@@ -12,8 +12,8 @@ from rapidfuzz.distance import OSA, Postfix, Prefix
 from rapidfuzz.process import cpdist
 
 from lfkit.arrays import Floats, Ints
-from lfkit.similarity.text import mean_words, squash
-from lfkit.similarity.tokens import TokenSets
+from lfkit.similarity.text import squash
+from lfkit.similarity.tokens import Vocabulary
 
 EARTH_RADIUS_KM = 6371.0
 IN_DOUBT = 0.75  # between "unequal" and "equal" for every kind
@@ -70,14 +70,14 @@ class Wording:
     In a text as short as an address, another number makes another thing, however few letters it has.
     """
 
-    def __init__(self, words: pl.Series, counts: Ints) -> None:
-        self.sets = TokenSets.of(words, words=True, triples=True, counts=counts)
+    def __init__(self, words: pl.Series, vocabulary: Vocabulary, *, short: bool) -> None:
+        self.sets = vocabulary.sets(words)
         numbers = (
             words.str.extract(r"^(?:[^0-9]* )?([0-9]{1,9}(?:p[0-9]+)?)(?: [^0-9]*)?$")
             .str.replace("p", ".")
             .cast(pl.Float64)
         )
-        self.numbers = numbers.to_numpy() if mean_words(words) < 5 else np.full(len(words), np.nan)
+        self.numbers = numbers.to_numpy() if short else np.full(len(words), np.nan)
 
     def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:
         overlap = self.sets.overlap(first, second)
@@ -88,27 +88,35 @@ class Wording:
         }
 
 
-class Magnitude:
-    """Numbers are alike when few of the column's values lie between them, whatever their unit."""
+class Scale:
+    """Where a column's numbers lie among each other."""
 
     def __init__(self, numbers: Floats, counts: Ints) -> None:
         known = ~np.isnan(numbers)
-        self.numbers = numbers
-        distinct, index = np.unique(numbers[known], return_inverse=True)
-        shares = np.bincount(index, counts[known]) / max(counts[known].sum(), 1)
-        self.quantiles = np.full(len(numbers), np.nan, np.float32)
-        self.quantiles[known] = (np.cumsum(shares) - shares / 2)[index]
+        self.distinct, index = np.unique(numbers[known], return_inverse=True)
         self.step = 1 / max(counts[known].sum(), 1)
+        shares = np.bincount(index, counts[known]) * self.step
+        self.ranks = np.cumsum(shares) - shares / 2
         # Whole numbers count or label things, so that a different one is unequal however near it is.
-        self.ceiling = 0.65 if np.all(distinct % 1 == 0) else 0.95
+        self.ceiling = 0.65 if np.all(self.distinct % 1 == 0) else 0.95
+
+    def quantiles(self, numbers: Floats) -> Floats:
+        return (np.interp(numbers, self.distinct, self.ranks) if len(self.ranks) else 0 * numbers).astype(np.float32)
+
+
+class Magnitude:
+    """Numbers are alike when few of the column's values lie between them, whatever their unit."""
+
+    def __init__(self, numbers: Floats, scale: Scale) -> None:
+        self.numbers, self.quantiles, self.scale = numbers, scale.quantiles(numbers), scale
 
     def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:
         one, other = self.numbers[first], self.numbers[second]
         gap = np.abs(self.quantiles[first] - self.quantiles[second])
         # In a short column even neighbours are far apart in rank, and there the ratio counts.
         ratio = np.abs(one - other) / np.maximum(np.abs(one) + np.abs(other), 1e-300)
-        gap = np.clip(ratio, gap - self.step, gap)
-        return {"similarity": np.where(one == other, 1, self.ceiling / (1 + 10 * gap))}
+        gap = np.clip(ratio, gap - self.scale.step, gap)
+        return {"similarity": np.where(one == other, 1, self.scale.ceiling / (1 + 10 * gap))}
 
 
 class Calendar:

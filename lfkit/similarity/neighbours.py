@@ -9,25 +9,36 @@ from lfkit.parallel import in_chunks
 from lfkit.similarity.tokens import TokenSets
 
 
+class Index:
+    """For each token, the texts among ``targets`` that have it."""
+
+    def __init__(self, sets: TokenSets, targets: range) -> None:
+        postings = sparse.csc_array(sets.matrix[targets.start : targets.stop])
+        self.heads, self.postings, self.start = postings.indptr, postings.indices, targets.start
+        self.scale = 1 / np.sqrt(np.maximum(sets.weights[targets.start : targets.stop], 1e-9))
+
+    def search(self, sets: TokenSets, queries: range, own: int, k: int, effort: int) -> tuple[Ints, Ints]:
+        """Return up to ``k`` (query, target) pairs for each query, grouped by query.
+
+        A query reads the targets of its rarest tokens first and stops after ``effort`` of them, so common tokens cost
+        nothing. The ranking is therefore by part of the cosine only. ``own`` is the first query's number as a target.
+        """
+
+        def search(chunk: slice) -> Ints:
+            starts = sets.starts[queries[chunk].start : queries[chunk].stop + 1]
+            skipped = own + chunk.start - self.start
+            return _search(
+                starts, sets.tokens, sets.rarities, self.heads, self.postings, self.scale, skipped, k, effort
+            )
+
+        found = np.concatenate(in_chunks(search, len(queries), 2_000))
+        rows, ranks = np.nonzero(found >= 0)
+        return rows + queries.start, found[rows, ranks] + self.start
+
+
 def nearest(sets: TokenSets, queries: range, targets: range, k: int, effort: int) -> tuple[Ints, Ints]:
-    """Return up to ``k`` (query, target) pairs for each query, grouped by query.
-
-    A query reads the targets of its rarest tokens first and stops after ``effort`` of them, so common
-    tokens cost nothing. The ranking is therefore by part of the cosine only.
-    """
-    matrix = sets.matrix
-    index = sparse.csc_array(matrix[targets.start : targets.stop])
-    scale = 1 / np.sqrt(np.maximum(sets.weights[targets.start : targets.stop], 1e-9))
-
-    def search(chunk: slice) -> Ints:
-        first, last = queries[chunk].start, queries[chunk].stop
-        starts = matrix.indptr[first : last + 1]
-        own = first - targets.start
-        return _search(starts, matrix.indices, matrix.data, index.indptr, index.indices, scale, own, k, effort)
-
-    found = np.concatenate(in_chunks(search, len(queries), 2_000))
-    rows, ranks = np.nonzero(found >= 0)
-    return rows + queries.start, found[rows, ranks] + targets.start
+    """Search among the queries' own texts. None is its own neighbour."""
+    return Index(sets, targets).search(sets, queries, queries.start, k, effort)
 
 
 @numba.njit(cache=True, nogil=True)

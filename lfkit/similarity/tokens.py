@@ -1,17 +1,17 @@
 """Texts as sets of words or letter triples, weighted by rarity, and how two such sets overlap."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numba
 import numpy as np
 import polars as pl
-import pyarrow as pa
 from scipy import sparse
 
 from lfkit.arrays import Bools, Floats, Ints
-
-SPACE = ord(" ")
+from lfkit.similarity.hashing import SPACE, bucket, extend, utf8
 
 
 class Overlap(NamedTuple):
@@ -24,53 +24,86 @@ class Overlap(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TokenSets:
-    """Texts by hashed tokens. An entry is the token's rarity: 1 if no other text has it, near 0 if all do."""
+class Vocabulary:
+    """How many of ``total`` texts have each of the ``repeated`` tokens. Any other token counts as unique."""
 
-    matrix: sparse.csr_array
-    weights: Floats
+    words: bool
+    triples: bool
+    buckets: int
+    total: int
+    repeated: Ints
+    counts: Ints
 
     @classmethod
-    def of(cls, texts: pl.Series, *, words: bool, triples: bool, counts: Ints | Bools | None = None) -> "TokenSets":
-        """Tokenise normalised texts. ``counts`` says how many records have each text, if not one."""
+    def of(cls, texts: pl.Series, *, words: bool, triples: bool, counts: Ints | Bools | None = None) -> Self:
+        """Count the tokens of normalised texts. ``counts`` says how many records have each text, if not one."""
         data, offsets = utf8(texts)
         buckets = 1 << int(np.clip(len(data).bit_length(), 19, 23))
-        repeats = np.ones(len(texts), np.int64) if counts is None else counts.astype(np.int64)
-        tokens, starts, frequency = _tokenise(data, offsets, repeats, words, triples, buckets)
-        total = np.float32(repeats.sum() + 2)
-        entries = np.log(total / np.maximum(frequency, 1)[tokens]) / np.log(total)
-        matrix = sparse.csr_array((entries, tokens, starts), shape=(len(texts), buckets))
-        squares = sparse.csr_array((entries * entries, tokens, starts), shape=matrix.shape)
-        return cls(matrix, squares @ np.ones(buckets, np.float32))
+        repeats = np.ones(len(texts), np.int32) if counts is None else counts.astype(np.int32)
+        tokens, starts = _tokenise(data, offsets, words, triples, buckets)
+        frequency = np.zeros(buckets, np.int32)
+        np.add.at(frequency, tokens, np.repeat(repeats, np.diff(starts)))
+        repeated = np.flatnonzero(frequency > 1).astype(np.int32)
+        return cls(words, triples, buckets, int(repeats.sum()), repeated, frequency[repeated])
+
+    @cached_property
+    def rarity(self) -> Floats:
+        """For each token, 1 if no other text has it, and near 0 if all do."""
+        total, rarity = np.float32(self.total + 2), np.ones(self.buckets, np.float32)
+        rarity[self.repeated] = np.log(total / self.counts.astype(np.float32)) / np.log(total)
+        return rarity
+
+    def sets(self, texts: pl.Series) -> "TokenSets":
+        tokens, starts = _tokenise(*utf8(texts), self.words, self.triples, self.buckets)
+        rarities = self.rarity.take(tokens)
+        return TokenSets(starts, tokens, rarities, _weights(starts, rarities), self.buckets)
+
+
+@dataclass(frozen=True)
+class TokenSets:
+    """Each text's hashed tokens with their rarities, and its weight, which is the sum of their squares."""
+
+    starts: Ints
+    tokens: Ints
+    rarities: Floats
+    weights: Floats
+    buckets: int
+
+    @classmethod
+    def of(cls, texts: pl.Series, *, words: bool, triples: bool) -> "TokenSets":
+        """Tokenise normalised texts, with rarities counted among these alone."""
+        return Vocabulary.of(texts, words=words, triples=triples).sets(texts)
+
+    @classmethod
+    def joined(cls, parts: Sequence["TokenSets"]) -> "TokenSets":
+        if len(parts) == 1:
+            return parts[0]
+        sizes = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
+        tokens, rarities, weights = map(
+            np.concatenate, zip(*((p.tokens, p.rarities, p.weights) for p in parts), strict=True)
+        )
+        return cls(sizes.cumsum(dtype=np.int32), tokens, rarities, weights, parts[0].buckets)
+
+    @property
+    def matrix(self) -> sparse.csr_array:
+        return sparse.csr_array((self.rarities, self.tokens, self.starts), shape=(len(self.weights), self.buckets))
 
     def overlap(self, first: Ints, second: Ints) -> Overlap:
         """Compare text ``first[i]`` with text ``second[i]``. NaN where either is empty."""
-        matrix = self.matrix
-        shared, rarest = _shared(
-            matrix.indptr, matrix.indices, matrix.data, matrix.shape[1], first.astype(np.int32), second.astype(np.int32)
-        )
-        weights = np.where(self.weights > 0, self.weights, np.nan)
-        one, other = np.minimum(shared / weights[first], 1), np.minimum(shared / weights[second], 1)
+        first, second = first.astype(np.int32), second.astype(np.int32)
+        shared, rarest = _shared(self.starts, self.tokens, self.rarities, self.buckets, first, second)
+        with np.errstate(invalid="ignore"):
+            one, other = np.minimum(shared / self.weights[first], 1), np.minimum(shared / self.weights[second], 1)
         cosine = np.sqrt(one * other)
         return Overlap(cosine, np.maximum(one, other), np.minimum(one, other), rarest + 0 * cosine)
 
 
-def utf8(texts: pl.Series) -> tuple[Ints, Ints]:
-    """Return all the texts' bytes, and where each text starts."""
-    array = texts.fill_null("").rechunk().to_arrow().cast(pa.large_string())
-    _, offsets, data = array.buffers()
-    return np.frombuffer(data or b"", np.uint8).copy(), np.frombuffer(offsets, np.int64, len(array) + 1).copy()
-
-
 @numba.njit(cache=True, nogil=True)
-def _tokenise(
-    data: Ints, offsets: Ints, repeats: Ints, words: bool, triples: bool, buckets: int
-) -> tuple[Ints, Ints, Floats]:
+def _tokenise(data: Ints, offsets: Ints, words: bool, triples: bool, buckets: int) -> tuple[Ints, Ints]:
     n = len(offsets) - 1
     tokens = np.empty(triples * (len(data) + n) + words * (len(data) // 2 + n), np.int32)
     starts = np.zeros(n + 1, np.int32)
-    frequency = np.zeros(buckets, np.float32)
-    last_text = np.full(buckets, -1, np.int32)
+    marks = np.zeros(buckets // 8, np.uint8)
     size = 0
     for text in range(n):
         word = letter = previous = before_previous = 0
@@ -79,7 +112,7 @@ def _tokenise(
             byte = data[at] if at < end else SPACE
             whole_word = triple = 0
             if byte != SPACE:
-                word, letter = word * 1_000_003 + byte, letter * 257 + byte
+                word, letter = extend(word, byte), letter * 257 + byte
             elif words:
                 whole_word, word = word, 0
             # Triples run across spaces, and a letter ends where no UTF-8 continuation byte follows.
@@ -87,31 +120,55 @@ def _tokenise(
                 triple = ~((before_previous * 998_244_353 + previous) * 998_244_353 + letter)
                 before_previous, previous, letter = previous, letter, 0
             for key in (whole_word, triple):
-                token = (key * 0x2545F4914F6CDD1D >> 36) & (buckets - 1)
-                if key != 0 and last_text[token] != text:
-                    last_text[token] = text
-                    frequency[token] += repeats[text]
+                token = bucket(key, buckets)
+                if key != 0 and not _is_marked(marks, token):
+                    _mark(marks, token)
                     tokens[size] = token
                     size += 1
         starts[text + 1] = size
-    return tokens[:size].copy(), starts, frequency
+        for at in range(starts[text], size):
+            marks[tokens[at] >> 3] = 0
+    return tokens[:size].copy(), starts
+
+
+@numba.njit(cache=True, nogil=True)
+def _weights(starts: Ints, rarities: Floats) -> Floats:
+    weights = np.zeros(len(starts) - 1, np.float32)
+    for text in range(len(weights)):
+        for rarity in rarities[starts[text] : starts[text + 1]]:
+            weights[text] += rarity * rarity
+    return weights
 
 
 @numba.njit(cache=True, nogil=True)
 def _shared(
-    starts: Ints, tokens: Ints, rarity: Floats, buckets: int, first: Ints, second: Ints
+    starts: Ints, tokens: Ints, rarities: Floats, buckets: int, first: Ints, second: Ints
 ) -> tuple[Floats, Floats]:
     shared, rarest = np.zeros(len(first), np.float32), np.zeros(len(first), np.float32)
-    owner = np.full(buckets, -1, np.int32)
+    marks = np.zeros(buckets // 8, np.uint8)
     for pair in range(len(first)):
         text = first[pair]
         if pair == 0 or text != first[pair - 1]:
             for at in range(starts[text], starts[text + 1]):
-                owner[tokens[at]] = text
+                _mark(marks, tokens[at])
         total = best = np.float32(0)
         for at in range(starts[second[pair]], starts[second[pair] + 1]):
-            weight = rarity[at] * np.float32(owner[tokens[at]] == text)
+            weight = rarities[at] * np.float32(_is_marked(marks, tokens[at]))
             total += weight * weight
             best = max(best, weight)
         shared[pair], rarest[pair] = total, best
+        if pair + 1 < len(first) and text != first[pair + 1]:
+            for at in range(starts[text], starts[text + 1]):
+                marks[tokens[at] >> 3] = 0
     return shared, rarest
+
+
+@numba.njit(cache=True, nogil=True)
+def _mark(marks: Ints, token: int) -> None:
+    """One bit for each token keeps the table in the processor's cache."""
+    marks[token >> 3] |= 1 << (token & 7)
+
+
+@numba.njit(cache=True, nogil=True)
+def _is_marked(marks: Ints, token: int) -> int:
+    return marks[token >> 3] >> (token & 7) & 1  # type: ignore[no-any-return]

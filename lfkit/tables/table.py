@@ -1,6 +1,6 @@
 """A user's table, with its ids set apart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -16,6 +16,7 @@ class Table:
     name: str
     ids: pl.Series
     frame: pl.DataFrame
+    numbered: bool = field(default=False, kw_only=True)  # the ids are only row numbers
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -41,7 +42,7 @@ def load_table(source: Source, *, name: str, id: str | None = None) -> Table:
     frame = read_frame(source)
     column = find_column(frame, "id") if id is None else require_column(frame, id, table=name)
     if column is None:
-        return Table(name, pl.int_range(frame.height, eager=True).alias("id"), frame)
+        return Table(name, pl.int_range(frame.height, eager=True).alias("id"), frame, numbered=True)
     ids = frame.drop_in_place(column)
     if ids.has_nulls():
         rows = _some(ids.is_null().arg_true() + 1)

@@ -1,0 +1,98 @@
+"""What is believed about pairs of records."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.special import logit
+
+from lfkit.arrays import Bools, Floats, Ints
+from lfkit.engine.learner import RuleLearner
+from lfkit.engine.settling import impose
+from lfkit.learning.odds import CERTAIN, belief_of, log_odds
+from lfkit.learning.stage import UNKNOWN
+from lfkit.matching.pairs import Pairs, pair_keys, positions
+from lfkit.matching.partners import Rivalry
+from lfkit.rules.labels import MATCH
+
+# The most log-odds that a pair can gain from having no rival in two tables, and from its cluster in one.
+_GAIN_ALONE, _GAIN_TOGETHER = 8.0, 3.5
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """Pairs in order, each with the log-odds of a match when it is judged alone.
+
+    ``labels`` are the known ones, and ``settled`` adds the hard votes; both are -1 elsewhere. ``support`` is the part
+    of the odds that people's answers gave. ``probability`` allows for the other pairs, once those have been weighed.
+    """
+
+    first: Ints
+    second: Ints
+    odds: Floats
+    labels: Ints
+    settled: Ints
+    support: Floats
+    probability: Floats
+
+    @classmethod
+    def of(cls, pairs: Pairs, belief: Floats, labels: Ints, settled: Ints) -> Self:
+        odds = log_odds(impose(belief, settled)).astype(np.float32)
+        nothing = np.zeros(len(odds), np.float32)
+        return cls(*pairs, odds, labels.astype(np.int8), settled.astype(np.int8), nothing, nothing + np.nan)
+
+    @classmethod
+    def learned(cls, pairs: Pairs, learner: RuleLearner) -> Self:
+        """Return a learner's own items."""
+        links, heard = cls.of(pairs, learner.belief_, learner.labels_, learner.settled_), learner.state_.heard
+        links.support[heard.items] = heard.support()
+        return replace(links, probability=learner.probabilities_[:, MATCH])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Links"]) -> Self:
+        return cls(*(np.concatenate(columns) for columns in zip(*(vars(part).values() for part in parts), strict=True)))
+
+    @property
+    def pairs(self) -> Pairs:
+        return self.first, self.second
+
+    @property
+    def is_told(self) -> Bools:
+        """Whether a person labelled the pair or answered about it."""
+        return np.asarray((self.labels != UNKNOWN) | (self.support != 0))
+
+    def __getitem__(self, kept: Bools | Ints) -> Self:
+        return type(self)(*(column[kept] for column in vars(self).values()))
+
+    def renumbered(self, numbers: Ints) -> Self:
+        """Return the same pairs, with each record's number replaced by its entry in ``numbers``."""
+        one, other = numbers[self.first].astype(np.int32), numbers[self.second].astype(np.int32)
+        moved = replace(self, first=np.minimum(one, other), second=np.maximum(one, other))
+        return moved[np.argsort(pair_keys(one, other))]
+
+    def labelled(self, pairs: Pairs, values: Ints) -> Self:
+        """Return the links with known labels for some of their pairs."""
+        at, links = positions(self.pairs, *pairs), self[np.arange(len(self.first))]
+        links.labels[at] = links.settled[at] = values
+        links.odds[at] = np.where(values == MATCH, CERTAIN, -CERTAIN)
+        return links
+
+    def overruled(self, others: "Links") -> Self:
+        """Return these pairs and the others, which prevail where a pair is in both."""
+        if not len(others.first):
+            return self
+        both = self.joined([others, self])
+        return both[np.unique(pair_keys(*both.pairs), return_index=True)[1]]
+
+    def plausible(self, threshold: float, *, one_table: bool) -> Bools:
+        """Say which pairs could still pass the threshold."""
+        gain = _GAIN_TOGETHER if one_table else _GAIN_ALONE
+        return np.asarray(self.odds >= logit(min(threshold, 0.5)) - gain)
+
+    def weighed(self, rivalry: Rivalry) -> Self:
+        """Return the links with their probabilities. Those that an answer has fixed stay."""
+        if not len(self.odds):
+            return self
+        weighed = impose(rivalry.constrain(*self.pairs, belief_of(self.odds)), self.settled)[:, MATCH]
+        return replace(self, probability=np.where(self.support != 0, self.probability, weighed))

@@ -1,0 +1,54 @@
+"""Pairs of records, as two arrays of record numbers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lfkit.arrays import Bools, Ints
+
+Pairs = tuple[Ints, Ints]
+
+
+def pair_keys(one: Ints, other: Ints) -> Ints:
+    """Return one number for each pair, whichever record comes first."""
+    return np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other)
+
+
+def pairs_of_keys(keys: Ints) -> Pairs:
+    """Return each pair once and in order, with the lower record first."""
+    keys = np.sort(keys)
+    keys = keys[np.diff(keys, prepend=-1) > 0]
+    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+
+
+def distinct_pairs(found: Sequence[Pairs]) -> Pairs:
+    """As `pairs_of_keys`, without the pairs of a record and itself."""
+    return pairs_of_keys(np.concatenate([pair_keys(one, other)[one != other] for one, other in found]))
+
+
+def positions(pairs: Pairs, one: Ints, other: Ints) -> Ints:
+    """Return where each wanted pair is among distinct pairs in order, or -1. No pair has a negative record."""
+    wanted = pair_keys(one, other)
+    if not len(wanted):
+        return np.empty(0, np.int64)
+    # Only the stretch that may hold them is read, which makes finding one pair quick.
+    start, stop = np.searchsorted(pairs[0], np.array([wanted.min() >> 32, (wanted.max() >> 32) + 1], pairs[0].dtype))
+    keys = np.append(pair_keys(pairs[0][start:stop], pairs[1][start:stop]), -1)
+    places = np.searchsorted(keys[:-1], wanted)
+    return np.where((keys[places] == wanted) & (wanted >= 0), places + start, -1)
+
+
+def touching(pairs: Pairs, records: Ints) -> Bools:
+    """Say which pairs have one of these records."""
+    return np.isin(pairs[0], records, kind="table") | np.isin(pairs[1], records, kind="table")
+
+
+def subset(pairs: Pairs, kept: Bools | Ints | slice) -> Pairs:
+    return pairs[0][kept], pairs[1][kept]
+
+
+def renumbered(pairs: Pairs) -> tuple[Ints, Pairs]:
+    """Return the records of these pairs, and the pairs by their places among those."""
+    records, places = np.unique(np.concatenate(pairs), return_inverse=True)
+    first, second = np.split(places.astype(np.int32), 2)
+    return records, (first, second)

@@ -1,0 +1,73 @@
+"""Judge any pairs by a finished fit, in chunks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from lfkit.arrays import Floats
+from lfkit.engine.chain import last
+from lfkit.engine.learner import RuleLearner
+from lfkit.engine.model import Model
+from lfkit.learning.stage import UNKNOWN
+from lfkit.matching.features import COMPETITION, competition
+from lfkit.matching.links import Links
+from lfkit.matching.pairs import Pairs, subset
+from lfkit.matching.records import Records
+from lfkit.matching.task import PairTask, Setting
+from lfkit.matching.unsupervised import SCORE
+from lfkit.parallel import in_chunks
+from lfkit.rules.rule import ColumnRule
+
+PAIRS_AT_ONCE = 30_000
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """``ranked`` says whether anything reads a pair's place among its rivals, which takes a pass of its own."""
+
+    setting: Setting
+    model: Model
+    ranked: bool
+    n_jobs: int
+
+    @classmethod
+    def of(cls, task: PairTask, learner: RuleLearner) -> Self:
+        model = learner.model_
+        # What a rule for one row reads may depend on the row.
+        ranked = model.correction is not None or not _all_column_wise(model) or not task.read.isdisjoint(COMPETITION)
+        return cls(task.setting, model, ranked, learner.n_jobs)
+
+    def __call__(self, records: Records, pairs: Pairs, ranks: Mapping[str, Floats] | None = None) -> Links:
+        """Judge each pair alone. Without ``ranks``, all their rivals must be among the pairs."""
+        if ranks is None:
+            ranks = competition(*pairs, self.scores(records, pairs)) if self.ranked else {}
+
+        def judge(part: slice) -> Links:
+            own = subset(pairs, part)
+            task = self.setting.task(records, own, {name: values[part] for name, values in ranks.items()})
+            evidence = self.model.gather(task, self.n_jobs)
+            labels = np.full(len(task.items), UNKNOWN, np.int8)
+            # A fit to no pairs has no stages.
+            belief = last(self.model.trace(evidence)) if self.model.chain.stages else task.unsupervised()
+            return Links.of(own, belief, labels, self.model.settle(task, evidence))
+
+        records.prepare()
+        if _all_column_wise(self.model):
+            return Links.joined(in_chunks(judge, len(pairs[0]), PAIRS_AT_ONCE))
+        # Any Python function may not be safe in threads, and would gain nothing from them.
+        step = 10 * PAIRS_AT_ONCE
+        return Links.joined([judge(slice(start, start + step)) for start in range(0, max(len(pairs[0]), 1), step)])
+
+    def scores(self, records: Records, pairs: Pairs) -> Floats:
+        """Return the unsupervised scores, by which rivals are ranked."""
+        records.prepare()
+        parts = in_chunks(
+            lambda part: self.setting.compare(records, subset(pairs, part))[SCORE], len(pairs[0]), PAIRS_AT_ONCE
+        )
+        return np.concatenate(parts)
+
+
+def _all_column_wise(model: Model) -> bool:
+    return all(isinstance(rule, ColumnRule) for rule in model.rules)

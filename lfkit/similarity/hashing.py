@@ -1,0 +1,78 @@
+"""Texts as bytes and as hashes. The hashes are the same on every machine and in every release."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numba
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from lfkit.arrays import Ints
+
+SPACE = ord(" ")
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How often some texts were seen, by their fingerprints in rising order."""
+
+    keys: Ints
+    counts: Ints
+
+    @classmethod
+    def of(cls, texts: pl.Series, counts: Ints) -> Self:
+        keys, place = np.unique(fingerprints(texts), return_inverse=True)
+        totals = np.bincount(place, counts, len(keys)).astype(np.int32)
+        return cls(np.append(-1, keys[totals > 1]), np.append(np.int32(1), totals[totals > 1]))
+
+    def __call__(self, texts: pl.Series) -> Ints:
+        """Return each text's count, which is 1 for one never seen."""
+        wanted = fingerprints(texts)
+        places = np.searchsorted(self.keys, wanted, "right") - 1
+        return np.where(self.keys[places] == wanted, self.counts[places], 1)
+
+
+def utf8(texts: pl.Series) -> tuple[Ints, Ints]:
+    """Return all the texts' bytes, and where each text starts."""
+    array = texts.fill_null("").rechunk().to_arrow().cast(pa.large_string())
+    _, offsets, data = array.buffers()
+    # Numba would compile each function again for arrays that can be written to.
+    return np.frombuffer(memoryview(data or b"").toreadonly(), np.uint8), np.frombuffer(
+        memoryview(offsets).toreadonly(), np.int64, len(array) + 1
+    )
+
+
+def fingerprints(texts: pl.Series) -> Ints:
+    """Return a 63-bit number for each text, which is 0 for a blank."""
+    return _fingerprints(*utf8(texts))
+
+
+@numba.njit(cache=True, nogil=True)
+def scramble(value: int) -> int:
+    """Return 63 bits, each of which depends on all of the value's. Zero stays zero."""
+    value = (value ^ (value >> 31)) * 0x2545F4914F6CDD1D
+    value = (value ^ (value >> 29)) * 0x5851F42D4C957F2D
+    return (value ^ (value >> 32)) & 0x7FFFFFFFFFFFFFFF
+
+
+@numba.njit(cache=True, nogil=True)
+def extend(word: int, byte: int) -> int:
+    """Return the hash of a word with one more byte."""
+    return word * 1_000_003 + byte
+
+
+@numba.njit(cache=True, nogil=True)
+def bucket(word: int, buckets: int) -> int:
+    return (word * 0x2545F4914F6CDD1D >> 36) & (buckets - 1)
+
+
+@numba.njit(cache=True, nogil=True)
+def _fingerprints(data: Ints, offsets: Ints) -> Ints:
+    found = np.empty(len(offsets) - 1, np.int64)
+    for text in range(len(found)):
+        word = 0
+        for at in range(offsets[text], offsets[text + 1]):
+            word = extend(word, data[at] + 1)
+        found[text] = scramble(word)
+    return found

@@ -1,0 +1,144 @@
+import pandas as pd
+import pytest
+
+import lfkit
+
+
+@pytest.fixture(scope="module")
+def customers():
+    return lfkit.datasets.people(900, random_state=3)
+
+
+@pytest.fixture
+def older(customers):
+    return lfkit.Matcher().fit(customers[0][:700])
+
+
+@pytest.fixture(scope="module")
+def shops():
+    left, right, _ = lfkit.datasets.products(250, random_state=4)
+    return left, right, lfkit.Matcher("product").fit(left, right)
+
+
+def test_the_fitted_tables_get_the_fitted_result(shops, older, customers):
+    left, right, matcher = shops
+    pd.testing.assert_frame_equal(matcher.predict(left, right), matcher.matches_, atol=1e-4)
+    pd.testing.assert_frame_equal(older.predict(customers[0][:700]), older.clusters_)
+
+
+def test_other_tables_are_matched_without_fitting_again(shops):
+    left, right, truth = lfkit.datasets.products(250, random_state=5)
+    before = shops[2].matches_.copy()
+    refitted = lfkit.evaluate(lfkit.match(left, right, rules="product"), truth)["f1"]
+    assert lfkit.evaluate(shops[2].predict(left, right), truth)["f1"] > refitted - 0.05
+    pd.testing.assert_frame_equal(shops[2].matches_, before)
+
+
+def test_columns_may_be_in_another_order_and_case_but_not_missing(shops):
+    left, right, matcher = shops
+    shouted = left[left.columns[::-1]].rename(columns=str.upper)
+    pd.testing.assert_frame_equal(matcher.predict(shouted, right), matcher.predict(left, right))
+    with pytest.raises(lfkit.InputError, match="left table lacks the column 'brand'"):
+        matcher.predict(left.drop(columns="brand"), right)
+    with pytest.raises(lfkit.InputError, match="fitted to two tables"):
+        matcher.predict(left)
+
+
+def test_no_pairs_give_an_empty_result(shops):
+    left, right, matcher = shops
+    assert matcher.predict(left[:0], right).dtypes.equals(matcher.matches_.dtypes)
+
+
+def test_one_record_scores_as_it_does_in_a_batch(shops):
+    left, right, _ = shops
+    matcher = lfkit.Matcher(partners="n:n").fit(left, right)
+    for record in left[:10].to_dict("records"):
+        batch = matcher.matches_.query("left_id == @record['id']").set_index("right_id")["probability"]
+        assert matcher.lookup(record).set_index("id")["probability"].to_dict() == pytest.approx(
+            batch.to_dict(), abs=1e-4
+        )
+
+
+def test_lookup_gives_the_cluster_and_takes_some_of_the_columns(older, customers):
+    record = customers[0].dropna().iloc[0]
+    found = older.lookup(record.drop(["id", "phone"]))
+    assert found["id"][0] == record["id"]
+    assert found["cluster"][0] == older.clusters_.set_index("id")["cluster"][record["id"]]
+    assert older.lookup({"last_name": "Qxzzyv"}).empty
+    with pytest.raises(lfkit.InputError, match="no column 'shoe size'"):
+        older.lookup({"shoe size": 9})
+
+
+def test_an_update_keeps_the_clusters_and_is_nearly_as_good_as_a_fit(older, customers):
+    table, truth = customers
+    before = older.clusters_.copy()
+    after = older.update(table[700:800]).update(table[800:]).clusters_
+    pd.testing.assert_frame_equal(after[:700], before)
+    assert after["id"].tolist() == table["id"].tolist()
+    assert lfkit.evaluate(after, truth)["f1"] > lfkit.evaluate(lfkit.dedupe(table), truth)["f1"] - 0.02
+    one, other = older.matches_.iloc[-1][["left_id", "right_id"]]
+    assert older.explain(one, other).label == "match"
+    assert len(older.entities()) == after["cluster"].nunique()
+
+
+def test_a_record_like_two_clusters_does_not_join_them(customers):
+    table = customers[0][:300]
+    twin = table.dropna()[:1]
+    apart = pd.DataFrame({"left_id": twin["id"], "right_id": "twin", "label": 0})
+    matcher = lfkit.Matcher().fit(pd.concat([table, twin.assign(id="twin")]), labels=apart)
+    cluster = matcher.update(twin.assign(id="new")).clusters_.set_index("id")["cluster"]
+    rivals = {cluster[twin["id"].item()], cluster["twin"]}
+    assert len(rivals) == 2
+    assert cluster["new"] in rivals
+
+
+def test_labels_hold_in_an_update(older, customers):
+    table = customers[0]
+    first, second, third = older.clusters_.drop_duplicates("cluster", keep=False)["id"][:3]
+    labels = pd.DataFrame({"left_id": [first, second], "right_id": ["copy", third], "label": [0, 1]})
+    before = older.clusters_.set_index("id")["cluster"]
+    after = older.update(table[table["id"] == first].assign(id="copy"), labels=labels).clusters_.set_index("id")[
+        "cluster"
+    ]
+    assert after["copy"] == before.max() + 1
+    assert after[second] == after[third] == min(before[second], before[third])
+    assert older.explain(first, "copy").settled_by == "a known label"
+
+
+def test_either_of_two_tables_can_grow(shops):
+    left, right, whole = shops
+    grown = lfkit.Matcher("product").fit(left[:200], right[:200]).update(left[200:]).update(right=right[200:])
+    assert lfkit.evaluate(grown.matches_, whole.matches_)["f1"] > 0.95
+
+
+def test_an_id_that_is_there_is_refused_and_nothing_changes(older, customers):
+    with pytest.raises(lfkit.InputError, match="has the id .* already"):
+        older.update(customers[0][699:])
+    assert len(older.clusters_) == 700
+
+
+def test_row_numbers_go_on():
+    matcher = lfkit.Matcher().fit(pd.DataFrame({"name": ["Ann Lee", "Bo Chan"]}))
+    assert matcher.update(pd.DataFrame({"name": ["Cy Young", "BO CHAN"]})).clusters_.values.tolist() == [
+        [0, 0],
+        [1, 1],
+        [2, 2],
+        [3, 1],
+    ]
+
+
+def test_new_records_may_spell_dates_and_numbers_in_their_own_way():
+    old = pd.DataFrame(
+        {"name": ["Ann Lee", "Bo Chan"], "born": ["01/02/1990", "30/01/1975"], "paid": ["1,500", "7.25"]}
+    )
+    new = pd.DataFrame(
+        {"name": ["Ann Lee", "Cy Young"], "born": ["02/01/1990", "12/30/1960"], "paid": ["1.500", "7,5"]}
+    )
+    features = lfkit.Matcher().fit(old).update(new).explain(0, 2).features
+    assert features["similarity_born"] == features["similarity_paid"] == 1
+
+
+def test_answers_after_an_update_keep_the_new_records(older, customers):
+    table, truth = customers
+    older.update(table[700:]).refine(5, lfkit.MatchOracle(truth), strategy="uncertain")
+    assert older.clusters_["id"].tolist() == table["id"].tolist()
