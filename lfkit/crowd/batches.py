@@ -43,6 +43,8 @@ class CsvBatches(FrontEnd):
     ...     panel.ask(questions)
     """
 
+    in_one_batch = True
+
     def open(self, log: AnswerLog) -> None:
         super().open(log)
         path = Path(log.path or "")

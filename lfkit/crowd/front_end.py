@@ -21,6 +21,7 @@ class FrontEnd(ABC):
     log: AnswerLog
     budget: int | None = None
     default_log: str | None = DEFAULT_LOG
+    in_one_batch = False
 
     def __init__(self, answers: str | os.PathLike[str] | None = None):
         self.answers = answers

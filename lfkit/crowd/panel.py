@@ -33,6 +33,10 @@ class Panel:
 
     Attributes
     ----------
+    log
+        The open log.
+    in_one_batch
+        Whether a run can put only one batch of questions, as with a CSV file.
     stopped
         Whether the asking is over for this run: the person quit, or a CSV batch is waiting.
 
@@ -50,26 +54,26 @@ class Panel:
         own = self._front_end.answers
         if answers and own and Path(answers).resolve() != Path(own).resolve():
             raise InputError(f"two answer logs were named, {answers} and {own}; name only one")
-        self._log = AnswerLog(answers or own or self._front_end.default_log, simulated=isinstance(ask, Oracle))
+        self.log = AnswerLog(answers or own or self._front_end.default_log, simulated=isinstance(ask, Oracle))
         self._lookup: Lookup = lambda key: None
-        self.stopped = False
+        self.stopped, self.in_one_batch = False, self._front_end.in_one_batch
         try:
-            self._front_end.open(self._log)
+            self._front_end.open(self.log)
         except BaseException:
-            self._log.close()
+            self.log.close()
             raise
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._front_end.close()
-        self._log.close()
+        self.dismiss()
+        self.log.close()
 
     @property
     def answers(self) -> list[Answer]:
         """Every standing answer, from earlier runs too. A question that several people answered has several."""
-        return [entry.answer for entry in self._log.entries()]
+        return [entry.answer for entry in self.log.entries()]
 
     def check(self, lookup: Lookup) -> None:
         """Set aside the logged answers that were given about other records. They stay in the file.
@@ -77,8 +81,8 @@ class Panel:
         ``lookup`` takes a card's key and gives today's question about that item, or ``None`` if there is no such item.
         """
         self._lookup = lookup
-        for key in {entry.asked.key for entry in self._log.entries()}:
-            self._log.keep(key, lambda entry: entry.asked.shows_the_same(lookup))
+        for key in {entry.asked.key for entry in self.log.entries()}:
+            self.log.keep(key, lambda entry: entry.asked.shows_the_same(lookup))
 
     def expect(self, budget: int) -> None:
         """Tell the progress display how many questions there will be in all, counting those in `answers`."""
@@ -94,11 +98,15 @@ class Panel:
         if unanswered and not self.stopped:
             self.stopped = not self._front_end.collect(unanswered, self._unanswered(meanwhile))
         keys = dict.fromkeys(question.key for question in questions)
-        return [entry.answer for key in keys for entry in self._log.about(key)]
+        return [entry.answer for key in keys for entry in self.log.about(key)]
+
+    def dismiss(self) -> None:
+        """Tell the people that they are done, so that they don't wait for the caller's last refit."""
+        self._front_end.close()
 
     def error_rates(self) -> dict[str, float]:
         """Estimate each person's share of wrong answers from shared questions, shrunk to a prior of 5%."""
-        return error_rates(self._log.entries())
+        return error_rates(self.log.entries())
 
     def _unanswered(self, questions: Sequence[Question]) -> list[Question]:
         unique = {question.key: question for question in questions}
@@ -111,8 +119,8 @@ class Panel:
             same_cards = then.cards == now.cards or (then.claim is not None and then.shows_the_same(self._lookup))
             return same_cards and then.claim == now.claim and entry.answer.choice in (None, *now.choices)
 
-        self._log.keep(now.key, fits)
-        return now.key in self._log
+        self.log.keep(now.key, fits)
+        return now.key in self.log
 
 
 def _front_end(ask: Ask) -> FrontEnd:

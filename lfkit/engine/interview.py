@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 from snorkel.labeling import LabelingFunction
 
-from lfkit.crowd.batches import CsvBatches
 from lfkit.crowd.log import Entry
 from lfkit.crowd.oracle import Oracle
 from lfkit.crowd.panel import Ask, Panel
@@ -21,24 +20,19 @@ class Interview(Panel):
     def __init__(self, task: Task, ask: Ask, answers: str | os.PathLike[str] | None, earlier: Sequence[Entry]) -> None:
         super().__init__(ask, answers=answers)
         self.task = task
-        self.in_one_batch = isinstance(self._front_end, CsvBatches)
         self._earlier = earlier
 
     def entries(self) -> list[Entry]:
         """Return every standing answer with its question."""
-        return [entry for entry in self._earlier if entry.asked.key not in self._log] + self._log.entries()
+        return [entry for entry in self._earlier if entry.asked.key not in self.log] + self.log.entries()
 
     def unsaved(self) -> list[Entry]:
         """Return the answers that no file holds."""
-        return self.entries() if self._log.path is None else list(self._earlier)
+        return self.entries() if self.log.path is None else list(self._earlier)
 
     def asked(self) -> set[tuple[str, ...]]:
         """Return the keys of the questions answered, "unsure" included."""
         return {entry.asked.key for entry in self.entries()}
-
-    def dismiss(self) -> None:
-        """Tell the people that they are done, so that they don't wait for the last refit."""
-        self._front_end.close()
 
     def resume(self) -> bool:
         """Set aside the answers about other records, and say whether the rest changed the task."""
