@@ -71,8 +71,10 @@ class Correction:
 
     def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:
         """Return items by classes."""
-        shift = self._inputs(evidence.features) @ self.weights_.astype(np.float32) + self.intercept_
-        corrected: Floats = softmax((1 + self.slope_) * _centred_log(belief) + shift, axis=1)
+        features, weights = evidence.features, self.weights_.astype(np.float32)
+        # Scaling the weights instead spares a copy of the sparse features.
+        shift = features @ (self.scale_ * weights) if sparse.issparse(features) else self._inputs(features) @ weights
+        corrected: Floats = softmax((1 + self.slope_) * _centred_log(belief) + shift + self.intercept_, axis=1)
         return corrected
 
     def prior_covariance(self, features: Any, items: Ints) -> Floats:
