@@ -17,6 +17,7 @@ from lfkit.engine.task import Heeded, Task
 from lfkit.learning.aggregators import Aggregator
 from lfkit.learning.correction import Correction
 from lfkit.learning.cut import best_cut, decide
+from lfkit.learning.label_model import LabelModel
 from lfkit.learning.observations import Observations
 from lfkit.learning.stage import UNKNOWN, Evidence, Stage
 
@@ -60,6 +61,11 @@ class State:
         aggregator: Any = copy.copy(self.recipe.aggregator)
         if self.confidence is not None and getattr(aggregator, "confidences", ()) is None:
             aggregator.confidences = self.confidence[voters]
+        if isinstance(aggregator, LabelModel) and self.task.decides_alone and (voters >= self.n_own).any():
+            # Mined rules agree because they were drawn from one belief, so their agreement can't say how good they are.
+            aggregator.precisions = self.precision[voters].clip(0, 1)
+            if aggregator.class_balance is None:
+                aggregator.class_balance = self.probabilities.sum(axis=0, dtype=float) + 1e-3
         chain = Chain.of_copies(aggregator, self.recipe.stages, voters)
         return replace(self, chain=chain, chain_beliefs=chain.fit(self.evidence, labels, self.constrain))
 

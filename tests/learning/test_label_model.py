@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
 from lfkit.errors import InputError
@@ -205,3 +206,34 @@ def test_other_rules_are_refused():
 def test_torch_is_not_loaded():
     script = "import sys, lfkit.interop.snorkel, lfkit.learning.aggregators; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"False"
+
+
+def test_known_precisions_give_the_logistic_regression_on_the_true_classes():
+    rng = np.random.default_rng(0)
+    truth, sides = (rng.random(20_000) < 0.1).astype(int), np.arange(8) % 2
+    scores = (3 * truth + rng.normal(size=len(truth)))[:, None] + rng.normal(size=(len(truth), 8)) / 2
+    fired = np.where(sides, scores > 2.5, scores < 0.5)
+    precisions = [np.mean(truth[column] == side) for column, side in zip(fired.T, sides, strict=True)]
+    matrix = np.column_stack([np.where(fired, sides, -1), np.full(len(truth), -1)])
+    _, probabilities = fit(matrix, class_balance=np.bincount(truth), precisions=[*precisions, np.nan])
+    expected = LogisticRegression(C=25, tol=1e-8, max_iter=1000).fit(fired, truth).predict_proba(fired)
+    assert probabilities == pytest.approx(expected, abs=0.01)
+
+
+def test_known_precisions_are_met_with_many_classes():
+    matrix, _ = many_sided([0.9, 0.6, 0.75], n_classes=4)
+    _, probabilities = fit(matrix, 4, class_balance=[1, 1, 1, 1], precisions=[0.9, 0.6, 0.75])
+    assert Votes.of_dense(matrix, 4).precision(probabilities) == pytest.approx([0.9, 0.6, 0.75], abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"precisions": [0.9, 0.9]}, "give class_balance too"),
+        ({"precisions": [0.9], "class_balance": [1, 1]}, "each of 2 rules"),
+        ({"precisions": [0.9, 90], "class_balance": [1, 1]}, "from 0 to 1"),
+    ],
+)
+def test_known_precisions_are_checked(options, message):
+    with pytest.raises(InputError, match=message):
+        fit([[0, 1], [1, 1]], **options)

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import f1_score
 
 import lfkit
 from lfkit.crowd import Answer, ItemQuestion
@@ -69,3 +70,11 @@ def test_nothing_is_mined_while_a_person_is_answering(shops, caplog):
     caplog.set_level("INFO", "lfkit")
     lfkit.Matcher().fit(shops.left, shops.right).refine(12, ask)
     assert [*seen, caplog.text.count("Mining")] == [1] * 13
+
+
+def test_the_label_model_gives_mined_rules_the_precision_that_they_were_kept_for(shops):
+    plain, mined = (lfkit.Matcher(mine=mine).fit(shops.left, shops.right).learner_ for mine in (False, True))
+    votes, belief = mined.evidence_.votes, mined.beliefs_["label model"]
+    assert len(mined.state_.chain.voters) > len(plain.rules_)
+    assert votes.precision(belief) == pytest.approx(votes.precision(plain.probabilities_), abs=0.03, nan_ok=True)
+    assert f1_score(plain.predictions_, belief.argmax(axis=1)) > 0.9

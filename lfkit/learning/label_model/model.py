@@ -8,12 +8,14 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from lfkit.arrays import Floats, Ints
+from lfkit.arrays import Bools, Floats, Ints
 from lfkit.errors import InputError
 from lfkit.learning.label_model.dependence import NOISE
+from lfkit.learning.label_model.known import fit_known
 from lfkit.learning.label_model.mixture import Mixture, Scores
 from lfkit.learning.label_model.sample import draw_sample, originals
 from lfkit.learning.label_model.search import FEWEST_SOURCES, search
+from lfkit.learning.label_model.sources import Sources
 from lfkit.learning.label_model.subclasses import deflate
 from lfkit.rules.votes import Votes
 
@@ -37,6 +39,9 @@ class LabelModel(BaseEstimator):  # type: ignore[misc]
     ----------
     class_balance
         The share of each class, if it is known.
+    precisions
+        Each rule's share of right votes, if these and the class balance are known. The weights then follow from
+        them, with no need of independence or of labels.
 
     Attributes
     ----------
@@ -52,8 +57,14 @@ class LabelModel(BaseEstimator):  # type: ignore[misc]
     [1, 1, 0, 0]
     """
 
-    def __init__(self, *, class_balance: Sequence[float] | Floats | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        class_balance: Sequence[float] | Floats | None = None,
+        precisions: Sequence[float] | Floats | None = None,
+    ) -> None:
         self.class_balance = class_balance
+        self.precisions = precisions
 
     def fit(self, votes: Votes, labels: Ints | None = None) -> Self:
         """Learn from the votes, and from ``labels`` if given: one for each item, -1 where it is unknown."""
@@ -61,6 +72,14 @@ class LabelModel(BaseEstimator):  # type: ignore[misc]
         original, fires = originals(votes.matrix), np.diff(votes.matrix.indptr) > 0
         self.rules_ = np.unique(original[fires])
         matrix = _of_rules(votes.matrix, self.rules_)
+        if self.precisions is not None:
+            if balance is None:
+                raise InputError("precisions say nothing of the items with no vote; give class_balance too")
+            self.precision_, self.prior_ = _checked_precisions(self.precisions, fires), balance
+            self.sources_ = Sources.of_groups(matrix, np.arange(len(self.rules_)), votes.n_classes)
+            distinct = draw_sample(matrix, labels, votes.n_classes, np.inf)
+            self.scores_ = fit_known(self.sources_, distinct, self.precision_[self.rules_], balance)
+            return self
         for scale in SAMPLE_SCALES:
             sample = draw_sample(matrix, labels, votes.n_classes, scale)
             sampled, posterior, misfit = search(matrix, sample, labels, votes.n_classes, balance)
@@ -109,6 +128,13 @@ def _checked_balance(class_balance: Sequence[float] | Floats | None, n_classes: 
             f"class_balance needs a positive share for each of {n_classes} classes; got {balance.tolist()}"
         )
     return np.asarray(balance / balance.sum())
+
+
+def _checked_precisions(precisions: Sequence[float] | Floats, fires: Bools) -> Floats:
+    given = np.asarray(precisions, float)
+    if given.shape != fires.shape or not ((given >= 0) & (given <= 1))[fires].all():
+        raise InputError(f"precisions needs a share from 0 to 1 for each of {len(fires)} rules; got {given.tolist()}")
+    return np.where(fires, given, np.nan)
 
 
 def _shows_no_classes(mixture: Mixture, parameters: Floats, noise: float) -> bool:
