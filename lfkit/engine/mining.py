@@ -12,14 +12,12 @@ from snorkel.labeling import LabelingFunction
 from lfkit.arrays import Floats, Ints
 from lfkit.engine.settling import if_mixed
 from lfkit.engine.state import State
-from lfkit.learning.confidence import GAMMA, MAX_SHARE_LOST, pruning_threshold, rule_confidence, select_rules
+from lfkit.learning.confidence import GAMMA, pruning_threshold, select_rules, select_sparingly
 from lfkit.learning.cut import expected_score
 from lfkit.rules.apply import apply_rules
 from lfkit.rules.votes import Votes
 
 _TOLERANCE = 0.002
-# Models expect too few losses among their surest items, so the allowance starts small and grows only for coverage.
-_ALLOWANCES, _ENOUGH_COVERED = (0.006, 0.009, 0.013, MAX_SHARE_LOST), 0.9
 
 log = logging.getLogger(__name__)
 
@@ -68,11 +66,11 @@ def learn_rules(state: State, pool: Pool, taught: tuple[Ints, Ints] | None = Non
     log.info("Rating %s rules", f"{len(pool.rules):,}")
     judged = judge(state)
     mined = np.arange(state.n_own, len(pool.rules))
-    confidence = rule_confidence(pool.votes, judged)
+    confidence = pool.votes.precision(judged)
     if state.task.decides_alone:
-        agreed = (confidence + rule_confidence(pool.votes, state.probabilities)) / 2
+        agreed = (confidence + pool.votes.precision(state.probabilities)) / 2
         mined = mined[agreed[mined] >= pruning_threshold(GAMMA)]
-        kept = mined[_select_sparingly(pool.votes.of_rules(mined), state.probabilities)]
+        kept = mined[select_sparingly(pool.votes.of_rules(mined), state.probabilities)]
     else:
         kept = mined[select_rules(pool.votes.of_rules(mined), judged)]
     state = with_rules(state, pool, kept, confidence)
@@ -82,13 +80,3 @@ def learn_rules(state: State, pool: Pool, taught: tuple[Ints, Ints] | None = Non
     referee = (judged + state.probabilities) / 2
     before, after = (expected_score(one.decisions, referee, has_none=state.task.has_none) for one in (state, trial))
     return trial if after >= before - _TOLERANCE or not len(kept) else state
-
-
-def _select_sparingly(votes: Votes, probabilities: Floats) -> Ints:
-    """Select rules with the smallest allowance for losses that lets them cover most of class 0."""
-    for allowance in _ALLOWANCES:
-        kept = select_rules(votes, probabilities, most_lost=allowance)
-        covered = votes.of_rules(kept).for_class(0).sum(axis=1) > 0
-        if probabilities[covered, 0].sum() >= _ENOUGH_COVERED * probabilities[:, 0].sum():
-            break
-    return kept

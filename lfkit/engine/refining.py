@@ -14,7 +14,7 @@ from lfkit.engine.interview import Interview
 from lfkit.engine.mining import judge, learn_rules, mine_candidates, with_rules
 from lfkit.engine.settling import is_hard
 from lfkit.engine.state import State
-from lfkit.learning.confidence import pruning_threshold, rule_confidence
+from lfkit.learning.confidence import pruning_threshold
 from lfkit.learning.crowdgame import CrowdGame
 from lfkit.learning.observations import N_EXAMPLES, Observations
 
@@ -74,7 +74,7 @@ def _teach(state: State) -> tuple[State, tuple[Ints, Ints] | None]:
 def play_crowdgame(state: State, interview: Interview, budget: int) -> State:
     """Play the paper's game, and refit with the rules that it keeps and the items that it checked."""
     task, pool, game = state.task, mine_candidates(state), CrowdGame()
-    prior = rule_confidence(pool.votes, judge(state))
+    prior = pool.votes.precision(judge(state))
 
     def validate(rules: list[int]) -> list[bool | None]:
         questions = []

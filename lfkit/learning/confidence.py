@@ -1,4 +1,4 @@
-"""Judge rules by the items' class probabilities, and keep a few good ones out of many."""
+"""Keep a few good rules out of many, judged by the items' class probabilities."""
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +13,8 @@ MAX_SHARE_LOST = 0.02
 _MIN_SHARE_ADDED = 0.002
 # Each rule is charged this part of the allowed loss when ranked, so that a broad rule beats many spotless small ones.
 _RULE_CHARGE = 0.1
+# Models expect too few losses among their surest items, so the allowance starts small and grows only for coverage.
+_ALLOWANCES, _ENOUGH_COVERED = (0.006, 0.009, 0.013, 0.02, 0.03), 0.9
 
 
 def pruning_threshold(gamma: float) -> float:
@@ -28,43 +30,12 @@ def pruning_threshold(gamma: float) -> float:
     return (1 - 2 * gamma) / (1 - gamma)
 
 
-def rule_confidence(votes: Votes, probabilities: Floats) -> Floats:
-    """Return, for each rule, the mean probability of its vote over the items it covers, or NaN if there are none.
-
-    Examples
-    --------
-    >>> votes = Votes.of_dense(np.array([[0, -1], [0, 1]]), 2)
-    >>> rule_confidence(votes, np.array([[1.0, 0.0], [0.25, 0.75]])).tolist()
-    [0.625, 0.75]
-    """
-    return votes.precision(probabilities)
-
-
-def share_lost(votes: Votes, probabilities: Floats) -> Floats:
-    """Return rules by classes: the expected share of the class to which the rule gives another label.
-
-    Where nearly every pair is a non-match, a useless non-match rule is still precise. The share of the
-    matches that it loses tells it from a good one.
-
-    Examples
-    --------
-    >>> votes = Votes.of_dense(np.array([[0], [0], [-1]]), 2)
-    >>> share_lost(votes, np.array([[1.0, 0.0], [0.75, 0.25], [0.25, 0.75]])).tolist()
-    [[0.0, 0.25]]
-    """
-    shares = _shares(probabilities)
-    lost = np.zeros((votes.n_rules, votes.n_classes))
-    for label in range(votes.n_classes):
-        lost += (votes.for_class(label).T @ shares) * (np.arange(votes.n_classes) != label)
-    return lost
-
-
-def select_rules(votes: Votes, probabilities: Floats, gamma: float = GAMMA, most_lost: float = MAX_SHARE_LOST) -> Ints:
+def select_rules(votes: Votes, probabilities: Floats, gamma: float = GAMMA) -> Ints:
     """Return the indices, in rising order, of a few confident rules that cover much and repeat each other little.
 
     Rules below `pruning_threshold` are dropped. The rest are chosen greedily for each class, by the items
     that they add. Small losses add up, so the commonest class's rules may together take only
-    the share ``most_lost`` of each other class.
+    2% of each other class.
 
     Examples
     --------
@@ -73,18 +44,41 @@ def select_rules(votes: Votes, probabilities: Floats, gamma: float = GAMMA, most
     [1, 3]
     """
     threshold = pruning_threshold(gamma)
-    eligible = rule_confidence(votes, probabilities) >= threshold
-    totals, shares = probabilities.sum(axis=0, dtype=float), _shares(probabilities)
+    eligible = votes.precision(probabilities) >= threshold
+    totals = probabilities.sum(axis=0, dtype=float)
+    shares = probabilities / np.maximum(totals, 1e-9)
     kept = np.zeros(votes.n_rules, bool)
     for rank, label in enumerate(np.argsort(-totals, kind="stable")):
         covers = votes.for_class(label)
         gains = (probabilities[:, label] - threshold) / max(totals[label] * (1 - threshold), 1e-9)
         at_risk = (np.arange(votes.n_classes) != label) & (rank == 0)
-        kept[_cover_greedily(covers, eligible, gains, shares[:, at_risk] / most_lost)] = True
+        kept[_cover_greedily(covers, eligible, gains, shares[:, at_risk] / MAX_SHARE_LOST)] = True
         if rank == 0:
             # A rule with several labels would bring these votes with it, past the limit.
             eligible &= np.diff(covers.indptr) == 0
     return np.flatnonzero(kept)
+
+
+def select_sparingly(votes: Votes, probabilities: Floats) -> Ints:
+    """Return the indices, in rising order, of a few rules that together stand in for these two-class probabilities.
+
+    Each rule adds more right votes than wrong ones to those chosen before it. The rules for class 0 get the smallest
+    allowance for losses of class 1, up to 3%, that lets them cover nine tenths of their own.
+
+    Examples
+    --------
+    >>> votes = Votes.of_dense(np.array([[0, 0, 1], [0, -1, -1], [-1, -1, 1], [-1, -1, 1]]).repeat(9, axis=0), 2)
+    >>> select_sparingly(votes, np.eye(2)[[0, 0, 1, 1]].repeat(9, axis=0)).tolist()
+    [0, 2]
+    """
+    totals = np.maximum(probabilities.sum(axis=0, dtype=float), 1e-9)
+    shares, leads = probabilities / totals, (2 * probabilities - 1) / totals
+    vetoes, every = votes.for_class(0), np.ones(votes.n_rules, bool)
+    for allowance in _ALLOWANCES:
+        kept = _cover_greedily(vetoes, every, leads[:, 0], shares[:, 1:] / allowance)
+        if shares[vetoes[:, kept].sum(axis=1) > 0, 0].sum() >= _ENOUGH_COVERED:
+            break
+    return np.unique(np.array(kept + _cover_greedily(votes.for_class(1), every, leads[:, 1], shares[:, :0]), int))
 
 
 def _cover_greedily(covers: sparse.csc_array, eligible: Bools, gains: Floats, costs: Floats) -> list[int]:
@@ -102,9 +96,3 @@ def _cover_greedily(covers: sparse.csc_array, eligible: Bools, gains: Floats, co
         left -= added[best, 1:]
         added -= by_item[items].T @ worth[items]
     return chosen
-
-
-def _shares(probabilities: Floats) -> Floats:
-    """Return each item's share of each class."""
-    shares: Floats = probabilities / np.maximum(probabilities.sum(axis=0, dtype=float), 1e-9)
-    return shares

@@ -16,6 +16,8 @@ _MIN_SHARE = 0.02
 # What a wrong vote costs in right ones, once a common class is scaled down to the size of the rest.
 # The strictest finds safe rules, the mildest broad ones.
 _PENALTIES = (32.0, 8.0, 2.0)
+_MOST_IN_TURN = 12
+_MIN_SHARE_ADDED = 0.002  # of its class, by a second threshold or by a rule to those before it
 
 
 def mine_conjunctions(
@@ -85,7 +87,8 @@ def _bounds(values: Floats, masses: Floats) -> Iterator[float]:
 def _best_pairs(passed: Floats, groups: Ints, right: Floats, wrong: Floats) -> tuple[Ints, Floats]:
     """Return pairs of thresholds, best first, and their coverage. A threshold paired with itself stands alone.
 
-    ``groups`` numbers each threshold's feature and side. Two groups give one pair for each penalty.
+    ``groups`` numbers each threshold's feature and side. Two groups give one pair for each penalty. Those pairs
+    mostly cover the same items, so before them come a few that complete one another.
     """
     telling = np.abs(right @ passed / max(right.sum(), 1e-9) - wrong @ passed / max(wrong.sum(), 1e-9))
     used = np.sort(np.argsort(-telling, kind="stable")[:_MAX_THRESHOLDS])
@@ -93,19 +96,36 @@ def _best_pairs(passed: Floats, groups: Ints, right: Floats, wrong: Floats) -> t
     hits, misses = _both_passed(passed, right), _both_passed(passed, wrong)
     scale = max(1, right.sum() / max(wrong.sum(), 1))
     group_pairs = np.add.outer(groups * (groups.max() + 1), groups).ravel()
-    found, ranks = [], []
+    found, ranks, margin = [], [], _MIN_SHARE_ADDED * right.sum()
     for penalty in _PENALTIES:
         scores = hits - penalty * scale * misses
-        # A second threshold has to earn its place.
-        alone = np.maximum.outer(scores.diagonal(), scores.diagonal()) + 0.002 * right.sum()
-        earned = np.triu(scores > alone) | np.eye(len(used), dtype=bool)
-        useful = np.flatnonzero(earned & (scores > _MIN_SHARE * right.sum()))
+        useful = np.flatnonzero(_earned(scores, margin) > _MIN_SHARE * right.sum())
         useful = useful[np.argsort(-scores.ravel()[useful], kind="stable")]
         found.append(useful[np.sort(np.unique(group_pairs[useful], return_index=True)[1])])
         ranks.append(np.arange(len(found[-1])))
+        found.append(np.fromiter(_in_turn(passed, right - penalty * scale * wrong, scores, margin), int))
+        ranks.append(np.arange(-_MOST_IN_TURN, 0)[: len(found[-1])])
     best = np.concatenate(found)[np.argsort(np.concatenate(ranks), kind="stable")]
     best = best[np.sort(np.unique(best, return_index=True)[1])]
     return used[np.column_stack(np.divmod(best, len(used)))], (hits + misses).ravel()[best]
+
+
+def _in_turn(passed: Floats, worth: Floats, scores: Floats, margin: float) -> Iterator[int]:
+    """Yield places in ``scores``, each of the pair that is best on the items that those before it leave uncovered."""
+    uncovered = np.ones(len(worth), bool)
+    for _ in range(_MOST_IN_TURN):
+        if (earned := _earned(scores, margin)).max() <= margin:
+            return
+        yield (best := int(earned.argmax()))
+        added = uncovered & passed[:, divmod(best, len(scores))].all(axis=1)
+        uncovered &= ~added
+        scores = scores - (passed[added].T * worth[added]) @ passed[added]
+
+
+def _earned(scores: Floats, margin: float) -> Floats:
+    """Return each pair's score once, and 0 where the second threshold does not earn its place."""
+    alone = np.maximum.outer(scores.diagonal(), scores.diagonal())
+    return np.where(np.triu(scores > alone + margin) | np.eye(len(scores), dtype=bool), scores, 0)
 
 
 def _both_passed(passed: Floats, mass: Floats) -> Floats:

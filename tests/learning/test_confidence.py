@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lfkit import InputError
-from lfkit.learning.confidence import MAX_SHARE_LOST, rule_confidence, select_rules, share_lost
+from lfkit.learning.confidence import MAX_SHARE_LOST, select_rules, select_sparingly
 from lfkit.rules.votes import Votes
 
 
@@ -15,17 +15,16 @@ def votes_of(size, *rules):
     return Votes.of_dense(dense, 2)
 
 
-def test_with_certain_classes_they_are_plain_counts():
+def test_with_certain_classes_confidence_is_a_plain_count():
     votes = Votes.of_dense(np.array([[0, 1, -1], [0, 2, -1], [0, 2, -1], [-1, 0, -1]]), 3)
     truth = np.eye(3)[[0, 1, 2, 1]]
-    assert rule_confidence(votes, truth) == pytest.approx([1 / 3, 1 / 4, np.nan], nan_ok=True)
-    assert share_lost(votes, truth).tolist() == [[0, 0.5, 1], [1, 1, 0], [0, 0, 0]]
+    assert votes.precision(truth) == pytest.approx([1 / 3, 1 / 4, np.nan], nan_ok=True)
 
 
 def test_a_precise_rule_that_loses_the_rare_class_is_dropped():
     truth = np.eye(2)[[1] * 10 + [0] * 1990]
     votes = votes_of(2000, (0, range(5, 2000)), (0, range(10, 1500)))
-    assert rule_confidence(votes, truth)[0] > 0.99
+    assert votes.precision(truth)[0] > 0.99
     assert select_rules(votes, truth).tolist() == [1]
 
 
@@ -63,3 +62,15 @@ def test_kept_rules_stay_within_the_allowed_loss(seed):
     covered = (dense[:, kept] == 0).any(axis=1)
     assert covered[truth == 0].mean() > 0.5
     assert max(covered[truth == 1].mean(), covered[truth == 2].mean()) <= MAX_SHARE_LOST
+
+
+def test_sparing_rules_for_class_1_need_only_add_more_right_votes_than_wrong():
+    truth = np.eye(2)[[1] * 100 + [0] * 100]
+    votes = votes_of(200, (1, range(90)), (1, range(20, 105)), (1, range(95, 120)))
+    assert select_sparingly(votes, truth).tolist() == [0, 1]
+
+
+def test_sparing_limits_the_losses_of_class_1_even_where_it_is_the_commoner():
+    truth = np.eye(2)[[1] * 1000 + [0] * 500]
+    votes = votes_of(1500, (0, range(960, 1500)), (0, range(990, 1400)))
+    assert select_sparingly(votes, truth).tolist() == [1]

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lfkit.learning.confidence import rule_confidence, select_rules
+from lfkit.learning.confidence import select_rules
 from lfkit.learning.conjunctions import mine_conjunctions
 from lfkit.learning.sampling import balanced_sample
 from lfkit.rules.apply import apply_rules
@@ -28,7 +28,7 @@ def test_finds_the_rules_that_made_the_classes():
     rules = mine(frame, truth)
     assert len({rule.name for rule in rules}) == len(rules)
     votes = apply_rules(rules, Items(frame, len(frame)), 3)
-    assert rule_confidence(votes, np.eye(3)[truth]).min() > 0.6
+    assert votes.precision(np.eye(3)[truth]).min() > 0.6
     kept = votes.of_rules(select_rules(votes, np.eye(3)[truth])).dense()
     for label in range(3):
         covered = (kept == label).any(axis=1)
@@ -68,3 +68,12 @@ def test_a_sample_is_unbiased_even_if_its_seed_made_the_data():
     items, weights = balanced_sample(np.eye(2)[truth], 2000, np.random.default_rng(0))
     assert np.bincount(truth[items]) == pytest.approx([1000, 1000], rel=0.1)
     assert np.bincount(truth[items], weights) == pytest.approx(np.bincount(truth), rel=0.1)
+
+
+def test_the_first_few_rules_complete_one_another():
+    frame = pd.DataFrame(np.random.default_rng(0).random((5000, 22), np.float32)).add_prefix("x")
+    frame.iloc[:, :20] = frame[["x0"]].to_numpy() + frame.iloc[:, :20].to_numpy() / 100
+    truth = ((frame.x0 > 0.5) | (frame.x20 > 0.9) | (frame.x21 > 0.9)).to_numpy(int)
+    rules = mine_conjunctions(frame.to_numpy(), list(frame), np.eye(2)[truth], max_rules=15)
+    covered = (apply_rules(rules, Items(frame, len(frame)), 2).dense() == 1).any(axis=1)
+    assert covered[truth == 1].mean() > 0.95
