@@ -19,6 +19,7 @@ from lfkit.learning.stage import UNKNOWN
 _SHORTLIST = 800
 _RULES_WEIGHED = 100
 _STAKES_WEIGHED = 50
+_RULE_COST = 1.5  # in item questions, as its examples lie further from the cut and teach less than the gains suppose
 _EVEN_CHANCE = 0.84  # ten examples, each this likely to be right, pass half of the time
 
 
@@ -78,8 +79,9 @@ def _by_gain(
     gains = Gains(sparse.csr_array(shifts), covariance, np.maximum(variances**2, bar), resolved)
 
     available, stakes = np.ones(len(shifts), bool), np.pad(stakes[sampled], (0, len(rules)))
+    costs = np.repeat([1, _RULE_COST], [len(shortlist), len(rules)])
     while available.any():
-        best = int(np.where(available, gains.values() + stakes, -1).argmax())
+        best = int(np.where(available, gains.values() / costs + stakes, -1).argmax())
         gains.take(best)
         # No item is shown twice, so that the answers stay independent.
         available &= ~shifts[:, shifts[best] > 0].any(axis=1)
