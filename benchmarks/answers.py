@@ -1,15 +1,18 @@
 """Print what simulated answers, mined rules and the GAN bring to matching.
 
-Usage: python benchmarks/answers.py [PART ...] [--sets NAME ...] [--seeds N] [--budgets N ...] [--dedupe PYTHON]
+Usage: python benchmarks/answers.py [PART ...] [--sets NAME ...] [--seeds N] [--budgets N ...]
 
 A set is a name in ../shared/data/em, or a folder of that layout. Figures are means over the seeds.
+The part `dedupe` installs that library in .venv-dedupe on its first run.
 """
 
 import argparse
 import copy
+import subprocess
 import tempfile
+import venv
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from unittest import mock
 
@@ -26,7 +29,11 @@ from lfkit.learning.sampling import balanced_sample
 SETS = ["abt-buy", "walmart-amazon", "dblp-acm", "dblp-scholar", "cora", "musicbrainz-20k", "historical-50k"]
 STRATEGIES = ["random", "uncertain", "crowdgame", "default"]
 BUDGET, ERROR = 100, 0.1
-DEDUPE_MEMORY = 10 * 2**30
+DEDUPE_SETS, DEDUPE_MEMORY = ["abt-buy", "dblp-acm", "cora"], 10 * 2**30
+PEER = Path(__file__).resolve().parents[1] / ".venv-dedupe"
+
+# Every run from one fit mines the same candidates.
+mine_once = lru_cache(1)(mine_candidates)
 
 
 def files(folder):
@@ -44,7 +51,8 @@ def refined(matcher, folder, budget=BUDGET, error=0.0, strategy="default"):
     person = lfkit.MatchOracle(files(folder)[1], error=error, random_state=matcher.random_state)
     matcher = copy.copy(matcher)
     matcher.learner_ = copy.copy(matcher.learner_)
-    return matcher.refine(budget, person, strategy=strategy)
+    with mock.patch("lfkit.engine.refining.mine_candidates", mine_once):
+        return matcher.refine(budget, person, strategy=strategy)
 
 
 def f1(matcher, folder):
@@ -62,24 +70,25 @@ def answers(folder, seed, options):
     plain = fitted(folder, seed)
     helped, truth = refined(plain, folder), true_labels(plain, folder)
     mined = np.flatnonzero(helped.rule_summary()["origin"] == "mined")
-    vetoed = helped.learner_.evidence_.votes.of_rules(mined).for_class(lfkit.NON_MATCH).sum(axis=1) > 0
+    state = helped.learner_.state_
+    told = LabelModel(class_balance=state.probabilities.sum(axis=0), precisions=state.precision[mined].clip(0, 1))
+    vetoed = state.evidence.votes.of_rules(mined).for_class(lfkit.NON_MATCH).sum(axis=1) > 0
     yield {
         "No answers": f1(plain, folder),
         "100 answers": f1(helped, folder),
         "10% wrong": f1(refined(plain, folder, error=ERROR), folder),
-        "Rules and label model": f1(by_rules_alone(helped, mined), folder),
+        "Rules and label model": f1(by_rules_alone(helped, mined, told), folder),
+        "Not told precisions": f1(by_rules_alone(helped, mined, LabelModel()), folder),
         "Non-matches covered": vetoed[truth == 0].mean(),
         "Matches lost": vetoed[truth == 1].mean(),
     }
 
 
-def by_rules_alone(matcher, rules):
-    """Return the matcher with no belief but a label model's, fitted to these rules' votes and the answered pairs."""
+def by_rules_alone(matcher, rules, model):
+    """Return the matcher with no belief but a label model's, fitted to these rules' votes."""
     state, alone = matcher.learner_.state_, copy.copy(matcher)
-    votes, labels = state.evidence.votes.of_rules(rules), np.full(len(state.labels), -1)
-    items, answered = state.heard.labels(state.probabilities)
-    labels[items] = answered
-    beliefs = {"label model": LabelModel().fit(votes, labels).predict_proba(votes)}
+    votes = state.evidence.votes.of_rules(rules)
+    beliefs = {"label model": model.fit(votes).predict_proba(votes)}
     state = replace(state, chain_beliefs=beliefs, heard=Observations([], [], 2))
     alone.learner_ = copy.copy(matcher.learner_)._publish(state)
     alone._decode()
@@ -98,18 +107,20 @@ def budgets(folder, seed, options):
 def questions(folder, seed, options):
     """F1 of the default with its rule questions, and with pair questions only."""
     plain = fitted(folder, seed)
-    mixed = refined(plain, folder)
-    with mock.patch("lfkit.engine.choosing._RULES_WEIGHED", 0):
-        pairs_only = refined(plain, folder)
-    n_rules = len(mixed.learner_.state_.heard.on_rules)
-    yield {"Pairs only": f1(pairs_only, folder), "Mixed": f1(mixed, folder), "Rule questions": n_rules}
+    for budget, error in [(10, 0.0), (BUDGET, 0.0), (BUDGET, 0.25)]:
+        mixed = refined(plain, folder, budget, error)
+        with mock.patch("lfkit.engine.choosing._RULES_WEIGHED", 0):
+            pairs_only = refined(plain, folder, budget, error)
+        scores = {"Pairs only": f1(pairs_only, folder), "Mixed": f1(mixed, folder)}
+        n_rules = len(mixed.learner_.state_.heard.on_rules)
+        yield {"Budget": str(budget), "Wrong": f"{error:.0%}"} | scores | {"Rule questions": n_rules}
 
 
 def confidence(folder, seed, options):
     """Mean absolute error of the candidate rules' confidence, from 100 labels of which about half are matches."""
     matcher = fitted(folder, seed)
     state, truth = matcher.learner_.state_, true_labels(matcher, folder)
-    votes = mine_candidates(state).votes
+    votes = mine_once(state).votes
     known, weights = balanced_sample(state.probabilities, BUDGET, np.random.default_rng(seed))
     labels = np.full(len(truth), -1)
     labels[known] = truth[known]
@@ -141,38 +152,46 @@ def mine(folder, seed, options):
     yield {"Default": f1(fitted(folder, seed), folder), "--mine": f1(fitted(folder, seed, mine=True), folder)}
 
 
-def time(folder, seed, options):
+def peer_python():
+    if not (PEER / "ready").exists():
+        venv.create(PEER, with_pip=True)
+        subprocess.run([PEER / "bin/pip", "install", "-q", "dedupe==3.0.3", "BTrees==6.1", "pandas"], check=True)
+        (PEER / "ready").touch()
+    return PEER / "bin/python"
+
+
+def dedupe(folder, seed, options):
     """Whole commands with 100 answers, beside dedupe's."""
     (tables, truth), peer = files(folder), shared("bench", "run_dedupe.py")
     with tempfile.TemporaryDirectory() as scratch:
         out, command = Path(scratch, "result.csv"), "match" if len(tables) == 2 else "dedupe"
-        runs = {"lfkit": partial(run_lfkit, command, *tables, "--out", out, "--budget", BUDGET, "--oracle", truth)}
-        if options.dedupe:
-            runs["dedupe"] = partial(measure, "prlimit", f"--as={DEDUPE_MEMORY}", options.dedupe, peer, folder, out)
+        runs = {
+            "lfkit": partial(run_lfkit, command, *tables, "--out", out, "--budget", BUDGET, "--oracle", truth),
+            "dedupe": partial(measure, "prlimit", f"--as={DEDUPE_MEMORY}", peer_python(), peer, folder, out),
+        }
         for name, run in runs.items():
             seconds, cpu_seconds, megabytes = run("--seed", seed)
             costs = {"Seconds": seconds, "CPU seconds": cpu_seconds, "MB": megabytes}
             yield {"Tool": name, "F1": score(folder, out, "score.py")["f1"]} | costs
 
 
-PARTS = {part.__name__: part for part in (answers, budgets, questions, confidence, mine, time)}
+PARTS = {part.__name__: part for part in (answers, budgets, questions, confidence, mine, dedupe)}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
-    parser.add_argument("--sets", nargs="+", default=SETS)
+    parser.add_argument("--sets", nargs="+")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--budgets", type=int, nargs="+", default=[25, 100, 300])
     parser.add_argument("--strategies", nargs="+", choices=STRATEGIES, default=STRATEGIES)
-    parser.add_argument("--dedupe", metavar="PYTHON", help="of an environment with dedupe==3.0.3 BTrees==6.1 pandas")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()!r}")
     for part in map(PARTS.get, options.parts or PARTS):
         print(f"\n{part.__doc__}")
         header = cache(print_header)
-        for name in options.sets:
+        for name in options.sets or (DEDUPE_SETS if part is dedupe else SETS):
             folder = Path(name) if Path(name).is_dir() else shared("data", "em", name)
             for rows in zip(*[list(part(folder, seed, options)) for seed in range(options.seeds)], strict=True):
                 header("Set", *rows[0])
