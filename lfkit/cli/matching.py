@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from lfkit.cli import options
+from lfkit.cli import options, stored
 from lfkit.cli.options import Learning
 
 
@@ -56,7 +56,8 @@ def match(left: str, right: str, **given: Any) -> None:
 def dedupe(table: str, **given: Any) -> None:
     """Find the duplicates in a table.
 
-    The result has id and cluster, one line for each row.
+    The result has id and cluster, one line for each row. With --model, the rows join the stored clusters, and
+    the result has the stored records too.
     """
     _run([table], **given)
 
@@ -95,14 +96,28 @@ def _run(
     from lfkit.matching.oracle import MatchOracle
     from lfkit.tables.writing import together
 
-    ask = learning.who_answers(MatchOracle)
-    blocking = [tuple(key.split(",")) if "," in key else key for key in block] or AUTOMATIC
-    matcher = Matcher(id=options.split_ids(id_column), blocking=blocking, **settings, **learning.options)
-    learning.finish(matcher.fit(*tables, labels=learning.labels), ask)
+    if learning.model:
+        updating = ("labels", "save", "entities", "explain") if len(tables) == 1 else ()
+        matcher = stored.load(learning.model, learning.rules, Matcher, "id_column", "keep_columns", *updating)
+        matcher.id = options.split_ids(id_column) or matcher.id
+        if not updating:
+            options.write_result(matcher.predict(*tables, keep_columns=keep_columns), out)
+            return
+        if not hasattr(matcher, "clusters_"):
+            raise click.UsageError(f"{learning.model!r} was fitted to two tables; give a model that dedupe saved")
+        matcher.update(*tables, labels=learning.labels)
+    else:
+        ask = learning.who_answers(MatchOracle)
+        blocking = [tuple(key.split(",")) if "," in key else key for key in block] or AUTOMATIC
+        matcher = Matcher(id=options.split_ids(id_column), blocking=blocking, **settings, **learning.options)
+        learning.finish(matcher.fit(*tables, labels=learning.labels), ask)
     with together():
         options.write_result(matcher.result(keep_columns=keep_columns), out)
         if entities:
             options.write_result(matcher.entities(), entities)
+    if learning.model:
+        # Last, since the same records could not be added again if writing the result failed.
+        stored.keep(matcher, learning.save)
     for pair in explain:
         click.echo(matcher.explain(*pair), err=not out)
     learning.write_report(matcher)

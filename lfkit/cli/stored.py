@@ -36,7 +36,7 @@ def load(folder: str, rules: Sequence[str], kind: type[Fitted], *usable: str) ->
     for option in context.command.params:
         given = context.get_parameter_source(str(option.name)) == ParameterSource.COMMANDLINE
         if given and isinstance(option, click.Option) and option.name not in (*_ALWAYS, *usable):
-            raise click.UsageError(f"{option.opts[0]} is for fitting, and --model fits nothing; drop one of the two")
+            raise click.UsageError(f"{option.opts[0]} needs a fit, and --model fits nothing; drop one of the two")
     fitted = load_model(folder, list(rules))
     if not isinstance(fitted, kind):
         raise click.UsageError(f"{folder!r} holds a {type(fitted).__name__}; give a model that this command saved")

@@ -80,7 +80,19 @@ def repair():
     return Case(repairer, [], "table_", (orders.dirty.tail(50),), tuple(repairer.changes_.iloc[0, :2]))
 
 
-@pytest.fixture(scope="session", params=[frame, votes, entities, relations, schema, repair])
+def match():
+    (left, right, truth), later = lfkit.datasets.products(100), lfkit.datasets.products(30, random_state=1)
+    matcher = lfkit.Matcher("product").fit(left, right).refine(5, lfkit.MatchOracle(truth), strategy="uncertain")
+    return Case(matcher, [], "matches_", later[:2], tuple(truth.iloc[0]))
+
+
+def dedupe():
+    people, _ = lfkit.datasets.people(200)
+    matcher = lfkit.Matcher("person").fit(people[:150]).update(people[150:170])
+    return Case(matcher, [], "clusters_", (people[170:],), tuple(matcher.matches_.iloc[0, :2]))
+
+
+@pytest.fixture(scope="session", params=[frame, votes, entities, relations, schema, repair, match, dedupe])
 def case(request):
     return request.param()
 

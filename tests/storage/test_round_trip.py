@@ -51,6 +51,25 @@ def test_refining_goes_on_from_the_saved_answers(learner, tmp_path):
     assert_same(loaded.probabilities_, learner.probabilities_)
 
 
+def test_a_loaded_matcher_takes_records_and_finds_them_as_the_saved_one(tmp_path):
+    people, _ = lfkit.datasets.people(150)
+    matcher = lfkit.Matcher().fit(people[:120])
+    loaded, record = again(matcher, tmp_path), people.iloc[130].to_dict()
+    assert_same(loaded.pairs_frame(), matcher.pairs_frame())
+    assert_same(loaded.update(people[120:]).clusters_, matcher.update(people[120:]).clusters_)
+    assert record["id"] in set(loaded.lookup(record)["id"])
+    assert_same(loaded.lookup(record), matcher.lookup(record))
+
+
+def test_feature_functions_are_passed_back_by_name(tmp_path):
+    left, right, _ = lfkit.datasets.products(60)
+    features = {"price gap": lambda pair: abs(pair.left("price") - pair.right("price"))}
+    matcher = lfkit.Matcher(features=features).fit(left, right)
+    with pytest.raises(lfkit.InputError, match="feature functions 'price gap'"):
+        again(matcher, tmp_path)
+    assert_same(lfkit.load(tmp_path, features=features).predict(left, right), matcher.predict(left, right))
+
+
 @pytest.mark.parametrize(
     "model", [RandomForestClassifier(3), GaussianNB(), LinearSVC(), make_pipeline(StandardScaler(), GaussianNB())]
 )
