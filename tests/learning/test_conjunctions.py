@@ -74,6 +74,5 @@ def test_the_first_few_rules_complete_one_another():
     frame = pd.DataFrame(np.random.default_rng(0).random((5000, 22), np.float32)).add_prefix("x")
     frame.iloc[:, :20] = frame[["x0"]].to_numpy() + frame.iloc[:, :20].to_numpy() / 100
     truth = ((frame.x0 > 0.5) | (frame.x20 > 0.9) | (frame.x21 > 0.9)).to_numpy(int)
-    rules = mine_conjunctions(frame.to_numpy(), list(frame), np.eye(2)[truth], max_rules=15)
-    covered = (apply_rules(rules, Items(frame, len(frame)), 2).dense() == 1).any(axis=1)
-    assert covered[truth == 1].mean() > 0.95
+    rules = mine_conjunctions(frame.to_numpy(), list(frame), np.eye(2)[truth], max_rules=3)
+    assert {"x20", "x21"} < {rule.name.split()[0] for rule in rules if rule.label == 1}
