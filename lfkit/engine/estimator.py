@@ -10,6 +10,7 @@ from sklearn.exceptions import NotFittedError
 from lfkit.crowd.panel import Ask
 from lfkit.engine.explanation import Explanation
 from lfkit.engine.learner import RuleLearner
+from lfkit.engine.model import Model
 from lfkit.errors import InputError
 
 
@@ -45,6 +46,12 @@ class TaskEstimator(ABC):
         if item is None:
             raise InputError(f"there is no item {', '.join(map(repr, key))}; give ids as they stand in the input")
         return learner.explain(item)
+
+    def _model(self) -> Model:
+        """Return what judges new items."""
+        if not len(self._learner().task_.items):
+            raise InputError("the fitted input held nothing to learn from; fit to more of it")
+        return self.learner_.model_
 
     def _learner(self) -> RuleLearner:
         if not hasattr(self, "learner_"):

@@ -96,10 +96,7 @@ class EntityExtractor(Extractor):
 
     def predict(self, texts: Source) -> pd.DataFrame:
         """Return the names in new texts, laid out as `entities_`. Nothing is learned from these texts."""
-        model = self._learner().model_
-        if not model.chain.stages:
-            raise InputError("the fitted texts held no words to learn from; fit to some that do")
-        task = self._task.for_new(self._read(texts))
+        model, task = self._model(), self._task.for_new(self._read(texts))
         return _listed(task, _found(task, decide(task.adapt(model).judge(task, self.n_jobs), model.threshold)))
 
     def _read(self, texts: Source) -> pl.DataFrame:

@@ -18,6 +18,7 @@ from lfkit.errors import InputError
 from lfkit.extraction.extractor import NONE, Extractor, class_names, read_columns, require_evidence
 from lfkit.extraction.relations_task import RelationTask
 from lfkit.extraction.relations_text import cut_sentences
+from lfkit.learning.cut import decide
 from lfkit.rules.labels import ABSTAIN
 from lfkit.similarity.text import normalise
 from lfkit.tables.frames import as_text
@@ -97,9 +98,9 @@ class RelationExtractor(Extractor):
 
     def predict(self, sentences: Source) -> pd.DataFrame:
         """Return the relations in new sentences, laid out as `relations_`. Nothing is learned from these sentences."""
-        learner, cut = self._learner(), cut_sentences(load_table(sentences, name="sentences", id=self.id))
-        task = RelationTask(self._with_seeds(cut), learner.classes_, self._task.weights)
-        return _listed(task, learner.predict(task))
+        model, cut = self._model(), cut_sentences(load_table(sentences, name="sentences", id=self.id))
+        task = RelationTask(self._with_seeds(cut), self._task.classes, self._task.weights)
+        return _listed(task, decide(model.judge(task, self.n_jobs), model.threshold))
 
     def _with_seeds(self, cut: pl.DataFrame) -> pl.DataFrame:
         return cut.with_columns(cut.select(_ENDS).join(self._seeds, _ENDS, "left", maintain_order="left")["seed"])

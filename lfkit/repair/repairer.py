@@ -102,7 +102,7 @@ class Repairer(TaskEstimator):
         The rules read the new rows together with the fitted ones, so a single row can be repaired. A row that is
         exactly as it was counts once, and keeps what people said about it.
         """
-        model, fitted, (header, frame) = self._learner().model_, self._task.cells, _read(table)
+        model, fitted, (header, frame) = self._model(), self._task.cells, _read(table)
         names = {name: require_column(frame, name, table="to repair") for name in fitted.codes}
         text = pl.DataFrame([text_of(frame[own].to_frame(name)).to_series() for name, own in names.items()])
         again = recurring(fitted.text, text)

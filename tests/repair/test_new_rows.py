@@ -51,3 +51,8 @@ def test_the_master_data_is_kept():
     master = pd.DataFrame({"zip": ["02139", "10001", "94110"], "city": ["Cambridge", "New York", "San Francisco"]})
     new = pd.DataFrame({"zip": ["94110"], "city": ["San Fransisco"]})
     assert Repairer(master=master).fit(TOWNS).predict(new)["city"].tolist() == ["San Francisco"]
+
+
+def test_a_fit_to_no_rows_is_not_taken_for_a_clean_bill():
+    with pytest.raises(lfkit.InputError, match="nothing to learn from"):
+        Repairer().fit(TOWNS.head(0)).predict(TOWNS)
