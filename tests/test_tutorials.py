@@ -20,6 +20,7 @@ CLAIMS = {
     "01_first_match": [
         "bands.size().iloc[-1] > len(checked) / 2",
         "checked.query('probability <= 0.99')['wrong'].mean() > 2 * bands.mean().iloc[-1]",
+        "list(partners['id']) == list(truth.query('left_id == \"L1\"')['right_id'])",
         "('refurb' in pair.left_title) != ('refurb' in pair.right_title)",
     ],
     "02_labeling_functions": [

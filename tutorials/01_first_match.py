@@ -69,11 +69,19 @@ for pair in checked[checked["wrong"]].nlargest(3, "probability").itertuples():
     print(pair.left_title, pair.right_title, sep="\n", end="\n\n")
 
 # %% [markdown]
-# ## Share it
+# ## Keep it
 #
-# The report is one web page with the rules, the doubtful cases and their reasons. From the shell, all this is
-# `lfkit match shop.csv other_shop.csv --out matches.csv --report report.html`.
+# The report is one web page with the rules, the doubtful cases and their reasons. A saved matcher loads without
+# fitting again, and can look for one listing in the other shop.
 
 # %%
 lfkit.write_report(matcher, "report.html", truth=truth)
+lfkit.save(matcher, "model")
+
+listing = shop.drop(columns="id").iloc[0].to_dict()
+partners = lfkit.load("model").lookup(listing)
+print(listing["title"], partners.merge(other_shop)[["id", "probability", "title"]].to_string(index=False), sep="\n")
 print("Open report.html in a browser.")
+
+# %% [markdown]
+# From the shell, all this is `lfkit match shop.csv other.csv --out matches.csv --report report.html --save model`.
