@@ -68,13 +68,17 @@ class Encoder:
 
     def _find_views(self) -> None:
         """Store a part of a stored array as its place there. A matcher's features would take twice the room."""
-        for key, array in list(self.arrays.items()):
-            if array.size and id(base := array.base) in self._seen and isinstance(base, np.ndarray) and base.flags.forc:
-                offset = array.ctypes.data - base.ctypes.data
-                parts = [base, array.dtype, array.shape, offset, array.strides]
-                if array.dtype.names is None:
-                    self.nodes[int(key)] = ["view", [self._encode(part, "") for part in parts]]
-                    del self.arrays[key]
+        plain = {key: array for key, array in self.arrays.items() if array.size and array.dtype.names is None}
+        wholes = {id(_owner(one)): one for one in plain.values() if one.flags.forc and one.nbytes == _owner(one).nbytes}
+        for key, array in plain.items():
+            if (whole := wholes.get(id(_owner(array)), array)) is not array:
+                parts = [whole, array.dtype, array.shape, array.ctypes.data - whole.ctypes.data, array.strides]
+                self.nodes[int(key)] = ["view", [self._encode(part, "") for part in parts]]
+                del self.arrays[key]
+
+
+def _owner(array: NDArray[Any]) -> NDArray[Any]:
+    return array.base if isinstance(array.base, np.ndarray) else array
 
 
 def _state(value: Any) -> dict[str, Any]:

@@ -61,6 +61,16 @@ def test_a_loaded_matcher_takes_records_and_finds_them_as_the_saved_one(tmp_path
     assert_same(loaded.lookup(record), matcher.lookup(record))
 
 
+def test_a_matcher_holds_its_features_once_however_often_it_is_saved(tmp_path):
+    matcher = lfkit.Matcher().fit(lfkit.datasets.people(60)[0])
+    column = matcher.task_.features[:, 0].tobytes()
+    for _ in range(2):
+        matcher = again(matcher, tmp_path)
+        assert next(tmp_path.glob("*.npz")).read_bytes().count(matcher.task_.features.tobytes("F")) == 1
+        first = next(iter(matcher.task_.by_name.values()))
+        assert np.shares_memory(matcher.task_.features, first) and first.tobytes() == column
+
+
 def test_feature_functions_are_passed_back_by_name(tmp_path):
     left, right, _ = lfkit.datasets.products(60)
     features = {"price gap": lambda pair: abs(pair.left("price") - pair.right("price"))}
