@@ -26,7 +26,7 @@ def label_pairs(records: WebRecords) -> Pairs:
         return np.empty(0, np.int32), np.empty(0, np.int32)
     labels = Records.of(tables, {}, {"key": Kind.TEXT}, ())
     one, other = propose_pairs(labels)
-    cosine = labels.tokens.overlap(one, other).cosine
+    cosine = labels.texts.tokens.overlap(one, other).cosine
     one, other, cosine = one[cosine > NEAR], other[cosine > NEAR], cosine[cosine > NEAR]
     one, other = labels.rows[one], labels.rows[other] + (0 if records.one_table else len(tables[0]))
 

@@ -20,7 +20,7 @@ def compare(records: Records, first: Ints, second: Ints) -> dict[str, Floats]:
     """Return the features, which run from 0 to 1 or are NaN."""
     records = cast(WebRecords, records)
     features = {f"{key}_{LABEL}": one for key, one in records.fields[LABEL].compare(first, second).items()}
-    features["bow"] = records.words.overlap(first, second).cosine
+    features["bow"] = records.texts.words.overlap(first, second).cosine
     features["full_label"] = records.full_labels.overlap(first, second).cosine
     features |= _of_properties(records, first, second)
     differ = features[f"similarity_{LABEL}"] < 1

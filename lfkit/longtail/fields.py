@@ -40,6 +40,9 @@ class WebField(Field):
     def agreement(self, similarity: Floats) -> Floats:
         return ramp(similarity, *_AGREEMENT.get(self.kind, (0.2, 0.9)))
 
+    def _measured(self, one: Ints, other: Ints) -> dict[str, Floats]:
+        return self._measure(one, other)
+
     @cached_property
     def _measure(self) -> measures.Measure:
         distinct, parts = self._parts.unique().sort(), self._parts.rank("dense").to_numpy().astype(np.int64) - 1

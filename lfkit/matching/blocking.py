@@ -31,7 +31,7 @@ def propose_pairs(records: Records) -> Pairs:
     size = max(records.size, 1)
     neighbours = int(np.clip(3e5 / size, 5 if records.has_prose else 3, 10))
     # In one table all the records of a large cluster are near, so likeness alone may admit a pair.
-    if records.tokens is not records.words:
+    if records.profile.tokens.triples:
         shortlist, effort = int(np.clip(1e6 / size, 30, 80)), 4000
         likely = 0.35 if records.one_table else 0.6
     else:
@@ -41,7 +41,7 @@ def propose_pairs(records: Records) -> Pairs:
     smaller, larger = sorted(records.sides, key=len)
     found = []
     for queries, targets, k in [(smaller, larger, neighbours), (larger, smaller, 3)][: len(records.tables)]:
-        query, target = nearest(records.tokens, queries, targets, shortlist * k // neighbours, effort)
+        query, target = nearest(records.texts.tokens, queries, targets, shortlist * k // neighbours, effort)
         cosine = _cosine(records, query, target)
         order = np.argsort(query - cosine.astype(float) / 2, kind="stable")
         rank = np.arange(len(query)) - np.searchsorted(query, query)
@@ -104,6 +104,6 @@ class Blocks:
 
 def _cosine(records: Records, first: Ints, second: Ints) -> Floats:
     def of_chunk(chunk: slice) -> Floats:
-        return records.tokens.overlap(first[chunk], second[chunk]).cosine
+        return records.texts.tokens.overlap(first[chunk], second[chunk]).cosine
 
     return np.concatenate(in_chunks(of_chunk, len(first), 500_000))

@@ -9,11 +9,13 @@ import polars as pl
 from lfkit.arrays import Floats, Ints
 from lfkit.similarity import measures
 from lfkit.similarity.hashing import Tally, fingerprints
+from lfkit.similarity.sketches import SHARES, shared_bits, sketch_values
 from lfkit.similarity.text import mean_words
 from lfkit.similarity.tokens import Vocabulary
 from lfkit.tables.kinds import Kind, bare_years
 
 UNSEEN_RECORDS = 300
+RANDOM_PAIRS = 20_000
 
 # The similarities at which a column starts to agree, and agrees fully.
 _AGREEMENT = {
@@ -63,20 +65,30 @@ class Census:
         low, high = _AGREEMENT[self.kind]
         if self.kind not in (Kind.NAME, Kind.CODE) or len(self.values) < 30:
             return low, high
-        order = np.argsort(fingerprints(self.values["words"]))
-        drawn = np.random.default_rng(0).choice(np.repeat(order, self.counts[order]), 600)
+        drawn = self._draw(600)
         one = np.flatnonzero(drawn[:300] != drawn[300:])
         unrelated = self.measure(self.values[drawn])(one, one + 300)["similarity"]
         low = max(low, min(float(np.quantile(unrelated, 0.9)), 0.95)) if len(unrelated) >= 30 else low
         return low, max(high, (1 + low) / 2)
 
     @cached_property
+    def sketch_weights(self) -> Floats:
+        """How surprising each likeness of two sketches is, in nats, or 0 if unrelated values often reach it."""
+        if not self.counts.any():
+            return np.zeros(SHARES.shape, np.float32)
+        one, other = np.split(sketch_values(self.values["words"])[self._draw(2 * RANDOM_PAIRS)], 2)
+        unrelated = np.sort(SHARES[shared_bits(one, other)])
+        chance = (RANDOM_PAIRS + 1 - np.searchsorted(unrelated, SHARES)) / RANDOM_PAIRS
+        chance = np.where(SHARES < 1, np.maximum(chance, self.chance), self.chance)
+        return np.where((chance < 0.03) | (SHARES == 1), -np.log(chance), 0).astype(np.float32)
+
+    @cached_property
     def highest_surprise(self) -> float:
         return float(self._surprise(self.counts).max(initial=1e-6))
 
-    def surprises(self, values: pl.DataFrame) -> Floats:
-        """Return how rare each value is, in nats."""
-        return self._surprise(self.counts if values is self.values else self._tally(values["words"]))
+    def surprises(self, prints: Ints) -> Floats:
+        """Return how rare the values with these fingerprints are, in nats."""
+        return self._surprise(self._tally(prints))
 
     def measure(self, values: pl.DataFrame) -> measures.Measure:
         """Return what compares these values, by their positions."""
@@ -93,6 +105,11 @@ class Census:
                 return measures.Calendar(values)
             case Kind.PLACE:
                 return measures.Distance(values)
+
+    def _draw(self, size: int) -> Ints:
+        """Return the values of random records, whatever their order."""
+        order = np.argsort(fingerprints(self.values["words"]))
+        return np.random.default_rng(0).choice(np.repeat(order, self.counts[order]), size)
 
     def _surprise(self, counts: Ints) -> Floats:
         return np.log(self._possible / np.maximum(counts, 1)).astype(np.float32)
@@ -113,7 +130,7 @@ class Census:
 
     @cached_property
     def _tally(self) -> Tally:
-        return Tally.of(self.values["words"], self.counts)
+        return Tally.of(fingerprints(self.values["words"]), self.counts)
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:

@@ -8,6 +8,7 @@ import polars as pl
 from lfkit import schema
 from lfkit.errors import InputError
 from lfkit.tables.frames import as_text
+from lfkit.tables.names import fold_name
 from lfkit.tables.parsing import parse_numbers
 
 PLACE = "place"
@@ -36,7 +37,7 @@ def pair_columns(
     require_columns(given, list(left), "the left table")
     require_columns(given.values(), list(right), "the right table")
     pairs = dict(given)
-    for spell in (str, plain_name):
+    for spell in (str, fold_name):
         free = {spell(name): name for name in right if name not in pairs.values()}
         pairs |= {name: free.pop(spell(name)) for name in left if name not in pairs and spell(name) in free}
     unpaired = [
@@ -52,10 +53,6 @@ def require_columns(wanted: Iterable[str], present: Sequence[str], where: str) -
     for name in wanted:
         if name not in present:
             raise InputError(f"{where} has no column {name!r}; its columns are {', '.join(dict.fromkeys(present))}")
-
-
-def plain_name(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name).casefold()
 
 
 def _axis(frame: pl.DataFrame, pattern: str, limit: float) -> str | None:

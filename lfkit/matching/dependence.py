@@ -22,7 +22,7 @@ def implications(fields: Sequence[Field], telling: Bools, uncounted: Bools) -> l
     value of one column are drawn afresh. Only disagreeing on a ``telling`` column shows a pair not to match.
     """
     by_specificity = sorted(range(len(fields)), key=lambda at: fields[at].census.chance)[:MOST_COLUMNS]
-    samples = [_sharing_a_value(fields[at].fingerprints * ~uncounted) for at in by_specificity]
+    samples = [_sharing_a_value(fields[at].fingerprints[fields[at].codes] * ~uncounted) for at in by_specificity]
     if len(samples) < 3:
         return []
     first, second = np.concatenate(samples, axis=1)

@@ -35,10 +35,11 @@ def _compare(records: Records, first: Ints, second: Ints) -> dict[str, Floats]:
         return lambda: {f"{key}_{name}": values for key, values in records.fields[name].compare(first, second).items()}
 
     jobs = [of_field(name) for name in records.fields]
-    jobs.append(lambda: _prefixed("words", records.words.overlap(first, second)._asdict()))
+    texts, pairs = records.texts_of((first, second))
+    jobs.append(lambda: _prefixed("words", texts.words.overlap(*pairs)._asdict()))
     if records.has_prose:
-        jobs.append(lambda: _prefixed("text", records.tokens.overlap(first, second)._asdict()))
-        jobs.append(lambda: records.codes(first, second))
+        jobs.append(lambda: _prefixed("text", texts.tokens.overlap(*pairs)._asdict()))
+        jobs.append(lambda: texts.codes(*pairs))
     features = {name: values for part in each(lambda job: job(), jobs) for name, values in part.items()}
     _forgive_swapped_names(records, first, second, features)
     return features
@@ -81,10 +82,11 @@ def _forgive_swapped_names(records: Records, first: Ints, second: Ints, features
     differ = {name: ~(features[f"similarity_{name}"] >= Kind.NAME.unequal_below) for name in names[:12]}
     for one, other in combinations(differ, 2):
         pairs = np.flatnonzero(differ[one] & differ[other])
-        ones, others = records.fields[one].fingerprints, records.fields[other].fingerprints
-        crossed = [
-            (ones[a[pairs]] == others[b[pairs]]) & (ones[a[pairs]] != 0) for a, b in [(first, second), (second, first)]
-        ]
+        ones, others = (
+            [field.fingerprints[field.codes[side[pairs]]] for side in (first, second)]
+            for field in (records.fields[one], records.fields[other])
+        )
+        crossed = [(ones[side] == others[1 - side]) & (ones[side] != 0) for side in (0, 1)]
         for name in (one, other):
             similarity = features[f"similarity_{name}"]
             similarity[pairs[crossed[0] & crossed[1]]] = SWAPPED

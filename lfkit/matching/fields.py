@@ -12,11 +12,13 @@ from lfkit.learning.odds import ramp
 from lfkit.matching.census import Census
 from lfkit.similarity import measures
 from lfkit.similarity.hashing import fingerprints
+from lfkit.similarity.sketches import sketch_values
 from lfkit.similarity.text import normalise
 from lfkit.tables.kinds import Kind, bare_years
 from lfkit.tables.parsing import day_first, decimal_comma, parse_dates, parse_numbers, parse_places
 
 MISSING = -1
+FEW_VALUES = 80_000
 _CONVENTIONS = {Kind.NUMBER: decimal_comma, Kind.DATE: day_first}
 
 
@@ -53,7 +55,10 @@ class Field:
         self.census = Census(self.kind, self.values, counts, self.conventions)
 
     def prepare(self) -> None:
-        self._measure, self._surprises, self.census.agreeing  # noqa: B018
+        self._surprises, self._words, self.census.agreeing  # noqa: B018
+
+    def sketches(self) -> Ints:
+        return np.append(sketch_values(self.values["words"]), np.uint64(0))[self.codes]
 
     def words(self, records: Ints | slice = slice(None)) -> pl.Series:
         """Return the records' normalised values. A place gives the squares of two grids in which it lies."""
@@ -66,7 +71,7 @@ class Field:
         differ = np.flatnonzero(known & (one != other))
         position, distinct = pd.factorize(one[differ].astype(np.int64) * len(self.values) + other[differ])
         features = {}
-        for name, values in self._measure(*np.divmod(distinct, max(len(self.values), 1))).items():
+        for name, values in self._measured(*np.divmod(distinct, max(len(self.values), 1))).items():
             features[name] = np.where(known, np.float32(1), np.float32(np.nan))
             features[name][differ] = values[position]
         rarity = np.minimum(self.surprise(first, second) / self.census.highest_surprise, 1)
@@ -82,8 +87,8 @@ class Field:
 
     @cached_property
     def fingerprints(self) -> Ints:
-        """A number for each record's value that is comparable across columns and tables, or 0 if it is missing."""
-        return np.append(fingerprints(self.values["words"]), 0)[self.codes]
+        """For each code, a number that is comparable across columns and tables, or 0 for a missing value."""
+        return np.append(fingerprints(self.values["words"]), 0)
 
     @cached_property
     def _words(self) -> pl.Series:
@@ -98,7 +103,14 @@ class Field:
 
     @cached_property
     def _surprises(self) -> Floats:
-        return np.append(self.census.surprises(self.values), np.float32(1e-6))[self.codes]
+        return np.append(self.census.surprises(self.fingerprints[:-1]), np.float32(1e-6))[self.codes]
+
+    def _measured(self, one: Ints, other: Ints) -> dict[str, Floats]:
+        if len(self.values) <= max(2 * len(one), FEW_VALUES):
+            return self._measure(one, other)
+        # Of very many values, only those compared are prepared, and then forgotten.
+        places, own = pd.factorize(np.append(one, other))
+        return self.census.measure(self.values[own])(*np.split(places, 2))
 
     @cached_property
     def _measure(self) -> measures.Measure:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import logit
@@ -64,6 +64,17 @@ class Links:
 
     def __getitem__(self, kept: Bools | Ints) -> Self:
         return type(self)(*(column[kept] for column in vars(self).values()))
+
+    def among(self, pairs: Pairs, judged: Bools) -> Self:
+        """Return all the pairs, of which these links are the ``judged`` ones and the others are hopeless."""
+
+        def spread(values: Any, otherwise: float) -> Any:
+            column = np.full(len(judged), otherwise, values.dtype)
+            column[judged] = values
+            return column
+
+        odds, labels, settled = spread(self.odds, -CERTAIN), spread(self.labels, UNKNOWN), spread(self.settled, UNKNOWN)
+        return type(self)(*pairs, odds, labels, settled, spread(self.support, 0), spread(self.probability, np.nan))
 
     def renumbered(self, numbers: Ints) -> Self:
         """Return the same pairs, with each record's number replaced by its entry in ``numbers``."""

@@ -24,7 +24,7 @@ def look_up(values: Mapping[str, Any], outcome: Outcome, scorer: Scorer, thresho
     records = outcome.records
     new, table = one_record(values, records.table(0)), records.table(1)
     alone = Records.in_order([new, taken(table, np.empty(0, int))][: len(records.tables)], records.profile)
-    found = np.sort(records.index.search(alone.tokens, range(1), -1, SHORTLIST, EFFORT)[1])
+    found = np.sort(records.index.search(alone.texts.tokens, range(1), -1, SHORTLIST, EFFORT)[1])
     near = taken(table, records.rows[found])
     both = Records.in_order([stacked(new, near)] if records.one_table else [new, near], records.profile)
     links = scorer(both, (np.zeros(len(found), np.int32), np.arange(1, len(found) + 1, dtype=np.int32)))

@@ -23,11 +23,11 @@ from lfkit.matching.lookup import look_up
 from lfkit.matching.new_records import appended, conformed
 from lfkit.matching.outcome import Cut, Outcome, weigh
 from lfkit.matching.own_features import OwnFeatures
-from lfkit.matching.pairs import Pairs, distinct_pairs, positions, renumbered, subset, touching
+from lfkit.matching.pairs import Pairs, distinct_pairs, positions, subset, touching
 from lfkit.matching.partners import Rivalry
 from lfkit.matching.profile import Profile
 from lfkit.matching.records import Records
-from lfkit.matching.sample import is_sampled, neighbourhoods
+from lfkit.matching.sample import Sample, is_sampled, neighbourhoods
 from lfkit.matching.scoring import Scorer
 from lfkit.matching.task import PairTask, Setting
 from lfkit.matching.unsupervised import UnsupervisedMatcher
@@ -161,14 +161,17 @@ class Matcher(TaskEstimator):
         rules: Any,
         tables_of: Callable[[Ints], list[Table]],
         profile: Profile,
-        some: Pairs,
+        sample: Sample,
         known: Pairs,
         values: Ints,
     ) -> Ints:
         """Fit to some pairs and the known ones, and return the numbers of their records."""
-        some = distinct_pairs([some, known])
-        numbers, own = renumbered(some)
-        self._learn(rules, Records.in_order(tables_of(numbers), profile), own, positions(some, *known), values)
+        some = distinct_pairs([sample.pairs, known])
+        numbers = np.unique(np.concatenate([*some, sample.complete]))
+        records = Records.in_order(tables_of(numbers), profile)
+        records.complete = np.isin(numbers, sample.complete)
+        first, second = (np.searchsorted(numbers, side).astype(np.int32) for side in some)
+        self._learn(rules, records, (first, second), positions(some, *known), values)
         return numbers
 
     @without_blas_threads
@@ -288,7 +291,9 @@ class Matcher(TaskEstimator):
         self._adopt_model()
 
     def _adopt_model(self) -> None:
-        self.scorer_ = Scorer.of(self.task_, self.learner_)
+        self.scorer_ = Scorer.of(
+            self.task_, self.learner_, sampled=self.task_.records.size < self.task_.records.profile.population
+        )
         self.threshold_ = float((self.learner_.threshold_ or 0) if self.threshold is None else self.threshold)
 
     def _decode(self) -> None:
@@ -358,4 +363,4 @@ class Matcher(TaskEstimator):
     def _given_rivalry(self, records: Records) -> Rivalry | None:
         if self.source is not None:
             return Rivalry(records.sides, source=self.source).over(records)
-        return None if self.partners is None else Rivalry(records.sides, self.partners)
+        return None if self.partners is None else Rivalry(records.sides, self.partners).over(records)

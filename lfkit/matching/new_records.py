@@ -6,20 +6,20 @@ from typing import Any
 import polars as pl
 
 from lfkit.errors import InputError
-from lfkit.matching.columns import plain_name
 from lfkit.matching.fields import Field
 from lfkit.matching.records import Records
 from lfkit.tables.frames import as_text, column_of, tidy
 from lfkit.tables.kinds import Kind
+from lfkit.tables.names import fold_name
 from lfkit.tables.parsing import parse_numbers
 from lfkit.tables.table import Table
 
 
 def conformed(table: Table, fitted: Table, needed: Sequence[str]) -> Table:
     """Give the columns the names that they had in the fit, and refuse a table that lacks a ``needed`` one."""
-    spelt = {plain_name(name): name for name in fitted.frame.columns if name not in table.frame.columns}
+    spelt = {fold_name(name): name for name in fitted.frame.columns if name not in table.frame.columns}
     others = [name for name in table.frame.columns if name not in fitted.frame.columns]
-    frame = table.frame.rename({name: spelt.pop(plain_name(name)) for name in others if plain_name(name) in spelt})
+    frame = table.frame.rename({name: spelt.pop(fold_name(name)) for name in others if fold_name(name) in spelt})
     if lacking := [name for name in needed if name not in frame.columns]:
         raise InputError(
             f"the {table.name} table lacks the column {lacking[0]!r}, which the matcher was fitted to; "
@@ -33,8 +33,8 @@ def one_record(values: Mapping[str, Any], fitted: Table) -> Table:
     if not isinstance(values, Mapping) and not hasattr(values, "to_dict"):
         raise InputError(f"a record is a dict of columns and values; got a {type(values).__name__}")
     given = pl.DataFrame([column_of([value]).alias(str(name)) for name, value in values.items()])
-    known = {plain_name(name) for name in (*fitted.frame.columns, fitted.ids.name)}
-    if unknown := [name for name in given.columns if plain_name(name) not in known]:
+    known = {fold_name(name) for name in (*fitted.frame.columns, fitted.ids.name)}
+    if unknown := [name for name in given.columns if fold_name(name) not in known]:
         raise InputError(f"there is no column {unknown[0]!r}; the columns are {', '.join(fitted.frame.columns)}")
     frame = conformed(Table(fitted.name, pl.Series([""]), tidy(given)), fitted, ()).frame
     cells = (frame.get_column(name, default=pl.Series(name, [None], pl.String)) for name in fitted.frame.columns)

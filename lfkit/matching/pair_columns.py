@@ -28,7 +28,7 @@ class PairColumns(Mapping[str, Any]):
             }
             self.makers.setdefault(f"{prefix}_words", partial(_categories, records, members))
         for name, field in records.fields.items():
-            self.makers[f"kind_{name}"] = partial(_repeated, str(field.kind), len(first))
+            self.makers[f"kind_{name}"] = partial(np.broadcast_to, np.array(str(field.kind), object), len(first))
 
     def __getitem__(self, name: str) -> Any:
         self.read.add(name)
@@ -56,7 +56,3 @@ def _categories(records: Records, members: Ints) -> "pd.Categorical[str]":
     own, places = np.unique(members, return_inverse=True)
     codes, distinct = pd.factorize(records.text(own).to_numpy())
     return pd.Categorical.from_codes(codes[places], categories=pd.Index(distinct))
-
-
-def _repeated(text: str, size: int) -> "pd.Categorical[str]":
-    return pd.Categorical.from_codes(np.zeros(size, np.int8), categories=pd.Index([text]))

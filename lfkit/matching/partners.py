@@ -34,6 +34,7 @@ class Rivalry:
     source: str | None = None
     sources: Ints | None = None
     estimated: bool = False
+    complete: Bools | None = None  # as in `Records`, for a sample
 
     def __post_init__(self) -> None:
         if self.partners not in PARTNERS:
@@ -53,15 +54,16 @@ class Rivalry:
 
     def over(self, records: Records) -> Self:
         """Return the same limit for other records."""
-        return self.among(records.sides, *([] if self.source is None else source_prints(records, self.source)))
+        limit = self.among(records.sides, *([] if self.source is None else source_prints(records, self.source)))
+        return limit if records.complete.all() else replace(limit, complete=records.complete)
 
     def among(self, sides: tuple[range, range], sources: Ints | None = None, texts: Ints | None = None) -> Self:
         """As `over`, from the records' `source_prints` if there is a source."""
         if sources is None or texts is None:
-            return replace(self, sides=sides)
+            return replace(self, sides=sides, complete=None)
         # A guess must not part two rows that are the same in every column.
         free = (sources == 0) | (self.estimated & pd.Index(texts).duplicated())
-        return replace(self, sides=sides, sources=np.where(free, -1, pd.factorize(sources)[0]))
+        return replace(self, sides=sides, complete=None, sources=np.where(free, -1, pd.factorize(sources)[0]))
 
     def limited(self, first: Ints, second: Ints) -> list[Ints]:
         """Return, for each side that allows one partner only, the place for which each pair competes."""
@@ -94,7 +96,14 @@ class Rivalry:
         """Return the log-odds that a pair gains by having no rival, which is much where few records stay single."""
         if self.sources is None:
             limits = self.partners[::-1][::2]
-            totals = [len(side) for side, limit in zip(self.sides, limits, strict=True) if limit == "1"]
+            sides = [side for side, limit in zip(self.sides, limits, strict=True) if limit == "1"]
+            totals = list(map(len, sides))
+            if self.complete is not None:
+                seen = (
+                    best_of(place, expit(odds), self.size)[side][self.complete[side]]
+                    for place, side in zip(places, sides, strict=True)
+                )
+                return -sum(np.log1p(-min(taken.sum() / (len(taken) + 5), 0.98)) for taken in seen)
         else:
             totals = [self.size * max(int(self.sources.max(initial=0)), 1) // 2] * 2
         # Without a ceiling, the few records left over would be paired off with each other.
@@ -129,7 +138,7 @@ def source_prints(records: Records, column: str) -> tuple[Ints, Ints]:
 def estimate_rivalry(records: Records, first: Ints, second: Ints, scores: Floats) -> Rivalry:
     """Find from the unsupervised scores how many partners each side has, or which column names a source."""
     if not records.one_table:
-        return Rivalry(records.sides, _estimate_partners(first, second, scores), estimated=True)
+        return Rivalry(records.sides, _estimate_partners(first, second, scores), estimated=True).over(records)
     source = _find_source(records, first, second, scores)
     return Rivalry(records.sides, source=source, estimated=source is not None).over(records)
 

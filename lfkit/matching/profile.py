@@ -23,6 +23,7 @@ from lfkit.tables.table import Table
 PROSE, LONG_TEXT = 3.5, 25
 COUNTED_COPIES = 10
 ECHOED = 0.15
+MOST_SKETCHED = 12
 
 Texts = Sequence[Mapping[str, pl.Series]]
 Fields = dict[str, Field]
@@ -59,6 +60,11 @@ class Profile:
     tokens: Vocabulary
     codes: CodeCounts | None
     population: int
+
+    @property
+    def sketched(self) -> list[str]:
+        """The columns that say most, and so are sketched."""
+        return sorted(self.censuses, key=lambda name: self.censuses[name].chance)[:MOST_SKETCHED]
 
     def encode(self, tables: Sequence[Table]) -> Fields:
         """Return the compared columns and the unpaired ones, in the order of the rows."""

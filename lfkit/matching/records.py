@@ -8,16 +8,16 @@ import polars as pl
 
 from lfkit.arrays import Bools, Ints
 from lfkit.errors import InputError
+from lfkit.matching.fields import Field
 from lfkit.matching.ordering import is_large, order_of_ids, scrambled_rows, surveyed, taken
+from lfkit.matching.pairs import Pairs, renumbered
 from lfkit.matching.profile import Fields, Profile, spans_of, spare_copies, survey, text_of
-from lfkit.parallel import each, in_chunks
-from lfkit.similarity.codes import Codes
+from lfkit.matching.texts import Texts
+from lfkit.parallel import each
 from lfkit.similarity.neighbours import Index
-from lfkit.similarity.tokens import TokenSets, Vocabulary
 from lfkit.tables.frames import as_text
+from lfkit.tables.kinds import Kind
 from lfkit.tables.table import Table
-
-RECORDS_AT_ONCE = 25_000
 
 
 class Records:
@@ -32,6 +32,8 @@ class Records:
         The compared columns by their name in the left table, and their names in the right one.
     sides, rows, ids
         Each side's record numbers, and each record's row in its table and its id as text.
+    complete
+        The records all of whose candidates are here. In a sample, the others only serve as their candidates.
     """
 
     def __init__(
@@ -52,6 +54,7 @@ class Records:
         if rows is None:
             rows = _scrambled(tables) if is_large(tables) and not by_content else self._by_content(offsets) - offsets
         self.rows: Ints = rows
+        self.complete: Bools = np.ones(self.size, bool)
         for field in self._columns.values():
             field.codes = field.codes[rows + offsets]
 
@@ -76,10 +79,16 @@ class Records:
         """Return the tables with only these records, which are in rising order."""
         return _tables_of(self.tables, self.rows, records)
 
-    def text(self, records: Ints | slice = slice(None), *, whole: bool = False, for_codes: bool = False) -> pl.Series:
+    def text(
+        self, records: Ints | slice = slice(None), *, whole: bool = False, for_codes: bool = False, named: bool = False
+    ) -> pl.Series:
         """Return the records' normalised words, without the long texts unless ``whole``."""
         numbers = np.arange(*records.indices(self.size)) if isinstance(records, slice) else records
         columns = self.profile.whole if whole else self.profile.brief
+        if named:
+            columns = [
+                [name for name in names if self._columns[name].kind != Kind.NUMBER] or names for names in columns
+            ]
         return text_of(self._columns, columns, self.sides, numbers, for_codes=for_codes)
 
     @cached_property
@@ -95,18 +104,20 @@ class Records:
         return spare_copies(self.text(whole=True))
 
     @cached_property
-    def words(self) -> TokenSets:
-        return self._sets(self.profile.words)
+    def texts(self) -> Texts:
+        return Texts(self.profile, self.text, np.arange(self.size))
+
+    def texts_of(self, pairs: Pairs) -> tuple[Texts, Pairs]:
+        """Return texts that include these pairs', and the pairs by their places there. In large tables, no others."""
+        if not is_large(self.tables):
+            return self.texts, pairs
+        own, places = renumbered(pairs)
+        return Texts(self.profile, self.text, own), places
 
     @cached_property
-    def tokens(self) -> TokenSets:
-        """The words, and the letter triples too where there is prose or little else."""
-        return self._sets(self.profile.tokens) if self.profile.tokens.triples else self.words
-
-    @cached_property
-    def codes(self) -> Codes:
-        assert self.profile.codes is not None, "only prose has codes"
-        return Codes(self.text(for_codes=True), self.text(whole=True), self.profile.codes)
+    def sketches(self) -> Ints:
+        """Records by the profile's sketched columns."""
+        return np.column_stack(each(lambda name: self.fields[name].sketches(), self.profile.sketched))
 
     @cached_property
     def by_id(self) -> Ints:
@@ -115,15 +126,11 @@ class Records:
     @cached_property
     def index(self) -> Index:
         """The right side, ready to be searched."""
-        return Index(self.tokens, self.sides[1])
+        return Index(self.texts.tokens, self.sides[1])
 
     def prepare(self) -> None:
         """Build, on every core, all that comparing pairs needs."""
-        self.tokens, self.words  # noqa: B018
-        each(
-            lambda build: build(),
-            [*(field.prepare for field in self.fields.values()), lambda: self.has_prose and self.codes],
-        )
+        each(Field.prepare, self.fields.values())
 
     def find(self, side: int, ids: Sequence[str] | pl.Series) -> Ints:
         """Return the records of the left (0) or right (1) side that have these ids, or -1."""
@@ -165,9 +172,6 @@ class Records:
         ids = pl.concat(as_text(table.ids) for table in self.tables)
         keys = pl.DataFrame({"side": sides, "text": self.text(whole=True), "id": ids})
         return keys.with_row_index().sort("side", "text", "id")["index"].to_numpy().astype(np.int64)
-
-    def _sets(self, vocabulary: Vocabulary) -> TokenSets:
-        return TokenSets.joined(in_chunks(lambda part: vocabulary.sets(self.text(part)), self.size, RECORDS_AT_ONCE))
 
 
 def _scrambled(tables: Sequence[Table]) -> Ints:

@@ -10,14 +10,17 @@ from lfkit.arrays import Floats
 from lfkit.engine.chain import last
 from lfkit.engine.learner import RuleLearner
 from lfkit.engine.model import Model
+from lfkit.engine.settling import is_hard
 from lfkit.learning.stage import UNKNOWN
 from lfkit.matching.features import COMPETITION, competition
 from lfkit.matching.links import Links
 from lfkit.matching.pairs import Pairs, subset
 from lfkit.matching.records import Records
+from lfkit.matching.screen import Screen
 from lfkit.matching.task import PairTask, Setting
 from lfkit.matching.unsupervised import SCORE
 from lfkit.parallel import in_chunks
+from lfkit.rules.labels import MATCH
 from lfkit.rules.rule import ColumnRule
 
 PAIRS_AT_ONCE = 30_000
@@ -31,19 +34,31 @@ class Scorer:
     model: Model
     ranked: bool
     n_jobs: int
+    screen: Screen | None
 
     @classmethod
-    def of(cls, task: PairTask, learner: RuleLearner) -> Self:
+    def of(cls, task: PairTask, learner: RuleLearner, *, sampled: bool) -> Self:
         model = learner.model_
         # What a rule for one row reads may depend on the row.
         ranked = model.correction is not None or not _all_column_wise(model) or not task.read.isdisjoint(COMPETITION)
-        return cls(task.setting, model, ranked, learner.n_jobs)
+        may_screen = sampled and not any(
+            is_hard(rule) and getattr(rule, "label", MATCH) == MATCH for rule in model.rules
+        )
+        screen = Screen.fit(task.records, task.pairs, learner.belief_[:, MATCH]) if may_screen else None
+        return cls(task.setting, model, ranked, learner.n_jobs, screen)
 
     def __call__(self, records: Records, pairs: Pairs, ranks: Mapping[str, Floats] | None = None) -> Links:
         """Judge each pair alone. Without ``ranks``, all their rivals must be among the pairs."""
         if ranks is None:
             ranks = competition(*pairs, self.scores(records, pairs)) if self.ranked else {}
 
+        if self.screen is None:
+            return self.judge(records, pairs, ranks)
+        passing = self.screen.passes(records, pairs)
+        judged = self.judge(records, subset(pairs, passing), {name: values[passing] for name, values in ranks.items()})
+        return judged.among(pairs, passing)
+
+    def judge(self, records: Records, pairs: Pairs, ranks: Mapping[str, Floats]) -> Links:
         def judge(part: slice) -> Links:
             own = subset(pairs, part)
             task = self.setting.task(records, own, {name: values[part] for name, values in ranks.items()})

@@ -146,7 +146,7 @@ class PairTask(Task):
         return super().heed(probabilities, unheard, heard)
 
     def tokens(self) -> tuple[Ints, Ints]:
-        words = self.records.words.matrix
+        words = self.records.texts.words.matrix
         places = words.indptr[:-1, None] + np.arange(TOKENS_PER_RECORD)
         padded = np.where(
             places < words.indptr[1:, None], np.append(words.indices, 0).take(places, mode="clip") % VOCABULARY + 1, 0

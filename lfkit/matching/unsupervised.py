@@ -69,7 +69,7 @@ class UnsupervisedMatcher:
     def _closest(self, records: Records, first: Ints, second: Ints, cosine: Floats) -> Ints:
         """Return the pairs that best show what each column is like among matches. Nearly blank records show little."""
         sample = np.arange(0, len(first), len(first) // SAMPLE + 1)
-        weights = records.words.weights
+        weights = records.texts.words.weights
         fullness = np.minimum(weights[first[sample]], weights[second[sample]]) / (
             weights.sum() / (len(weights) + 1) + 1e-9
         )
@@ -122,7 +122,9 @@ class UnsupervisedMatcher:
         self.luck_ = luck()
 
     def _estimate_prior(self, records: Records, best_scores: Floats) -> None:
-        sides = [best_scores[side.start : side.stop] for side in records.sides]
+        sides = [
+            best_scores[side.start : side.stop][records.complete[side.start : side.stop]] for side in records.sides
+        ]
         # Few records are too few to say that matches are rare.
         weight = 1 - 100 / (min(map(len, sides)) + 100)
         self.prior_odds_ = 0.0

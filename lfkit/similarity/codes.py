@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from lfkit.arrays import Floats, Ints
-from lfkit.similarity.hashing import Tally, utf8
+from lfkit.similarity.hashing import Tally, fingerprints, utf8
 from lfkit.similarity.text import squash
 
 
@@ -22,7 +22,7 @@ class CodeCounts:
     @classmethod
     def of(cls, words: pl.Series) -> Self:
         codes = _codes_in(words).explode().drop_nulls()
-        return cls(Tally.of(codes, np.ones(len(codes), np.int64)), len(words))
+        return cls(Tally.of(fingerprints(codes), np.ones(len(codes), np.int64)), len(words))
 
 
 class Codes:
@@ -35,7 +35,7 @@ class Codes:
         self.needles, self.haystacks = utf8(codes), utf8(squash(haystacks))
         # A short code turns up by chance inside others, however rare it is as a word.
         length = np.minimum(np.diff(self.needles[1]) / 6, 1)
-        self.rarity = (np.log(total / counts.tally(codes)) / np.log(total) * length).astype(np.float32)
+        self.rarity = (np.log(total / counts.tally(fingerprints(codes))) / np.log(total) * length).astype(np.float32)
 
     def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:
         """Return the rarest code of either text that the other holds, and the rarest that each lacks."""

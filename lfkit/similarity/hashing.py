@@ -1,10 +1,12 @@
 """Texts as bytes and as hashes. The hashes are the same on every machine and in every release."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numba
 import numpy as np
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 
@@ -15,22 +17,26 @@ SPACE = ord(" ")
 
 @dataclass(frozen=True)
 class Tally:
-    """How often some texts were seen, by their fingerprints in rising order."""
+    """How often some texts were seen, by their fingerprints. The last count is for all others."""
 
     keys: Ints
     counts: Ints
 
     @classmethod
-    def of(cls, texts: pl.Series, counts: Ints) -> Self:
-        keys, place = np.unique(fingerprints(texts), return_inverse=True)
+    def of(cls, prints: Ints, counts: Ints) -> Self:
+        keys, place = np.unique(prints, return_inverse=True)
         totals = np.bincount(place, counts, len(keys)).astype(np.int32)
-        return cls(np.append(-1, keys[totals > 1]), np.append(np.int32(1), totals[totals > 1]))
+        return cls(keys[totals > 1], np.append(totals[totals > 1], np.int32(1)))
 
-    def __call__(self, texts: pl.Series) -> Ints:
+    def __call__(self, prints: Ints) -> Ints:
         """Return each text's count, which is 1 for one never seen."""
-        wanted = fingerprints(texts)
-        places = np.searchsorted(self.keys, wanted, "right") - 1
-        return np.where(self.keys[places] == wanted, self.counts[places], 1)
+        return self.counts[self._index.get_indexer(prints)]
+
+    @cached_property
+    def _index(self) -> "pd.Index[int]":
+        index = pd.Index(self.keys)
+        index.get_indexer(self.keys[:1])  # builds its table, which threads must not do at once
+        return index
 
 
 def utf8(texts: pl.Series) -> tuple[Ints, Ints]:

@@ -1,5 +1,7 @@
 """Keys that two texts about one thing are likely to share, and few others."""
 
+from itertools import combinations, permutations, product
+
 import numba
 import numpy as np
 import polars as pl
@@ -8,52 +10,71 @@ from lfkit.arrays import Floats, Ints
 from lfkit.similarity.hashing import SPACE, bucket, extend, scramble, utf8
 from lfkit.similarity.tokens import Vocabulary
 
-RARE, COMMON = 4, 5
-STEM = 6  # bytes
-N_KEYS = 2 * RARE + 1 + COMMON * (COMMON - 1) // 2
+RARE, COMMON, IN_PART = 4, 6, 3
+STEM, END = 6, 4  # bytes
+RANK, WORD, STEM_OF, HEAD, TAIL = range(5)
 
 
 def word_keys(texts: pl.Series, vocabulary: Vocabulary, rare_share: float) -> Ints:
-    """Return keys by texts, 0 where there is none: the rarest words and their stems, and pairs of the next rarest.
+    """Return keys by texts, 0 where there is none.
 
-    A word is a key by itself if under ``rare_share`` of the texts have it.
+    A word is rare if under ``rare_share`` of the texts have it. The keys are the rarest words and their stems, the
+    pairs of the rarest common ones, and against typos each end of a rare or common word beside a common one.
     """
-    total = vocabulary.total + 2
-    least_rarity = min(-np.log(rare_share) / np.log(total), 0.999)
-    return _word_keys(*utf8(texts), vocabulary.rarity, least_rarity)
+    least_rarity = min(-np.log(rare_share) / np.log(vocabulary.total + 2), 0.999)
+    rare, common = _rarest_words(*utf8(texts), vocabulary.rarity, least_rarity, RARE, COMMON)
+    keys = [*rare[:, WORD], *rare[:, STEM_OF], common[0, WORD]]
+    keys += [_both(one, other) for one, other in combinations(common[:, WORD], 2)]
+    for end in (HEAD, TAIL):
+        keys += [_both(one[end], other[WORD]) for one, other in permutations(common[:IN_PART], 2)]
+        keys += [_both(one[end], other[WORD]) for one, other in product(rare, common[: IN_PART - 1])]
+    return np.array(keys, np.int32)
+
+
+def _both(one: Ints, other: Ints) -> Ints:
+    return np.asarray((one + other) * ((one != 0) & (other != 0)))
 
 
 @numba.njit(cache=True, nogil=True)
-def _word_keys(data: Ints, offsets: Ints, rarity: Floats, least_rarity: float) -> Ints:
-    keys = np.zeros((N_KEYS, len(offsets) - 1), np.int64)
-    rare, common = np.zeros((RARE, 3), np.int64), np.zeros((COMMON, 3), np.int64)
+def _rarest_words(
+    data: Ints, offsets: Ints, rarity: Floats, least_rarity: float, n_rare: int, n_common: int
+) -> tuple[Ints, Ints]:
+    """Return the rare words and the common ones, each by place, part and text."""
+    found = np.zeros((len(offsets) - 1, n_rare + n_common, 5), np.int32)
+    entry = np.zeros(5, np.int32)
     for text in range(len(offsets) - 1):
-        rare[:], common[:] = 0, 0
-        word = stem = length = 0
+        start = offsets[text]
         for at in range(offsets[text], offsets[text + 1] + 1):
             if at < offsets[text + 1] and data[at] != SPACE:
-                word, length = extend(word, data[at]), length + 1
-                stem = word if length == STEM else stem
-            elif length:
+                continue
+            if at > start:
+                word, is_spelt = _hash(data, start, at), at - start > END and min(data[at - 2], data[at - 1]) > ord("9")
                 own = rarity[bucket(word, len(rarity))]
-                rank = int(own * 1e6) << 20 | scramble(word) & 0xFFFFF
-                _keep(rare if own >= least_rarity else common, rank, scramble(word), scramble(stem * (length > STEM)))
-                word = stem = length = 0
-        keys[: 2 * RARE, text] = rare[:, 1:].flatten()
-        keys[2 * RARE, text], slot = common[0, 1], 2 * RARE + 1
-        for one in range(COMMON):
-            for other in range(one):
-                keys[slot, text], slot = scramble(common[one, 1] + common[other, 1]) * (common[one, 1] != 0), slot + 1
-    return keys
+                entry[WORD] = scramble(word)
+                entry[RANK] = int(own * 2e4) << 16 | entry[WORD] & 0xFFFF
+                entry[STEM_OF] = scramble(_hash(data, start, start + STEM)) if at - start > STEM else 0
+                entry[HEAD] = scramble(~_hash(data, start, start + END)) if is_spelt else 0
+                entry[TAIL] = scramble(-_hash(data, at - END, at)) if is_spelt else 0
+                _keep(found[text, :n_rare] if own >= least_rarity else found[text, n_rare:], entry)
+            start = at + 1
+    by_place = found.transpose(1, 2, 0)
+    return by_place[:n_rare], by_place[n_rare:]
 
 
 @numba.njit(cache=True, nogil=True)
-def _keep(best: Ints, rank: int, word: int, stem: int) -> None:
+def _hash(data: Ints, start: int, stop: int) -> int:
+    word = 0
+    for at in range(start, stop):
+        word = extend(word, data[at])
+    return word
+
+
+@numba.njit(cache=True, nogil=True)
+def _keep(best: Ints, entry: Ints) -> None:
     """Insert a word among those of the highest ranks, unless it is there."""
     for place in range(len(best)):
-        if best[place, 1] == word:
+        if best[place, WORD] == entry[WORD]:
             return
-        if rank > best[place, 0]:
-            rank, best[place, 0] = best[place, 0], rank
-            word, best[place, 1] = best[place, 1], word
-            stem, best[place, 2] = best[place, 2], stem
+        if entry[RANK] > best[place, RANK]:
+            for part in range(len(entry)):
+                entry[part], best[place, part] = best[place, part], entry[part]
