@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from lfkit.cli import options
+from lfkit.cli import options, stored
 from lfkit.cli.options import Learning
 
 
@@ -44,9 +44,15 @@ def discover(
 
     if rdf:
         check_rdf_name(rdf)
-    ask = learning.who_answers(DiscoveryOracle)
-    found = Discoverer(id=options.split_ids(id_column), **learning.options).fit(rows, kb, labels=learning.labels)
-    learning.finish(found, ask)  # type: ignore[arg-type]  # two estimators, with the methods of one
+    if learning.model:
+        usable = ("kb", "id_column", "entities", "facts", "rdf", "explain", "explain_link")
+        fitted = stored.load(learning.model, learning.rules, Discoverer, *usable)
+        fitted.id = options.split_ids(id_column) or fitted.id
+        found = fitted.applied(rows, kb)
+    else:
+        ask = learning.who_answers(DiscoveryOracle)
+        found = Discoverer(id=options.split_ids(id_column), **learning.options).fit(rows, kb, labels=learning.labels)
+        learning.finish(found, ask)  # type: ignore[arg-type]  # two estimators, with the methods of one
     with together():
         options.write_result(found.clusters_, out)
         if entities:

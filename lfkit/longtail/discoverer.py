@@ -1,5 +1,6 @@
 """The estimator that finds the entities which web tables have and a knowledge base lacks."""
 
+import copy
 import logging
 import os
 from collections.abc import Sequence
@@ -90,15 +91,7 @@ class Discoverer:
 
         ``labels`` has ``id``, ``cluster`` and ``kb_id`` for any rows whose entity is known.
         """
-        ids: list[str | None] = [self.id] * 2 if self.id is None or isinstance(self.id, str) else [*self.id]
-        if len(ids) != 2:
-            raise InputError(f"give one id column, or one for the rows and one for the knowledge base; got {self.id!r}")
-        self._rules, self.columns_ = load_rules(self.rules), None
-        instances = load_table(read_knowledge(kb), name="kb", id=ids[1])
-        if isinstance(rows, str | os.PathLike) and Path(rows).expanduser().is_dir():
-            rows, columns = map_tables(rows, instances.frame)
-            self.columns_, ids[0] = columns.to_pandas(), None
-        self._corpus = corpus = Corpus(load_table(rows, name="rows", id=ids[0]), instances)
+        self._rules, corpus = load_rules(self.rules), self._read(rows, kb)
         self._known, self._mined = Known(labels), MinedRules(corpus)
         log.info("Clustering the rows")
         records = WebRecords(corpus, [corpus.rows])
@@ -106,11 +99,25 @@ class Discoverer:
         self._detect()
         return self._decode()
 
+    def predict(self, rows: Source, kb: Source) -> pd.DataFrame:
+        """Return `clusters_` for other rows, by the two fitted steps. They are not clustered with the fitted rows."""
+        return self.applied(rows, kb).clusters_
+
+    def applied(self, rows: Source, kb: Source) -> Self:
+        """As `predict`, but return a copy whose `entities`, `facts` and explanations are about the other rows too."""
+        new = copy.copy(self._fitted())
+        corpus = new._read(rows, kb)
+        new.clustering_ = self.clustering_.applied(WebRecords(corpus, [corpus.rows]))
+        new.detection_ = self.detection_.applied(new._fuse())
+        return new._decode()
+
     def refine(
         self, budget: int, ask: Ask, *, answers: str | os.PathLike[str] | None = None, strategy: str = "default"
     ) -> Self:
         """Ask up to ``budget`` questions in all, first about rows and then about instances. See `lfkit.Matcher`."""
         before, earlier = self._fitted().clustering_.clusters_, self.detection_.learner_
+        if self.detection_.task_ is not earlier.task_:
+            raise InputError("this is a copy that was applied to other rows; refine the fitted discoverer instead")
         share = int(budget * CLUSTERING_SHARE) if isinstance(budget, int | np.integer) and budget > 0 else budget
         asked = self.clustering_.refine(share, ask, answers=answers, strategy=strategy).learner_
         if not before.equals(self.clustering_.clusters_):
@@ -164,23 +171,39 @@ class Discoverer:
         options = {name: getattr(self, name) for name in ("ensemble", "mine", "n_jobs", "random_state")}
         return self._step_type(self._rules, **options)
 
+    def _read(self, rows: Source, kb: Source) -> Corpus:
+        ids: list[str | None] = [self.id] * 2 if self.id is None or isinstance(self.id, str) else [*self.id]
+        if len(ids) != 2:
+            raise InputError(f"give one id column, or one for the rows and one for the knowledge base; got {self.id!r}")
+        instances, self.columns_ = load_table(read_knowledge(kb), name="kb", id=ids[1]), None
+        if isinstance(rows, str | os.PathLike) and Path(rows).expanduser().is_dir():
+            rows, columns = map_tables(rows, instances.frame)
+            self.columns_, ids[0] = columns.to_pandas(), None
+        self._corpus = Corpus(load_table(rows, name="rows", id=ids[0]), instances)
+        return self._corpus
+
     def _detect(self) -> None:
         log.info("Comparing the entities with the knowledge base")
+        records = self._fuse()
+        self.detection_ = self._step().match(records, self._mined, self._known.links(records, self._entity_ids))
+
+    def _fuse(self) -> WebRecords:
+        """Return the clusters as entities, beside the instances."""
         clusters = pl.Series(self.clustering_.clusters_["cluster"].to_numpy())
         fused = entities.as_side(self._corpus.rows, clusters)
-        records, self._entity_ids = WebRecords(self._corpus, [fused, self._corpus.kb]), fused.table.ids.gather(clusters)
-        self.detection_ = self._step().match(records, self._mined, self._known.links(records, self._entity_ids))
+        self._entity_ids = fused.table.ids.gather(clusters)
+        return WebRecords(self._corpus, [fused, self._corpus.kb])
 
     def _decode(self) -> Self:
         """Give each row its entity's instance. Entities of one instance become one, unless rows must stay apart."""
-        links, task = self.detection_.matches_, self.clustering_.task_
+        links, outcome = self.detection_.matches_, self.clustering_.outcome_
         instances = self._corpus.kb.table.ids
         linked = pl.DataFrame([pl.Series("entity", links["left_id"].tolist(), pl.String)])
         linked = linked.with_columns(pl.Series("kb_id", links["right_id"].tolist(), instances.dtype))
         rows = self._entity_ids.to_frame("entity").join(linked, "entity", how="left", maintain_order="left")
         rows = rows.with_columns(cluster=self.clustering_.clusters_["cluster"].to_numpy())
-        apart = self.clustering_.learner_.settled_ == NON_MATCH
-        one, other = (rows["kb_id"].gather(task.records.rows[side[apart]]) for side in (task.first, task.second))
+        apart = outcome.links[outcome.links.settled == NON_MATCH]
+        one, other = (rows["kb_id"].gather(outcome.records.rows[side]) for side in apart.pairs)
         merging = pl.col("kb_id").is_not_null() & ~pl.col("kb_id").is_in(one.filter(one == other).implode())
         cluster = pl.when(merging).then(pl.col("cluster").min().over("kb_id")).otherwise("cluster")
         numbered = (cluster.rank("dense").cast(pl.Int64) - 1).alias("cluster")

@@ -1,22 +1,28 @@
 """Row clustering and new detection: the matcher, with the pairs and features of web tables."""
 
-from dataclasses import replace
+import copy
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import numpy as np
 from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
 from lfkit.crowd.questions import Card, ItemQuestion
-from lfkit.learning.stage import Constraint, Evidence, Stage
+from lfkit.engine.chain import last
+from lfkit.learning.stage import UNKNOWN, Constraint, Evidence, Stage
 from lfkit.longtail.blocking import label_pairs
 from lfkit.longtail.records import WebRecords
 from lfkit.longtail.rules import MinedRules, label_rules
 from lfkit.longtail.unsupervised import WeightedAverage
+from lfkit.matching.features import COMPETITION
+from lfkit.matching.links import Links
 from lfkit.matching.matcher import Matcher
 from lfkit.matching.pairs import Pairs
 from lfkit.matching.partners import Rivalry
 from lfkit.matching.records import Records
-from lfkit.matching.task import PairTask
+from lfkit.matching.task import PairTask, Setting
+from lfkit.matching.unsupervised import SCORE
 from lfkit.rules.loading import load_rules
 from lfkit.tables.reading import Source
 
@@ -53,6 +59,18 @@ class OneInstance(Rivalry):
         return min(super()._scarcity(places, odds), MOST_SCARCITY)
 
 
+@dataclass(frozen=True, eq=False)
+class FittedSetting(Setting):
+    """Gives other rows just the features that the fitted ones had. Those of a property that they lack are unknown."""
+
+    names: list[str]
+
+    def compare(self, records: Records, pairs: Pairs) -> dict[str, Floats]:
+        found, unknown = self.matcher.compare(records, *pairs), np.full(len(pairs[0]), np.nan, np.float32)
+        features = {name: found.get(name, unknown) for name in self.names}
+        return features | {SCORE: self.matcher.score(records, *pairs, features)}
+
+
 class Step(Matcher):
     """One of the two matching steps."""
 
@@ -61,6 +79,21 @@ class Step(Matcher):
     def match(self, records: WebRecords, mined: MinedRules, labels: Source | None) -> Self:
         self._web, self._mined = records, mined
         return self.fit(*(table.frame for table in records.tables), labels=labels)
+
+    def applied(self, records: WebRecords) -> Self:
+        """Return a copy whose outcome is about other records, by the fitted rules and models."""
+        step, model, pairs = copy.copy(self), self.learner_.model_, label_pairs(records)
+        average: Any = copy.copy(self.task_.setting.matcher)
+        average.property_weights_ = {name: w for name, w in average.property_weights_.items() if name in records.fields}
+        setting = FittedSetting(average, None, [name for name in self.task_.feature_names if name not in COMPETITION])
+        # In one piece, since some features depend on all the pairs.
+        step.task_ = task = WebTask.of_rivals(records, pairs, setting, self._given_rivalry(records))
+        step.scorer_, evidence = replace(self.scorer_, setting=setting), model.gather(task, self.n_jobs)
+        # A fit to no pairs has no stages.
+        belief = last(model.trace(evidence)) if model.chain.stages else task.unsupervised()
+        links = Links.of(pairs, belief, np.full(len(belief), UNKNOWN), model.settle(task, evidence))
+        step.outcome_ = step._judged(records, pairs, links)
+        return step
 
     def _records(self, left: Source, right: Source | None) -> Records:
         return self._web

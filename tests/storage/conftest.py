@@ -8,6 +8,7 @@ import lfkit
 from lfkit.engine.combining import Combiner
 from lfkit.engine.interview import simulated_person
 from lfkit.extraction import EntityExtractor, EntityOracle, RelationExtractor, RelationOracle
+from lfkit.longtail import Discoverer
 from lfkit.repair import Repairer, RepairOracle
 from lfkit.schema import SchemaMatcher, SchemaOracle
 
@@ -92,7 +93,12 @@ def dedupe():
     return Case(matcher, [], "clusters_", (people[170:],), tuple(matcher.matches_.iloc[0, :2]))
 
 
-@pytest.fixture(scope="session", params=[frame, votes, entities, relations, schema, repair, match, dedupe])
+def discover():
+    rows, kb, _ = lfkit.datasets.mountains(150)
+    return Case(Discoverer().fit(rows[:100], kb), [], "clusters_", (rows[100:], kb), tuple(rows["id"][:2]))
+
+
+@pytest.fixture(scope="session", params=[frame, votes, entities, relations, schema, repair, match, dedupe, discover])
 def case(request):
     return request.param()
 

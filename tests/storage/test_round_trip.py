@@ -71,6 +71,15 @@ def test_a_matcher_holds_its_features_once_however_often_it_is_saved(tmp_path):
         assert np.shares_memory(matcher.task_.features, first) and first.tobytes() == column
 
 
+@pytest.mark.slow
+def test_a_matcher_that_learned_from_a_sample_is_stored_without_a_node_for_each_record(tmp_path):
+    people, _ = lfkit.datasets.people(90_000)
+    matcher = lfkit.Matcher().fit(people[200:])
+    loaded = again(matcher, tmp_path)
+    assert (tmp_path / "model.json").stat().st_size < 100_000
+    assert_same(loaded.update(people[:200]).clusters_, matcher.update(people[:200]).clusters_)
+
+
 def test_feature_functions_are_passed_back_by_name(tmp_path):
     left, right, _ = lfkit.datasets.products(60)
     features = {"price gap": lambda pair: abs(pair.left("price") - pair.right("price"))}
