@@ -95,6 +95,7 @@ CLASSES = ESTIMATORS | {
     "Profile": "lfkit.matching.profile:Profile",
     "Records": "lfkit.matching.records:Records",
     "Scorer": "lfkit.matching.scoring:Scorer",
+    "Screen": "lfkit.matching.screen:Screen",
     "PairTask": "lfkit.matching.task:PairTask",
     "Setting": "lfkit.matching.task:Setting",
     "UnsupervisedMatcher": "lfkit.matching.unsupervised:UnsupervisedMatcher",
