@@ -1,6 +1,6 @@
 """One call for each main job."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -8,8 +8,11 @@ from lfkit.longtail.discoverer import Discoverer
 from lfkit.matching.matcher import Matcher
 from lfkit.tables.reading import Source
 
+if TYPE_CHECKING:
+    from distributed import Client
 
-def match(left: Source, right: Source, *, labels: Source | None = None, **options: Any) -> pd.DataFrame:
+
+def match(left: Source, right: Source, *, labels: Source | None = None, client: "Client | None" = None, **options: Any) -> pd.DataFrame:
     """Return the matching records of two tables, as ``left_id``, ``right_id`` and ``probability``.
 
     Parameters
@@ -18,6 +21,8 @@ def match(left: Source, right: Source, *, labels: Source | None = None, **option
         pandas or polars frames, or paths.
     labels
         Known pairs: ``left_id``, ``right_id`` and a ``label`` of 1 or 0.
+    client
+        A ``dask.distributed.Client``, whose workers then hold and compare the records.
     **options
         As in `lfkit.Matcher`, such as ``rules``.
 
@@ -28,10 +33,10 @@ def match(left: Source, right: Source, *, labels: Source | None = None, **option
     >>> match(left, right)[["left_id", "right_id"]].values.tolist()
     [['a', 'y']]
     """
-    return Matcher(**options).fit(left, right, labels=labels).matches_
+    return matcher_on(client, **options).fit(left, right, labels=labels).matches_
 
 
-def dedupe(table: Source, *, labels: Source | None = None, **options: Any) -> pd.DataFrame:
+def dedupe(table: Source, *, labels: Source | None = None, client: "Client | None" = None, **options: Any) -> pd.DataFrame:
     """Return ``id`` and ``cluster`` for each row of a table. The parameters are as in `match`.
 
     Examples
@@ -41,7 +46,7 @@ def dedupe(table: Source, *, labels: Source | None = None, **options: Any) -> pd
     >>> dedupe(people)["cluster"].tolist()
     [0, 1, 0]
     """
-    return Matcher(**options).fit(table, labels=labels).clusters_
+    return matcher_on(client, **options).fit(table, labels=labels).clusters_
 
 
 def discover(rows: Source, kb: Source, *, labels: Source | None = None, **options: Any) -> pd.DataFrame:
@@ -65,3 +70,11 @@ def discover(rows: Source, kb: Source, *, labels: Source | None = None, **option
     [[0, 0, 'Q583'], [1, 1, 'new'], [2, 1, 'new']]
     """
     return Discoverer(**options).fit(rows, kb, labels=labels).clusters_
+
+
+def matcher_on(client: "Client | None", **options: Any) -> Matcher:
+    if client is None:
+        return Matcher(**options)
+    from lfkit.distributed.matcher import ClusterMatcher
+
+    return ClusterMatcher(client, **options)

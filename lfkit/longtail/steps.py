@@ -19,6 +19,7 @@ from lfkit.matching.features import COMPETITION
 from lfkit.matching.links import Links
 from lfkit.matching.matcher import Matcher
 from lfkit.matching.pairs import Pairs
+from lfkit.matching.pool import Pool
 from lfkit.matching.partners import Rivalry
 from lfkit.matching.records import Records
 from lfkit.matching.task import PairTask, Setting
@@ -88,24 +89,22 @@ class Step(Matcher):
         setting = FittedSetting(average, None, [name for name in self.task_.feature_names if name not in COMPETITION])
         # In one piece, since some features depend on all the pairs.
         step.task_ = task = WebTask.of_rivals(records, pairs, setting, self._given_rivalry(records))
-        step.scorer_, evidence = replace(self.scorer_, setting=setting), model.gather(task, self.n_jobs)
+        step.decider_ = replace(self.decider_, scorer=replace(self.decider_.scorer, setting=setting))
+        evidence = model.gather(task, self.n_jobs)
         # A fit to no pairs has no stages.
         belief = last(model.trace(evidence)) if model.chain.stages else task.unsupervised()
         links = Links.of(pairs, belief, np.full(len(belief), UNKNOWN), model.settle(task, evidence))
-        step.outcome_ = step._judged(records, pairs, links)
+        step.outcome_ = step.decider_.weigh(Pool(records, pairs), links)
         return step
 
-    def _records(self, left: Source, right: Source | None) -> Records:
-        return self._web
+    def _pool(self, left: Source, right: Source | None) -> Pool:
+        return Pool(self._web, label_pairs(self._web))
 
     def _given_rivalry(self, records: Records) -> Rivalry:
         return Rivalry(records.sides) if records.one_table else OneInstance(records.sides, "n:1")
 
     def _may_sample(self) -> bool:
         return False
-
-    def _candidates(self, records: Records) -> Pairs:
-        return label_pairs(self._web)
 
     def _stages(self) -> dict[str, Stage]:
         task: Any = self.task_

@@ -10,12 +10,12 @@ from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
 from lfkit.matching.links import Links
 from lfkit.matching.outcome import Outcome
-from lfkit.matching.pairs import distinct_pairs, positions, subset, touching
+from lfkit.matching.pairs import distinct_pairs, positions
 from lfkit.matching.partners import Rivalry
 from lfkit.matching.task import PairTask
 from lfkit.rules.labels import MATCHING_CLASSES
 
-_WIDTH = 32
+_WIDTH = 48
 
 
 class Comparison(NamedTuple):
@@ -63,18 +63,18 @@ def explain_pair(learner: RuleLearner, task: PairTask, outcome: Outcome, key: tu
     link = int(positions(links.pairs, one, other)[0])
     matched = bool(link in outcome.chosen if clusters is None else clusters[one] == clusters[other])
     if task.records is not records:
-        rivals = subset(outcome.candidates, touching(outcome.candidates, np.append(one, other)))
+        rivals = outcome.pool.touching(np.append(one, other))
         task = PairTask.of_rivals(records, rivals, task.setting, Rivalry(records.sides))
     item = int(positions(task.pairs, one, other)[0])
     if not (candidate := item >= 0):
         task, item = task.of_pairs(*distinct_pairs([(one, other)])), 0
     reasons = learner.explain(item, None if task is learner.task_ else task)
     if task is not learner.task_ and link >= 0:
-        reasons = _as_linked(reasons, links[np.array([link])], matched)
+        reasons, candidate = _as_linked(reasons, links[np.array([link])], matched), True
     label = task.classes[matched]
     cause = reasons.settled_by
     if label != reasons.label:
-        cause = "their cluster" if clusters is not None else "the cut and its rivals" if candidate else "blocking"
+        cause = "their cluster" if clusters is not None else "the threshold, or a better partner" if candidate else "blocking"
 
     if not matched and outcome.rivalry.forbidden(one, other)[0]:
         cause = f"their having one source, in column {outcome.rivalry.source!r}"

@@ -140,7 +140,7 @@ def _joint(prints: Sequence[Ints], slot: int) -> Ints:
 
 
 def _leads(sketches: Ints, whole: Ints) -> Ints:
-    """Order records by the lowest bit of each of their first columns, which alike values often share, and then by copy."""
+    """Order records by their first columns' lowest bits, which alike values often share, and keep copies together."""
     lowest = np.bitwise_count(sketches[:, :6] ^ (sketches[:, :6] - np.uint64(1))) % 16
     return np.asarray((lowest @ (1 << 27 - 4 * np.arange(lowest.shape[1])) | whole & 127).astype(np.int32))
 

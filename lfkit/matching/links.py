@@ -12,6 +12,7 @@ from lfkit.engine.learner import RuleLearner
 from lfkit.engine.settling import impose
 from lfkit.learning.odds import CERTAIN, belief_of, log_odds
 from lfkit.learning.stage import UNKNOWN
+from lfkit.matching.clustering import components
 from lfkit.matching.pairs import Pairs, pair_keys, positions
 from lfkit.matching.partners import Rivalry
 from lfkit.rules.labels import MATCH
@@ -41,6 +42,11 @@ class Links:
         odds = log_odds(impose(belief, settled)).astype(np.float32)
         nothing = np.zeros(len(odds), np.float32)
         return cls(*pairs, odds, labels.astype(np.int8), settled.astype(np.int8), nothing, nothing + np.nan)
+
+    @classmethod
+    def none(cls) -> Self:
+        nothing = np.empty(0, np.int32)
+        return cls.of((nothing, nothing), np.empty((0, 2)), nothing, nothing)
 
     @classmethod
     def learned(cls, pairs: Pairs, learner: RuleLearner) -> Self:
@@ -101,9 +107,19 @@ class Links:
         gain = _GAIN_TOGETHER if one_table else _GAIN_ALONE
         return np.asarray(self.odds >= logit(min(threshold, 0.5)) - gain)
 
+    def bearing(self, reach: Ints | None, threshold: float) -> Self:
+        """Return the links that could be matches, or within one table's `reach_of` could keep two clusters apart."""
+        kept = self.plausible(threshold, one_table=False) if reach is None else reach[self.first] == reach[self.second]
+        return self[np.flatnonzero(kept | self.is_told)]
+
     def weighed(self, rivalry: Rivalry) -> Self:
         """Return the links with their probabilities. Those that an answer has fixed stay."""
         if not len(self.odds):
             return self
         weighed = impose(rivalry.constrain(*self.pairs, belief_of(self.odds)), self.settled)[:, MATCH]
         return replace(self, probability=np.where(self.support != 0, self.probability, weighed))
+
+
+def reach_of(plausible: Pairs, sides: tuple[range, range]) -> Ints | None:
+    """In one table, return the group of each record beyond which its cluster cannot reach."""
+    return components(sides[1].stop, *plausible).astype(np.int32) if sides[0] == sides[1] else None

@@ -21,13 +21,16 @@ from lfkit.matching.indexed import load_indexed, speaks_of_index
 from lfkit.matching.links import Links
 from lfkit.matching.lookup import look_up
 from lfkit.matching.new_records import appended, conformed
-from lfkit.matching.outcome import Cut, Outcome, weigh
+from lfkit.matching.outcome import Decider, Outcome
+from lfkit.matching.pool import Pool
+from lfkit.matching.ordering import is_large
+from lfkit.matching.updating import updated
 from lfkit.matching.own_features import OwnFeatures
 from lfkit.matching.pairs import Pairs, distinct_pairs, positions, subset, touching
 from lfkit.matching.partners import Rivalry
 from lfkit.matching.profile import Profile
 from lfkit.matching.records import Records
-from lfkit.matching.sample import Sample, is_sampled, neighbourhoods
+from lfkit.matching.sample import among, draw_sample
 from lfkit.matching.scoring import Scorer
 from lfkit.matching.task import PairTask, Setting
 from lfkit.matching.unsupervised import UnsupervisedMatcher
@@ -143,36 +146,17 @@ class Matcher(TaskEstimator):
         """Match ``left`` with ``right``, or with itself. ``labels`` has ``left_id``, ``right_id`` and ``label``."""
         self._check_options(one_table=right is None)
         rules = load_rules(self.rules)
-        records = self._records(left, right)
-        log.info("Read %s records", f"{records.size:,}")
-        known, values = labelled_pairs(records, labels)
-        pairs = distinct_pairs([self._candidates(records), known]) if len(values) else self._candidates(records)
-        log.info("Comparing %s candidate pairs", f"{len(pairs[0]):,}")
-        if self._may_sample() and is_sampled(records.tables, len(pairs[0])):
-            some = neighbourhoods(records.size, len(pairs[0]), lambda own: subset(pairs, touching(pairs, own)))
-            self.learn_from_sample(rules, records.tables_of, records.profile, some, known, values)
+        pool = self._pool(left, right)
+        known, values = labelled_pairs(pool.records, labels)
+        log.info("Found %s candidate pairs among %s records", f"{len(pool):,}", f"{pool.records.size:,}")
+        if is_large(pool.records.tables) and self._may_sample():
+            sample, numbers = draw_sample(pool, known)
+            self._learn(rules, sample, among(numbers, known), values)
         else:
-            self._learn(rules, records, pairs, positions(pairs, *known), values)
-        self._decide(records, pairs)
+            pool = Pool(pool.records, distinct_pairs([pool.pairs, known]))
+            self._learn(rules, pool, known, values)
+        self._decide(pool, Links.none())
         return self
-
-    def learn_from_sample(
-        self,
-        rules: Any,
-        tables_of: Callable[[Ints], list[Table]],
-        profile: Profile,
-        sample: Sample,
-        known: Pairs,
-        values: Ints,
-    ) -> Ints:
-        """Fit to some pairs and the known ones, and return the numbers of their records."""
-        some = distinct_pairs([sample.pairs, known])
-        numbers = np.unique(np.concatenate([*some, sample.complete]))
-        records = Records.in_order(tables_of(numbers), profile)
-        records.complete = np.isin(numbers, sample.complete)
-        first, second = (np.searchsorted(numbers, side).astype(np.int32) for side in some)
-        self._learn(rules, records, (first, second), positions(some, *known), values)
-        return numbers
 
     @without_blas_threads
     def predict(self, left: Source, right: Source | None = None, *, keep_columns: bool = False) -> pd.DataFrame:
@@ -184,9 +168,8 @@ class Matcher(TaskEstimator):
             )
         tables = [self._new_table(side, source) for side, source in enumerate((left, right)) if source is not None]
         records = Records(tables, fitted.profile)
-        pairs = new_pairs(records, self.blocking)
-        outcome = self._judged(records, pairs, self.scorer_(records, pairs))
-        return outputs.with_records(outcome.result, records) if keep_columns else outcome.result
+        outcome = self.decider_.judge(Pool(records, new_pairs(records, self.blocking)), Links.none())
+        return outcome.result(keep_columns=keep_columns)
 
     @without_blas_threads
     def update(self, left: Source | None = None, right: Source | None = None, *, labels: Source | None = None) -> Self:
@@ -198,23 +181,9 @@ class Matcher(TaskEstimator):
         before = self._outcome()
         if right is not None and before.records.one_table:
             raise InputError("the matcher was fitted to one table; give one table of new records")
-        tables = [
-            table if source is None else appended(before.records, side, self._new_table(side, source))
-            for side, (table, source) in enumerate(zip(before.records.tables, (left, right), strict=False))
-        ]
-        records = Records(tables, before.records.profile)
-        numbers = records.numbers_of(before.records)
-        known, values = labelled_pairs(records, labels)
-        found = new_pairs(records, self.blocking)
-        fresh = touching(found, np.delete(np.arange(records.size), numbers))
-        pairs = distinct_pairs([subset(found, fresh), known])
-        links = before.links.renumbered(numbers).overruled(self.scorer_(records, pairs).labelled(known, values))
-        earlier = None
-        if before.clusters is not None:
-            earlier = np.full(records.size, -1)
-            earlier[numbers] = before.clusters
-        pairs = distinct_pairs([pairs, (numbers[before.candidates[0]], numbers[before.candidates[1]])])
-        self.outcome_ = self._judged(records, pairs, links, earlier)
+        sources = (left, right)[: len(before.records.tables)]
+        added = [None if source is None else self._new_table(side, source) for side, source in enumerate(sources)]
+        self.outcome_: Outcome = updated(before, added, labels, self.blocking, self.decider_)
         return self
 
     def lookup(self, record: Mapping[str, Any]) -> pd.DataFrame:
@@ -223,7 +192,7 @@ class Matcher(TaskEstimator):
         The record has some or all of the columns of the only table, or of the left one to be sought in the right one.
         The first call builds an index.
         """
-        return look_up(record, self._outcome(), self.scorer_, self.threshold_)
+        return look_up(record, self._outcome(), self.decider_)
 
     def explain(self, *key: object) -> PairExplanation:
         """Explain the decision about a left id and a right id, whether or not they were a candidate pair."""
@@ -235,13 +204,12 @@ class Matcher(TaskEstimator):
         """Return the candidate pairs, with all that rules read, as a flat frame for Snorkel's own tools."""
         outcome, task = self._outcome(), self.task_
         if task.records is not outcome.records:
-            task = PairTask.of_rivals(outcome.records, outcome.candidates, task.setting, outcome.rivalry)
+            task = PairTask.of_rivals(outcome.records, outcome.pool.pairs, task.setting, outcome.rivalry)
         return task.items.frame()
 
     def result(self, *, keep_columns: bool = False) -> pd.DataFrame:
         """Return `clusters_` for one table or `matches_` for two, and if asked the records' values beside them."""
-        outcome = self._outcome()
-        return outputs.with_records(outcome.result, outcome.records) if keep_columns else outcome.result
+        return self._outcome().result(keep_columns=keep_columns)
 
     def entities(self) -> pd.DataFrame:
         """Return one fused record for each cluster, or for each group of matched or unmatched records."""
@@ -256,27 +224,23 @@ class Matcher(TaskEstimator):
     def clusters_(self) -> pd.DataFrame:
         if self._outcome().clusters is None:
             raise AttributeError("two tables have matches_, not clusters_")
-        return self.outcome_.result
+        return self.outcome_.result()
 
     @property
     def n_candidates_(self) -> int:
-        return len(self._outcome().candidates[0])
-
-    @property
-    def cut_(self) -> Cut:
-        return Cut(self.threshold_, break_ties=self.threshold is None)
+        return len(self._outcome().pool)
 
     def _outcome(self) -> Outcome:
         self._learner()
         return self.outcome_
 
-    def _learn(self, rules: Any, records: Records, pairs: Pairs, labelled: Ints, values: Ints) -> None:
-        setting = Setting(self._unsupervised_type(), self.features)
-        self.task_ = task = self._task_type.of_candidates(records, pairs, setting, self._given_rivalry(records))
+    def _learn(self, rules: Any, pool: Pool, known: Pairs, values: Ints) -> None:
+        records, setting = pool.records, Setting(self._unsupervised_type(), self.features)
+        self.task_ = task = self._task_type.of_candidates(records, pool.pairs, setting, self._given_rivalry(records))
         task.vectors = self.vectors
         log.info("Learning from the rules")
         labels = np.full(len(task.items), UNKNOWN, np.int8)
-        labels[labelled] = values
+        labels[positions(pool.pairs, *known)] = values
         self.learner_ = RuleLearner(
             rules,
             aggregator=self.aggregator,
@@ -288,42 +252,34 @@ class Matcher(TaskEstimator):
         ).fit(task, labels)
         self.kinds_ = {name: str(records.fields[name].kind) for name in records.paired}
         self.columns_, self.partners_, self.source_ = records.paired, task.rivalry.partners, task.rivalry.source
-        self._adopt_model()
-
-    def _adopt_model(self) -> None:
-        self.scorer_ = Scorer.of(
-            self.task_, self.learner_, sampled=self.task_.records.size < self.task_.records.profile.population
-        )
-        self.threshold_ = float((self.learner_.threshold_ or 0) if self.threshold is None else self.threshold)
 
     def _decode(self) -> None:
-        self._adopt_model()
-        before = self.outcome_
-        self._decide(before.records, before.candidates, before.links[before.links.labels != UNKNOWN])
+        links = self.outcome_.links
+        self._decide(self.outcome_.pool, links[links.labels != UNKNOWN])
 
-    def _decide(self, records: Records, pairs: Pairs, labelled: Links | None = None) -> None:
-        task = self.task_
-        learned = Links.learned(task.pairs, self.learner_)
-        if task.records is records:
-            self.outcome_: Outcome = Outcome.of(records, task.rivalry, pairs, learned, self.scorer_, self.cut_)
+    def _decide(self, pool: Pool, labelled: Links) -> None:
+        """Decide about the pool, of which the learner may have seen only a part, and maybe not the ``labelled``."""
+        task, learner = self.task_, self.learner_
+        self.threshold_ = float((learner.threshold_ or 0) if self.threshold is None else self.threshold)
+        self.decider_ = Decider(Scorer.of(task, learner), task.rivalry, self.threshold_, self.threshold is None)
+        learned = Links.learned(task.pairs, learner)
+        if task.records is pool.records:
+            self.outcome_ = self.decider_.decide(pool, task.rivalry, learned)
             return
         log.info("Scoring all the pairs")
-        links = self.scorer_(records, pairs)
-        if learned.is_told.any():
-            links = links.overruled(learned[learned.is_told].renumbered(records.numbers_of(task.records)))
-        self.outcome_ = self._judged(records, pairs, links if labelled is None else links.overruled(labelled))
+        if len((told := learned[learned.is_told]).first):
+            labelled = told.renumbered(pool.records.numbers_of(task.records)).overruled(labelled)
+        self.outcome_ = self.decider_.judge(pool, labelled)
 
-    def _judged(self, records: Records, pairs: Pairs, links: Links, earlier: Ints | None = None) -> Outcome:
-        rivalry = self.task_.rivalry.over(records)
-        links = weigh(links, rivalry, self.threshold_)
-        return Outcome.of(records, rivalry, pairs, links, self.scorer_, self.cut_, earlier)
+    def _pool(self, left: Source, right: Source | None) -> Pool:
+        sources = [left] if right is None else [left, right]
+        tables = [self._table(side, source, len(sources)) for side, source in enumerate(sources)]
+        records = Records.of(tables, self.columns or {}, self.kinds or {}, self._ignored())
+        return Pool(records, candidate_pairs(records, self.blocking))
 
     def _may_sample(self) -> bool:
         # A frame of features is in memory already, and names records that a sample lacks.
         return not isinstance(self.features, pd.DataFrame)
-
-    def _candidates(self, records: Records) -> Pairs:
-        return candidate_pairs(records, self.blocking)
 
     def _stages(self) -> dict[str, Stage]:
         ensemble = Ensemble(most_confident=self.ensemble == ENSEMBLES[1])
@@ -339,21 +295,20 @@ class Matcher(TaskEstimator):
         if not one_table and self.source is not None:
             raise InputError("a source column is for one table; for two, set partners instead")
 
-    def _records(self, left: Source, right: Source | None) -> Records:
-        sources = [left] if right is None else [left, right]
-        tables = [self._table(side, source, len(sources)) for side, source in enumerate(sources)]
-        return Records.of(tables, self.columns or {}, self.kinds or {}, self._ignored())
-
     def _ignored(self) -> list[str]:
         ignore = [self.ignore] if isinstance(self.ignore, str) else list(self.ignore)
         return ignore + ([self.source] if self.source else [])
 
-    def _table(self, side: int, source: Source, n_tables: int) -> Table:
+    def _naming(self, side: int, n_tables: int) -> tuple[str, str | None]:
+        """Return what messages call a table, and its column of ids."""
         ids = [self.id] * n_tables if self.id is None or isinstance(self.id, str) else list(self.id)
         if len(ids) != n_tables:
             raise InputError(f"give one id column, or one for each table; got {self.id!r}")
-        name = "input" if n_tables == 1 else ("left", "right")[side]
-        return load_indexed(source, name=name, id=ids[side], by_index=speaks_of_index(self.blocking, self.features))
+        return "input" if n_tables == 1 else ("left", "right")[side], ids[side]
+
+    def _table(self, side: int, source: Source, n_tables: int) -> Table:
+        name, id = self._naming(side, n_tables)
+        return load_indexed(source, name=name, id=id, by_index=speaks_of_index(self.blocking, self.features))
 
     def _new_table(self, side: int, source: Source) -> Table:
         fitted = self.outcome_.records

@@ -41,5 +41,5 @@ def order_of_ids(ids: pl.Series) -> Ints:
 
 def taken(table: Table, rows: Ints) -> Table:
     return Table(
-        table.name, table.ids.gather(rows), table.frame[rows] if table.frame.width else table.frame.clear(len(rows))
+        table.name, table.ids.gather(rows), table.frame[rows] if table.frame.width else table.frame.clear(len(rows)), numbered=table.numbered
     )

@@ -1,9 +1,7 @@
 """All that a matcher has decided about some records."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -12,97 +10,81 @@ import polars as pl
 from lfkit.arrays import Bools, Ints
 from lfkit.engine.settling import is_hard
 from lfkit.matching import outputs
-from lfkit.matching.clustering import components
 from lfkit.matching.decisions import check_room, decide_clusters, decide_matches
-from lfkit.matching.links import Links
+from lfkit.matching.links import Links, reach_of
 from lfkit.matching.ordering import is_large
 from lfkit.matching.pairs import Pairs
 from lfkit.matching.partners import Rivalry
+from lfkit.matching.pool import Pool
 from lfkit.matching.records import Records
 from lfkit.matching.scoring import Scorer
 from lfkit.rules.labels import NON_MATCH
 
 
-@dataclass(frozen=True)
-class Cut:
-    """The probability that a match must exceed. With ``break_ties``, one of several equally sure rivals still wins."""
-
-    threshold: float
-    break_ties: bool
-
-
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """``links`` are the ``candidates``, in large tables without the hopeless ones, and ``chosen`` those that match.
+    """``links`` are the pool's pairs, in large tables without the hopeless ones, and ``chosen`` those that match.
 
     In one table, ``clusters`` has each record's cluster.
     """
 
-    records: Records
+    pool: Pool
     rivalry: Rivalry
-    candidates: Pairs
     links: Links
     chosen: Ints
     clusters: Ints | None
 
-    @classmethod
-    def of(
-        cls,
-        records: Records,
-        rivalry: Rivalry,
-        candidates: Pairs,
-        links: Links,
-        scorer: Scorer,
-        cut: Cut,
-        earlier: Ints | None = None,
-    ) -> Self:
-        """Decide from weighed links. ``earlier`` has the cluster that each record was in, or -1 for a new one."""
-
-        def name(numbers: Ints) -> pl.Series:
-            return records.ids.gather(numbers)
-
-        check_room(links, rivalry, name)
-        if not records.one_table:
-            chosen = decide_matches(links, rivalry, cut.threshold, cut.break_ties)
-            return cls(records, rivalry, candidates, links, chosen, None)
-        vetoes = hard_vetoes(scorer, lambda pairs: scorer(records, pairs))
-        labels = decide_clusters(links, rivalry, cut.threshold, name, vetoes, earlier)
-        clusters = outputs.numbered(labels, records.by_id, earlier)
-        chosen = np.flatnonzero(clusters[links.first] == clusters[links.second])
-        return cls(records, rivalry, candidates, links, chosen, clusters)
+    @property
+    def records(self) -> Records:
+        return self.pool.records
 
     @cached_property
     def matches(self) -> pd.DataFrame:
         return outputs.matches(self.records, self.links[self.chosen])
 
     @cached_property
-    def result(self) -> pd.DataFrame:
-        """The clusters of one table, or the matches of two."""
+    def _result(self) -> pd.DataFrame:
         return self.matches if self.clusters is None else outputs.clusters(self.records, self.clusters)
 
-
-def hard_vetoes(scorer: Scorer, score: Callable[[Pairs], Links]) -> Callable[[Pairs], Bools] | None:
-    """Return what says which pairs a hard rule keeps apart, if there is such a rule."""
-    if not any(map(is_hard, scorer.model.rules)):
-        return None
-    return lambda pairs: np.asarray(score(pairs).settled == NON_MATCH)
+    def result(self, *, keep_columns: bool = False) -> pd.DataFrame:
+        """Return the clusters of one table, or the matches of two."""
+        return outputs.with_records(self._result, self.records) if keep_columns else self._result
 
 
-def weigh(links: Links, rivalry: Rivalry, threshold: float) -> Links:
-    """Give the links their probabilities. In large tables, those that can change nothing are dropped first."""
-    if is_large(rivalry.tables):
-        plausible = links[links.plausible(threshold, one_table=rivalry.one_table)]
-        links = links[matters(links, reach_of(plausible.pairs, rivalry), threshold)]
-    return links.weighed(rivalry)
+@dataclass(frozen=True, eq=False)
+class Decider:
+    """What a fit has learned. With ``break_ties``, one of several equally sure rivals wins under the threshold."""
 
+    scorer: Scorer
+    limit: Rivalry
+    threshold: float
+    break_ties: bool
 
-def reach_of(plausible: Pairs, rivalry: Rivalry) -> Ints | None:
-    """In one table, return the group of each record beyond which its cluster cannot reach."""
-    return components(rivalry.size, *plausible).astype(np.int32) if rivalry.one_table else None
+    def judge(self, pool: Pool, told: Links) -> Outcome:
+        """Decide about all of a pool's pairs."""
+        return self.weigh(pool, pool.links(self.scorer, told, self.threshold))
 
+    def weigh(self, pool: Pool, links: Links, earlier: Ints | None = None) -> Outcome:
+        """Decide about links that were judged alone."""
+        if is_large(pool.records.tables):
+            plausible = links[links.plausible(self.threshold, one_table=pool.records.one_table)]
+            links = links.bearing(reach_of(plausible.pairs, pool.records.sides), self.threshold)
+        rivalry = pool.rivalry(self.limit)
+        return self.decide(pool, rivalry, links.weighed(rivalry), earlier)
 
-def matters(links: Links, reach: Ints | None, threshold: float) -> Bools:
-    """Say which links could be matches, or could keep two clusters apart."""
-    if reach is None:
-        return links.plausible(threshold, one_table=False) | links.is_told
-    return np.asarray((reach[links.first] == reach[links.second]) | links.is_told)
+    def decide(self, pool: Pool, rivalry: Rivalry, links: Links, earlier: Ints | None = None) -> Outcome:
+        """Decide about weighed links. ``earlier`` has the cluster that each record was in, or -1 for a new one."""
+
+        def name(records: Ints) -> pl.Series:
+            return pool.records.ids.gather(records)
+
+        def vetoes(pairs: Pairs) -> Bools:
+            return np.asarray(pool.score(self.scorer, pairs).settled == NON_MATCH)
+
+        check_room(links, rivalry, name)
+        if not rivalry.one_table:
+            return Outcome(pool, rivalry, links, decide_matches(links, rivalry, self.threshold, self.break_ties), None)
+        has_hard = any(map(is_hard, self.scorer.model.rules))
+        labels = decide_clusters(links, rivalry, self.threshold, name, vetoes if has_hard else None, earlier)
+        clusters = outputs.numbered(labels, pool.records.by_id, earlier)
+        return Outcome(pool, rivalry, links, np.flatnonzero(clusters[links.first] == clusters[links.second]), clusters)

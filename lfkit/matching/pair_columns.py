@@ -1,7 +1,7 @@
 """Everything that a rule can read about pairs of records."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,26 +16,28 @@ class PairColumns(Mapping[str, Any]):
     """The features, and the records' own values, which are looked up only when a rule asks for them."""
 
     def __init__(self, records: Records, first: Ints, second: Ints, features: Mapping[str, Floats]) -> None:
-        self.features, self.read = features, set[str]()
-        self.makers: dict[str, Callable[[], Any]] = {}
-        for side, (prefix, members) in enumerate([("left", first), ("right", second)]):
+        self.records, self.pairs, self.features, self.read = records, (first, second), features, set[str]()
+
+    @cached_property
+    def makers(self) -> dict[str, Callable[[], Any]]:
+        records, makers = self.records, dict[str, Callable[[], Any]]()
+        for side, (prefix, members) in enumerate(zip(("left", "right"), self.pairs, strict=True)):
             table = records.table(side)
             columns = {"id": table.ids, table.ids.name: table.ids, **table.frame.to_dict()}
             if side:
                 columns |= {name: columns[own] for name, own in records.paired.items() if own in columns}
-            self.makers |= {
-                f"{prefix}_{name}": partial(_values, column, records, members) for name, column in columns.items()
-            }
-            self.makers.setdefault(f"{prefix}_words", partial(_categories, records, members))
+            makers |= {f"{prefix}_{name}": partial(_values, one, records, members) for name, one in columns.items()}
+            makers.setdefault(f"{prefix}_words", partial(_categories, records, members))
         for name, field in records.fields.items():
-            self.makers[f"kind_{name}"] = partial(np.broadcast_to, np.array(str(field.kind), object), len(first))
+            makers[f"kind_{name}"] = partial(np.broadcast_to, np.array(str(field.kind), object), len(self.pairs[0]))
+        return makers
 
     def __getitem__(self, name: str) -> Any:
         self.read.add(name)
         return self.features[name] if name in self.features else self.makers[name]()
 
     def __contains__(self, name: object) -> bool:
-        return name in self.makers or name in self.features
+        return name in self.features or name in self.makers
 
     def __iter__(self) -> Iterator[str]:
         return iter([*self.makers, *self.features])

@@ -15,15 +15,16 @@ def pair_keys(one: Ints, other: Ints) -> Ints:
 
 
 def pairs_of_keys(keys: Ints) -> Pairs:
-    """Return each pair once and in order, with the lower record first."""
+    """Return each pair once and in order, with the lower record first. No record is paired with itself."""
     keys = np.sort(keys)
-    keys = keys[np.diff(keys, prepend=-1) > 0]
-    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+    first, second = (keys >> 32).astype(np.int32), keys.astype(np.int32)
+    kept = first != second
+    kept[1:] &= keys[1:] != keys[:-1]
+    return first[kept], second[kept]
 
 
 def distinct_pairs(found: Sequence[Pairs]) -> Pairs:
-    """As `pairs_of_keys`, without the pairs of a record and itself."""
-    return pairs_of_keys(np.concatenate([pair_keys(one, other)[one != other] for one, other in found]))
+    return pairs_of_keys(np.concatenate([pair_keys(one, other) for one, other in found]))
 
 
 def positions(pairs: Pairs, one: Ints, other: Ints) -> Ints:

@@ -49,7 +49,7 @@ class Records:
         self.one_table, self.has_prose = len(tables) == 1, profile.codes is not None
         self.size, self.sides = sum(map(len, tables)), spans_of(tables)
         self._columns = profile.encode(tables) if fields is None else fields
-        self.fields = {name: self._columns[name] for name in profile.censuses}
+        self.fields = {name: field for name, field in self._columns.items() if name in profile.censuses}
         offsets = (np.arange(self.size) >= len(tables[0])) * len(tables[0])
         if rows is None:
             rows = _scrambled(tables) if is_large(tables) and not by_content else self._by_content(offsets) - offsets

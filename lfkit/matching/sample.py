@@ -1,32 +1,35 @@
-"""The candidate pairs that the models are fitted to, where there are too many for all to be."""
-
-from collections.abc import Callable, Sequence, Sized
-from typing import NamedTuple
+"""The candidate pairs of large tables that the models are fitted to."""
 
 import numpy as np
 
 from lfkit.arrays import Ints
-from lfkit.matching.ordering import is_large
-from lfkit.matching.pairs import Pairs
+from lfkit.matching.pairs import Pairs, distinct_pairs, subset, touching
+from lfkit.matching.pool import Pool
+from lfkit.matching.records import Records
 
 SAMPLED_PAIRS = 60_000
-FEWEST_SEEDS = 300
+FEWEST_SEEDS, MOST_COUNTED = 300, 20_000
 
 
-def is_sampled(tables: Sequence[Sized], n_pairs: int) -> bool:
-    return is_large(tables) and n_pairs > 2 * SAMPLED_PAIRS
+def draw_sample(pool: Pool, known: Pairs) -> tuple[Pool, Ints]:
+    """Return a smaller pool that has the ``known`` pairs too, and its records' numbers in the large one.
 
-
-class Sample(NamedTuple):
-    """Some pairs, among which are all those of the ``complete`` records."""
-
-    pairs: Pairs
-    complete: Ints
-
-
-def neighbourhoods(size: int, n_pairs: int, pairs_touching: Callable[[Ints], Pairs]) -> Sample:
-    """Return all pairs of some evenly spread records and of their candidates, which keeps rivals together."""
-    reached = 2 * n_pairs * (1 + 2 * n_pairs / size)
+    It has all pairs of some evenly spread records and of their candidates, which keeps rivals and clusters together.
+    """
+    size = pool.records.size
+    reached = 2 * len(pool) * (1 + 2 * len(pool) / size)
     seeds = np.arange(0, size, int(np.clip(reached / SAMPLED_PAIRS, 1, max(size // FEWEST_SEEDS, 1))))
-    complete = np.unique(np.concatenate([seeds, *pairs_touching(seeds)]))
-    return Sample(pairs_touching(complete), complete)
+    near = pool.touching(seeds)
+    pairs = distinct_pairs([pool.touching(np.unique(np.concatenate(near))), known])
+    # Where pairs are few, every record may be a seed, but some suffice to show how many have none.
+    counted = seeds[:: len(seeds) // MOST_COUNTED + 1]
+    complete = np.concatenate([counted, *subset(near, touching(near, counted))])
+    numbers = np.unique(np.concatenate([*pairs, complete]))
+    records = Records.in_order(pool.tables_of(numbers), pool.records.profile)
+    records.complete = np.isin(numbers, complete)
+    return Pool(records, among(numbers, pairs)), numbers
+
+
+def among(numbers: Ints, pairs: Pairs) -> Pairs:
+    """Return the pairs by their records' places among ``numbers``, which rise."""
+    return np.searchsorted(numbers, pairs[0]).astype(np.int32), np.searchsorted(numbers, pairs[1]).astype(np.int32)

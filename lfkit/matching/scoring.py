@@ -37,13 +37,12 @@ class Scorer:
     screen: Screen | None
 
     @classmethod
-    def of(cls, task: PairTask, learner: RuleLearner, *, sampled: bool) -> Self:
+    def of(cls, task: PairTask, learner: RuleLearner) -> Self:
+        sampled = not task.records.complete.all()
         model = learner.model_
         # What a rule for one row reads may depend on the row.
         ranked = model.correction is not None or not _all_column_wise(model) or not task.read.isdisjoint(COMPETITION)
-        may_screen = sampled and not any(
-            is_hard(rule) and getattr(rule, "label", MATCH) == MATCH for rule in model.rules
-        )
+        may_screen = sampled and not any(map(is_hard, model.rules))  # which must see every pair
         screen = Screen.fit(task.records, task.pairs, learner.belief_[:, MATCH]) if may_screen else None
         return cls(task.setting, model, ranked, learner.n_jobs, screen)
 

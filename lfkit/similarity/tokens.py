@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numba
 import numpy as np
@@ -45,6 +45,10 @@ class Vocabulary:
         np.add.at(frequency, tokens, np.repeat(repeats, np.diff(starts)))
         repeated = np.flatnonzero(frequency > 1).astype(np.int32)
         return cls(words, triples, buckets, int(repeats.sum()), repeated, frequency[repeated])
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The table of rarities is large, and quicker to make again than to send to a worker.
+        return {name: value for name, value in vars(self).items() if name != "rarity"}
 
     @cached_property
     def rarity(self) -> Floats:

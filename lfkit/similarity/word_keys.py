@@ -28,7 +28,9 @@ def word_keys(texts: pl.Series, vocabulary: Vocabulary, rare_share: float) -> In
     for end in (HEAD, TAIL):
         keys += [_both(one[end], other[WORD]) for one, other in permutations(common[:IN_PART], 2)]
         keys += [_both(one[end], other[WORD]) for one, other in product(rare, common[: IN_PART - 1])]
-    return np.array(keys, np.int32)
+    distinct = np.sort(np.array(keys, np.int32), axis=0)
+    distinct[1:] *= distinct[1:] != distinct[:-1]
+    return distinct
 
 
 def _both(one: Ints, other: Ints) -> Ints:

@@ -1,0 +1,58 @@
+"""The matcher whose records and pairs stay on a cluster."""
+
+import logging
+import os
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+from distributed import Client
+
+from lfkit.distributed.blocking import block
+from lfkit.distributed.exchange import constant
+from lfkit.distributed.parts import spread
+from lfkit.distributed.pool import ClusterPool
+from lfkit.distributed.sources import Pieces, is_parquet, parquet_pieces, table_pieces
+from lfkit.errors import InputError
+from lfkit.matching.candidates import is_automatic
+from lfkit.matching.matcher import Matcher
+from lfkit.matching.ordering import is_large, surveyed
+from lfkit.matching.pool import Pool
+from lfkit.matching.profile import spans_of, survey
+from lfkit.matching.records import Records
+from lfkit.tables.reading import Source
+
+log = logging.getLogger(__name__)
+
+
+class ClusterMatcher(Matcher):
+    """A `lfkit.Matcher` that gives the same result on Dask. Tables that are not large are matched in this process."""
+
+    def __init__(self, client: Client, **options: Any) -> None:
+        super().__init__(**options)
+        self.client = client
+
+    def _pool(self, left: Source, right: Source | None) -> Pool:
+        if not isinstance(self.client, Client):
+            raise InputError(f"the client must be a dask.distributed.Client; got a {type(self.client).__name__}")
+        if not is_automatic([self.blocking]) or isinstance(self.features, pd.DataFrame):
+            raise InputError("on a cluster, blocking is automatic and features are functions; drop yours, or the cluster")
+        given = [left] if right is None else [left, right]
+        sources = [self._pieces(side, source, len(given)) for side, source in enumerate(given)]
+        ids = [source.ids for source in sources]
+        if not is_large(ids):
+            return super()._pool(left, right)
+        log.info("Spreading %s records over the workers", f"{sum(map(len, ids)):,}")
+        parts, rows = spread(self.client, sources)
+        sides = spans_of(ids)
+        sample = parts.tables_of(surveyed(sides[: len(ids)]))
+        profile = survey(sample, self.columns or {}, self.kinds or {}, self._ignored(), population=len(rows))[0]
+        (shared,) = parts.keep([constant(profile)])
+        no_pairs = np.empty(0, np.int32), np.empty(0, np.int32)
+        records = Records(ids, profile, fields={}, rows=rows)
+        return ClusterPool(records, no_pairs, parts, block(parts, profile, shared, sides), shared)
+
+    def _pieces(self, side: int, source: Source, n_tables: int) -> Pieces:
+        if is_parquet(source):
+            return parquet_pieces(cast(os.PathLike[str], source), *self._naming(side, n_tables))
+        return table_pieces(self._table(side, source, n_tables))

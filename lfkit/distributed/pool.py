@@ -1,0 +1,83 @@
+"""Records with their candidate pairs, on a cluster's workers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from dask.delayed import Delayed
+
+from lfkit.arrays import Ints
+from lfkit.distributed.exchange import constant, task
+from lfkit.distributed.parts import Parts, part_of
+from lfkit.distributed.scoring import score
+from lfkit.matching.links import Links, reach_of
+from lfkit.matching.pairs import Pairs, distinct_pairs, subset, touching
+from lfkit.matching.partners import Rivalry, source_prints
+from lfkit.matching.pool import Pool
+from lfkit.matching.profile import Profile
+from lfkit.matching.records import Records
+from lfkit.matching.scoring import Scorer
+from lfkit.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterPool(Pool):
+    """``records`` have only their ids, and ``pairs`` is empty: the workers have the rest."""
+
+    parts: Parts
+    candidates: Sequence[Delayed]
+    profile: Delayed
+
+    def __len__(self) -> int:
+        return self._count
+
+    def touching(self, records: Ints) -> Pairs:
+        wanted = constant(records)
+        return distinct_pairs(self.parts.fetch([task(_touching, own, wanted) for own in self.candidates]))
+
+    def tables_of(self, records: Ints) -> list[Table]:
+        return self.parts.tables_of(records)
+
+    def rivalry(self, limit: Rivalry) -> Rivalry:
+        if limit.source is None:
+            return limit.among(self.records.sides)
+        prints = self.parts.fetch(self.parts.each(_source_prints, self.profile, limit.source))
+        return limit.among(self.records.sides, *map(np.concatenate, zip(*prints, strict=True)))
+
+    def score(self, scorer: Scorer, pairs: Pairs) -> Links:
+        owners = part_of(pairs[0], self.parts.starts)
+        by_part = [constant(subset(pairs, owners == part)) for part in range(len(self.parts))]
+        return Links.joined(self.parts.fetch(score(self.parts, by_part, scorer, self.profile)))
+
+    def links(self, scorer: Scorer, told: Links, threshold: float) -> Links:
+        parts, owners = self.parts, part_of(told.first, self.parts.starts)
+        judged = score(parts, self.candidates, scorer, self.profile)
+        links = parts.keep([task(Links.overruled, own, told[owners == part]) for part, own in enumerate(judged)])
+        plausible = [task(_plausible, own, threshold, self.records.one_table) for own in links]
+        reach = task(_reach, self.records.sides, *plausible)
+        return Links.joined(parts.fetch([task(Links.bearing, own, reach, threshold) for own in links]))
+
+    @cached_property
+    def _count(self) -> int:
+        return sum(self.parts.fetch([task(_size, own) for own in self.candidates]))
+
+
+def _size(pairs: Pairs) -> int:
+    return len(pairs[0])
+
+
+def _touching(pairs: Pairs, records: Ints) -> Pairs:
+    return subset(pairs, touching(pairs, records))
+
+
+def _source_prints(tables: list[Table], start: int, profile: Profile, column: str) -> tuple[Ints, Ints]:
+    return source_prints(Records.in_order(tables, profile), column)
+
+
+def _plausible(links: Links, threshold: float, one_table: bool) -> Pairs:
+    return subset(links.pairs, links.plausible(threshold, one_table=one_table) & one_table)
+
+
+def _reach(sides: tuple[range, range], *plausible: Pairs) -> Ints | None:
+    return reach_of(distinct_pairs(plausible), sides)

@@ -1,0 +1,69 @@
+"""A table as pieces that the workers read."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from dask.delayed import Delayed
+
+from lfkit.distributed.exchange import task
+from lfkit.matching.ordering import taken
+from lfkit.tables.frames import tidy
+from lfkit.tables.reading import PARQUET, read_path
+from lfkit.tables.table import Table, load_table
+
+ROWS_IN_A_PIECE = 50_000
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """Each task gives the rows from its entry in ``starts``. ``ids`` has no other columns, and ``empty`` no rows."""
+
+    ids: Table
+    empty: Table
+    starts: range
+    tasks: list[Delayed]
+
+
+def is_parquet(source: object) -> bool:
+    """Whether this is the path of a Parquet file, or of a folder of them."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    return Path(source).suffix.lower() in PARQUET or Path(source).expanduser().is_dir()
+
+
+def parquet_pieces(source: str | os.PathLike[str], name: str, id: str | None) -> Pieces:
+    """Read only the ids here. The workers must see the file at the same path."""
+    path = Path(source).expanduser().resolve()
+    header = read_path(source, lambda _: _scan(path).head(0).collect())
+    empty = load_table(header, name=name, id=id)
+    place = None if empty.numbered else tidy(header).get_column_index(empty.ids.name)
+    wanted = pl.int_range(pl.len()) if place is None else pl.nth(place)
+    ids = load_table(_scan(path).select(wanted.alias(empty.ids.name)).collect(), name=name, id=empty.ids.name)
+    starts = _starts(len(ids))
+    tasks = [task(_read, path, start, empty) for start in starts]
+    return Pieces(replace(ids, numbered=empty.numbered), empty, starts, tasks)
+
+
+def table_pieces(table: Table) -> Pieces:
+    """Send a table that is in this process's memory."""
+    starts = _starts(len(table))
+    pieces = (taken(table, np.arange(start, min(start + starts.step, len(table)))) for start in starts)
+    ids = Table(table.name, table.ids, pl.DataFrame(), numbered=table.numbered)
+    return Pieces(ids, taken(table, np.empty(0, int)), starts, [task(replace, piece) for piece in pieces])
+
+
+def _starts(size: int) -> range:
+    return range(0, max(size, 1), ROWS_IN_A_PIECE)
+
+
+def _scan(path: Path) -> pl.LazyFrame:
+    return pl.scan_parquet(path, glob=False)
+
+
+def _read(path: Path, start: int, like: Table) -> Table:
+    frame = tidy(_scan(path).slice(start, ROWS_IN_A_PIECE).collect())
+    ids = pl.int_range(start, start + frame.height, eager=True) if like.numbered else frame.drop_in_place(like.ids.name)
+    return replace(like, ids=ids.alias(like.ids.name), frame=frame)

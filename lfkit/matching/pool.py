@@ -1,0 +1,40 @@
+"""Records with their candidate pairs, in this process's memory."""
+
+from dataclasses import dataclass
+
+from lfkit.arrays import Ints
+from lfkit.matching.links import Links
+from lfkit.matching.pairs import Pairs, subset, touching
+from lfkit.matching.partners import Rivalry
+from lfkit.matching.records import Records
+from lfkit.matching.scoring import Scorer
+from lfkit.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """All that a fit on a sample asks of the whole tables. `lfkit.distributed` answers the same from a cluster."""
+
+    records: Records
+    pairs: Pairs
+
+    def __len__(self) -> int:
+        return len(self.pairs[0])
+
+    def touching(self, records: Ints) -> Pairs:
+        """Return these records' pairs, in order."""
+        return subset(self.pairs, touching(self.pairs, records))
+
+    def tables_of(self, records: Ints) -> list[Table]:
+        return self.records.tables_of(records)
+
+    def rivalry(self, limit: Rivalry) -> Rivalry:
+        return limit.over(self.records)
+
+    def score(self, scorer: Scorer, pairs: Pairs) -> Links:
+        """Judge pairs that need not be candidates."""
+        return scorer(self.records, pairs)
+
+    def links(self, scorer: Scorer, told: Links, threshold: float) -> Links:
+        """Judge the candidates, and add the ``told`` links. Those that can't bear on the threshold may be left out."""
+        return self.score(scorer, self.pairs).overruled(told)

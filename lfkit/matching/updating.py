@@ -1,0 +1,35 @@
+"""Add records to an outcome."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from lfkit.matching.candidates import labelled_pairs, new_pairs
+from lfkit.matching.new_records import appended
+from lfkit.matching.outcome import Decider, Outcome
+from lfkit.matching.pairs import distinct_pairs, subset, touching
+from lfkit.matching.pool import Pool
+from lfkit.matching.records import Records
+from lfkit.tables.reading import Source
+from lfkit.tables.table import Table
+
+
+def updated(
+    before: Outcome, added: Sequence[Table | None], labels: Source | None, blocking: Any, decider: Decider
+) -> Outcome:
+    """Judge the pairs that the added rows of each table bring, and decide about those and the earlier ones."""
+    old = before.records
+    tables = [old.table(side) if new is None else appended(old, side, new) for side, new in enumerate(added)]
+    records = Records(tables, old.profile)
+    numbers = records.numbers_of(old)
+    known, values = labelled_pairs(records, labels)
+    found = new_pairs(records, blocking)
+    pairs = distinct_pairs([subset(found, touching(found, np.delete(np.arange(records.size), numbers))), known])
+    links = before.links.renumbered(numbers).overruled(decider.scorer(records, pairs).labelled(known, values))
+    earlier = None
+    if before.clusters is not None:
+        earlier = np.full(records.size, -1)
+        earlier[numbers] = before.clusters
+    first, second = before.pool.pairs
+    return decider.weigh(Pool(records, distinct_pairs([pairs, (numbers[first], numbers[second])])), links, earlier)
