@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from lfkit.longtail.discoverer import Discoverer
 from lfkit.matching.matcher import Matcher
 from lfkit.tables.reading import Source
 
@@ -12,7 +11,9 @@ if TYPE_CHECKING:
     from distributed import Client
 
 
-def match(left: Source, right: Source, *, labels: Source | None = None, client: "Client | None" = None, **options: Any) -> pd.DataFrame:
+def match(
+    left: Source, right: Source, *, labels: Source | None = None, client: "Client | None" = None, **options: Any
+) -> pd.DataFrame:
     """Return the matching records of two tables, as ``left_id``, ``right_id`` and ``probability``.
 
     Parameters
@@ -36,7 +37,9 @@ def match(left: Source, right: Source, *, labels: Source | None = None, client: 
     return matcher_on(client, **options).fit(left, right, labels=labels).matches_
 
 
-def dedupe(table: Source, *, labels: Source | None = None, client: "Client | None" = None, **options: Any) -> pd.DataFrame:
+def dedupe(
+    table: Source, *, labels: Source | None = None, client: "Client | None" = None, **options: Any
+) -> pd.DataFrame:
     """Return ``id`` and ``cluster`` for each row of a table. The parameters are as in `match`.
 
     Examples
@@ -69,6 +72,8 @@ def discover(rows: Source, kb: Source, *, labels: Source | None = None, **option
     >>> discover(rows, pd.DataFrame({"id": ["Q583"], "label": ["Mont Blanc"]})).fillna("new").values.tolist()
     [[0, 0, 'Q583'], [1, 1, 'new'], [2, 1, 'new']]
     """
+    from lfkit.longtail.discoverer import Discoverer
+
     return Discoverer(**options).fit(rows, kb, labels=labels).clusters_
 
 

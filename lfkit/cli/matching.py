@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from lfkit.cli import options, stored
+from lfkit.cli import cluster, options, stored
 from lfkit.cli.options import Learning
 
 
@@ -29,6 +29,7 @@ def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--block", metavar="COLUMN[,COLUMN]", multiple=True, help="Compare only pairs sharing this key."),
         click.option("--explain", metavar="ID ID", nargs=2, multiple=True, help="Print why a pair matched or did not."),
         options.learning,
+        cluster.scheduler,
     ]
     for option in reversed(shared):
         command = option(command)
@@ -77,8 +78,15 @@ def evaluate(result: str, truth: str) -> None:
     click.echo(json.dumps({name: round(value, 4) for name, value in score(result, truth).items()}))
 
 
-def _run(
+def _run(tables: Sequence[str], *, scheduler: str | None, **given: Any) -> None:
+    given["learning"].check_files([given["out"], given["entities"]], tables)
+    with cluster.connected(scheduler) as client:
+        _match(tables, client, **given)
+
+
+def _match(
     tables: Sequence[str],
+    client: Any,
     *,
     learning: Learning,
     out: str | None,
@@ -89,8 +97,7 @@ def _run(
     explain: Sequence[tuple[str, str]],
     **settings: Any,
 ) -> None:
-    learning.check_files([out, entities], tables)
-
+    from lfkit.api import matcher_on
     from lfkit.matching.candidates import AUTOMATIC
     from lfkit.matching.matcher import Matcher
     from lfkit.matching.oracle import MatchOracle
@@ -109,7 +116,7 @@ def _run(
     else:
         ask = learning.who_answers(MatchOracle)
         blocking = [tuple(key.split(",")) if "," in key else key for key in block] or AUTOMATIC
-        matcher = Matcher(id=options.split_ids(id_column), blocking=blocking, **settings, **learning.options)
+        matcher = matcher_on(client, id=options.split_ids(id_column), blocking=blocking, **settings, **learning.options)
         learning.finish(matcher.fit(*tables, labels=learning.labels), ask)
     with together():
         options.write_result(matcher.result(keep_columns=keep_columns), out)

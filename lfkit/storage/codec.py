@@ -19,7 +19,6 @@ from numpy.typing import NDArray
 from lfkit.engine.state import State
 from lfkit.errors import InputError
 from lfkit.rules.rule import Rule
-from lfkit.storage.derived import DERIVED
 from lfkit.storage.registry import class_named, name_of
 from lfkit.storage.shapes import SHAPES, shape_of
 from lfkit.storage.trees import build_tree, tree_state
@@ -92,8 +91,7 @@ def _state(value: Any) -> dict[str, Any]:
         return tree_state(value)
     # A fit's conclusions are kept as they were reached. Other caches fill again.
     cached = () if kind is State else [key for key in vars(value) if type(getattr(kind, key, 0)) is cached_property]
-    left_out = {*cached, *DERIVED.get(name_of(kind), ())}
-    state = {key: part for key, part in value.__getstate__().items() if key not in left_out} if vars(value) else {}
+    state = {key: part for key, part in value.__getstate__().items() if key not in cached} if vars(value) else {}
     # An estimator's ``rules`` may name a file, which a loaded estimator must never run.
     if (written := written_rules(value)) is not None:
         state["rules"] = written or None
@@ -140,7 +138,6 @@ class Decoder:
         # It exists before its parts do, since they may refer to it.
         self._built[number] = instance = object.__new__(kind)
         getattr(instance, "__setstate__", vars(instance).update)(self._by_name(parts))
-        vars(instance).update({key: derive(instance) for key, derive in DERIVED.get(name, {}).items()})
         return instance
 
     def _by_name(self, parts: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,39 @@
+"""``--scheduler``."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+from click.core import ParameterSource
+
+from lfkit.errors import InputError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, or with 'local' on one started here."
+)
+_NEED_RECORDS = ("keep_columns", "entities", "explain", "report", "save", "model")
+
+
+@contextmanager
+def connected(address: str | None) -> Iterator["Client | None"]:
+    """Yield a client of the scheduler, if there is one. Refuse the options that need all records in this process."""
+    if address is None:
+        yield None
+        return
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name in _NEED_RECORDS and context.get_parameter_source(option.name) == ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"{option.opts[0]} needs all records on one machine; drop it, or --scheduler")
+
+    from lfkit.distributed.connecting import connect
+
+    try:
+        client = connect(address)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address!r} ({error}); check the address") from error
+    with client:
+        yield client
