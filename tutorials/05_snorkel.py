@@ -15,7 +15,7 @@ from sklearn.metrics import f1_score
 from snorkel.labeling import LabelingFunction, LFAnalysis
 
 import lfkit
-from lfkit.engine.interview import simulated_person
+from lfkit.crowd import simulated_person
 from lfkit.interop.snorkel import LabelModel, PandasLFApplier
 
 warnings.filterwarnings("ignore", "Input has data type int64")  # from SciPy, about Snorkel's LFAnalysis

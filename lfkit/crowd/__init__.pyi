@@ -1,6 +1,7 @@
 from .batches import CsvBatches as CsvBatches
 from .browser import Browser as Browser
 from .oracle import Oracle as Oracle
+from .oracle import simulated_person as simulated_person
 from .panel import Ask as Ask
 from .panel import Panel as Panel
 from .questions import NO as NO

@@ -2,7 +2,7 @@
 
 import json
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from lfkit.crowd.questions import NO, YES, Answer, ItemQuestion, Question
 from lfkit.errors import InputError
@@ -53,3 +53,18 @@ class Oracle:
             return self.truth(question)
         right = sum(self.truth(example)[0] == question.claim for example in question.examples)
         return (YES if right and 10 * right >= 9 * len(question.examples) else NO), None
+
+
+def simulated_person(
+    truth: Mapping[tuple[str, ...], str], *, default: str = NO, error: float = 0.0, random_state: int = 0
+) -> Oracle:
+    """Return an oracle that looks up each card's key in ``truth``, and answers ``default`` for any other.
+
+    Examples
+    --------
+    >>> from lfkit.crowd import Card
+    >>> question = ItemQuestion("The same?", Card(("L1", "R1"), ()))
+    >>> next(simulated_person({("L1", "R1"): "yes"}).ask([question])).choice
+    'yes'
+    """
+    return Oracle(lambda asked: (truth.get(asked.card.key, default), None), error=error, random_state=random_state)

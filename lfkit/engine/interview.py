@@ -1,14 +1,14 @@
 """A panel that speaks of one task's items and rules."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from snorkel.labeling import LabelingFunction
 
 from lfkit.crowd.log import Entry
-from lfkit.crowd.oracle import Oracle
+from lfkit.crowd.oracle import simulated_person as simulated_person  # users' programs import it from here too
 from lfkit.crowd.panel import Ask, Panel
-from lfkit.crowd.questions import NO, YES, ItemQuestion, RuleQuestion
+from lfkit.crowd.questions import YES, ItemQuestion, RuleQuestion
 from lfkit.crowd.reliability import error_rates
 from lfkit.engine.task import Task
 from lfkit.learning.observations import ItemAnswer, Observations, RuleAnswer
@@ -74,18 +74,3 @@ class Interview(Panel):
 def sentence(rule: LabelingFunction, classes: Sequence[str]) -> str:
     """Say what any labeling function does."""
     return str(rule.sentence(classes) if hasattr(rule, "sentence") else f"Vote as {rule.name} says.")
-
-
-def simulated_person(
-    truth: Mapping[tuple[str, ...], str], *, default: str = NO, error: float = 0.0, random_state: int = 0
-) -> Oracle:
-    """Return an oracle that looks up each card's key in ``truth``, and answers ``default`` for any other.
-
-    Examples
-    --------
-    >>> from lfkit.crowd import Card
-    >>> question = ItemQuestion("The same?", Card(("L1", "R1"), ()))
-    >>> next(simulated_person({("L1", "R1"): "yes"}).ask([question])).choice
-    'yes'
-    """
-    return Oracle(lambda asked: (truth.get(asked.card.key, default), None), error=error, random_state=random_state)
