@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from lfkit.arrays import Floats, Ints
+from lfkit.compiling import CAN_CACHE
 from lfkit.similarity.hashing import Tally, fingerprints, utf8
 from lfkit.similarity.text import squash
 
@@ -54,7 +55,7 @@ def _codes_in(words: pl.Series) -> pl.Series:
     return words.str.extract_all(r"\S*[0-9]\S*").list.unique()
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=CAN_CACHE, nogil=True)
 def _seek(
     starts: Ints, rarity: Floats, needles: Ints, needle_at: Ints, hay: Ints, hay_at: Ints, first: Ints, second: Ints
 ) -> tuple[Floats, Floats]:

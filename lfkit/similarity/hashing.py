@@ -11,6 +11,7 @@ import polars as pl
 import pyarrow as pa
 
 from lfkit.arrays import Ints
+from lfkit.compiling import CAN_CACHE
 
 SPACE = ord(" ")
 
@@ -54,7 +55,7 @@ def fingerprints(texts: pl.Series) -> Ints:
     return _fingerprints(*utf8(texts))
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=CAN_CACHE, nogil=True)
 def scramble(value: int) -> int:
     """Return 63 bits, each of which depends on all of the value's. Zero stays zero."""
     value = (value ^ (value >> 31)) * 0x2545F4914F6CDD1D
@@ -62,18 +63,18 @@ def scramble(value: int) -> int:
     return (value ^ (value >> 32)) & 0x7FFFFFFFFFFFFFFF
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=CAN_CACHE, nogil=True)
 def extend(word: int, byte: int) -> int:
     """Return the hash of a word with one more byte."""
     return word * 1_000_003 + byte
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=CAN_CACHE, nogil=True)
 def bucket(word: int, buckets: int) -> int:
     return (word * 0x2545F4914F6CDD1D >> 36) & (buckets - 1)
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=CAN_CACHE, nogil=True)
 def _fingerprints(data: Ints, offsets: Ints) -> Ints:
     found = np.empty(len(offsets) - 1, np.int64)
     for text in range(len(found)):

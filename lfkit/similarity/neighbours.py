@@ -5,6 +5,7 @@ import numpy as np
 from scipy import sparse
 
 from lfkit.arrays import Floats, Ints
+from lfkit.compiling import CAN_CACHE
 from lfkit.parallel import in_chunks
 from lfkit.similarity.tokens import TokenSets
 
@@ -41,7 +42,7 @@ def nearest(sets: TokenSets, queries: range, targets: range, k: int, effort: int
     return Index(sets, targets).search(sets, queries, queries.start, k, effort)
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=CAN_CACHE, nogil=True)
 def _search(
     starts: Ints,
     tokens: Ints,

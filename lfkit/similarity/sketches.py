@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from lfkit.arrays import Floats, Ints
+from lfkit.compiling import CAN_CACHE
 from lfkit.similarity.hashing import SPACE, scramble, utf8
 from lfkit.similarity.tokens import TokenSets
 
@@ -42,7 +43,7 @@ def shared_bits(one: Ints, other: Ints) -> tuple[Ints, Ints]:
     return np.bitwise_count(one & other), np.bitwise_count(one | other) * known
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=CAN_CACHE, nogil=True)
 def scores(bits: Ints, weights: Floats, first: Ints, second: Ints) -> Floats:
     found = np.empty(len(first), np.float32)
     for pair in range(len(first)):
@@ -50,7 +51,7 @@ def scores(bits: Ints, weights: Floats, first: Ints, second: Ints) -> Floats:
     return found
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=CAN_CACHE, nogil=True)
 def alike_in_runs(
     keys: Ints, bits: Ints, weights: Floats, sides: Ints, queries: Ints, steps: Ints, reach: int, k: int, floor: float
 ) -> tuple[Ints, Ints, Floats]:
@@ -88,7 +89,7 @@ def alike_in_runs(
     return found[0, :size], found[1, :size], best[:size]
 
 
-@numba.njit(cache=True, nogil=True, forceinline=True)
+@numba.njit(cache=CAN_CACHE, nogil=True, forceinline=True)
 def _score(bits: Ints, weights: Floats, one: int, other: int) -> float:
     total = np.float32(0)
     for word in range(bits.shape[1]):
@@ -97,7 +98,7 @@ def _score(bits: Ints, weights: Floats, one: int, other: int) -> float:
     return total  # type: ignore[return-value]
 
 
-@numba.njit(cache=True, nogil=True, forceinline=True)
+@numba.njit(cache=CAN_CACHE, nogil=True, forceinline=True)
 def _count(bits: np.uint64) -> np.uint64:
     """The compiler knows this way of counting bits, and makes it one instruction."""
     bits -= bits >> np.uint64(1) & np.uint64(0x5555555555555555)
@@ -107,7 +108,7 @@ def _count(bits: np.uint64) -> np.uint64:
     )
 
 
-@numba.njit(cache=True, nogil=True, forceinline=True)
+@numba.njit(cache=CAN_CACHE, nogil=True, forceinline=True)
 def _are_copies(bits: Ints, one: int, other: int) -> bool:
     differing = np.uint64(0)
     for word in range(bits.shape[1]):
@@ -115,7 +116,7 @@ def _are_copies(bits: Ints, one: int, other: int) -> bool:
     return bool(differing == 0)
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=CAN_CACHE, nogil=True)
 def _letter_pairs(data: Ints, offsets: Ints) -> Ints:
     bits = np.zeros(len(offsets) - 1, np.uint64)
     for value in range(len(bits)):
@@ -128,7 +129,7 @@ def _letter_pairs(data: Ints, offsets: Ints) -> Ints:
     return bits
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=CAN_CACHE, nogil=True)
 def _tokens(starts: Ints, tokens: Ints, rarities: Floats) -> tuple[Ints, Ints]:
     bits, leads = np.zeros((len(starts) - 1, TEXT_WORDS), np.uint64), np.zeros(len(starts) - 1, np.int32)
     for text in range(len(leads)):
@@ -144,7 +145,7 @@ def _tokens(starts: Ints, tokens: Ints, rarities: Floats) -> tuple[Ints, Ints]:
     return bits, leads
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=CAN_CACHE, nogil=True)
 def keep_best(best: Ints, queries: Ints, offers: Ints) -> None:
     """Keep in each query's row, in falling order, the highest of its distinct offers."""
     for at in range(len(queries)):

@@ -11,6 +11,7 @@ import polars as pl
 from scipy import sparse
 
 from lfkit.arrays import Bools, Floats, Ints
+from lfkit.compiling import CAN_CACHE
 from lfkit.similarity.hashing import SPACE, bucket, extend, utf8
 
 
@@ -102,7 +103,7 @@ class TokenSets:
         return Overlap(cosine, np.maximum(one, other), np.minimum(one, other), rarest + 0 * cosine)
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=CAN_CACHE, nogil=True)
 def _tokenise(data: Ints, offsets: Ints, words: bool, triples: bool, buckets: int) -> tuple[Ints, Ints]:
     n = len(offsets) - 1
     tokens = np.empty(triples * (len(data) + n) + words * (len(data) // 2 + n), np.int32)
@@ -135,7 +136,7 @@ def _tokenise(data: Ints, offsets: Ints, words: bool, triples: bool, buckets: in
     return tokens[:size].copy(), starts
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=CAN_CACHE, nogil=True)
 def _weights(starts: Ints, rarities: Floats) -> Floats:
     weights = np.zeros(len(starts) - 1, np.float32)
     for text in range(len(weights)):
@@ -144,7 +145,7 @@ def _weights(starts: Ints, rarities: Floats) -> Floats:
     return weights
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=CAN_CACHE, nogil=True)
 def _shared(
     starts: Ints, tokens: Ints, rarities: Floats, buckets: int, first: Ints, second: Ints
 ) -> tuple[Floats, Floats]:
@@ -167,12 +168,12 @@ def _shared(
     return shared, rarest
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=CAN_CACHE, nogil=True)
 def _mark(marks: Ints, token: int) -> None:
     """One bit for each token keeps the table in the processor's cache."""
     marks[token >> 3] |= 1 << (token & 7)
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=CAN_CACHE, nogil=True)
 def _is_marked(marks: Ints, token: int) -> int:
     return marks[token >> 3] >> (token & 7) & 1  # type: ignore[no-any-return]
