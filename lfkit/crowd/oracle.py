@@ -40,6 +40,7 @@ class Oracle:
         self.random_state = random_state
 
     def ask(self, questions: Sequence[Question]) -> Iterator[Answer]:
+        """Yield an answer to each question."""
         for question in questions:
             choice, correction = self._right_answer(question)
             dice = random.Random(json.dumps([str(self.random_state), *question.key]))

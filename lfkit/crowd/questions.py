@@ -21,7 +21,7 @@ class Card:
 
 @dataclass(frozen=True)
 class ItemQuestion:
-    """``choices[i]`` stands for class i. An answer may also correct the highlighted span or value."""
+    """Which class is this item? ``choices[i]`` stands for class i. An answer may also correct a span or value."""
 
     prompt: str
     card: Card
@@ -58,7 +58,10 @@ def items_of(question: Question) -> tuple[ItemQuestion, ...]:
 
 @dataclass(frozen=True)
 class Answer:
-    """``choice`` is one of the question's choices, or ``None`` for "unsure". A corrected span reads "start:end"."""
+    """A person's reply to the question with this ``key``.
+
+    ``choice`` is one of the question's choices, or ``None`` for "unsure". A corrected span reads "start:end".
+    """
 
     key: tuple[str, ...]
     choice: str | None

@@ -15,7 +15,9 @@ from lfkit.errors import InputError
 
 
 class TaskEstimator(ABC):
-    """A subclass's ``fit`` sets ``learner_`` to a fitted `RuleLearner`, and then calls `_decode`."""
+    """The base of the tasks' estimators.
+
+    A subclass's ``fit`` sets ``learner_`` to a fitted `RuleLearner`, and then calls `_decode`."""
 
     learner_: RuleLearner
 

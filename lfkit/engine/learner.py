@@ -43,7 +43,7 @@ class RuleLearner:
     Parameters
     ----------
     rules
-        Labeling functions, or anything else that `lfkit.rules.loading.load_rules` takes.
+        Labeling functions, a rule set's module or name, a Python file's path, or a list of these.
     classes
         The classes' names in the order of their votes, or their number. By default two, or as many as a label
         matrix or the labels show. A task has its own.

@@ -12,7 +12,10 @@ from lfkit.rules.condition import Condition
 
 
 class Values:
-    """A column whose comparisons give conditions, unknown wherever a value is missing."""
+    """A column whose comparisons give conditions, unknown wherever a value is missing.
+
+    It has ``==``, ``!=``, ``<``, ``<=``, ``>``, ``>=``, ``-``, ``/`` and ``abs``, with constants or other columns.
+    """
 
     def __init__(self, data: Any, *, unit_range: bool = False) -> None:
         self.data = data
