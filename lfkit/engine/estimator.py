@@ -17,7 +17,8 @@ from lfkit.errors import InputError
 class TaskEstimator(ABC):
     """The base of the tasks' estimators.
 
-    A subclass's ``fit`` sets ``learner_`` to a fitted `RuleLearner`, and then calls `_decode`."""
+    A subclass's ``fit`` sets ``learner_`` to a fitted `RuleLearner`, and then calls `_decode`.
+    """
 
     learner_: RuleLearner
 
