@@ -89,7 +89,7 @@ def methods(cls, listed):
     """Yield the lines about a class's own methods, and name the listed class that describes the others."""
     own = list(takewhile(lambda base: base is cls or base not in listed, cls.__mro__))
     for name in dict.fromkeys(name for base in own for name in vars(base) if not name.startswith("_")):
-        if inspect.isroutine(method := getattr(cls, name)) and method.__module__.startswith("lfkit."):
+        if inspect.isroutine(method := getattr(cls, name)) and getattr(method, "__module__", "").startswith("lfkit."):
             yield from entry(f".{name}", method, "  ")
     yield from (f"  - Also the methods of `{base.__name__}`." for base in cls.__mro__[len(own) :][:1])
 
