@@ -20,6 +20,7 @@ import numpy as np
 from harness import measure, print_header, print_row, run_lfkit, score, shared
 
 import lfkit
+from lfkit.engine.chain import Chain
 from lfkit.engine.mining import judge, mine_candidates
 from lfkit.learning.gan import GAN
 from lfkit.learning.label_model import LabelModel
@@ -87,9 +88,9 @@ def answers(folder, seed, options):
 def by_rules_alone(matcher, rules, model):
     """Return the matcher with no belief but a label model's, fitted to these rules' votes."""
     state, alone = matcher.learner_.state_, copy.copy(matcher)
-    votes = state.evidence.votes.of_rules(rules)
-    beliefs = {"label model": model.fit(votes).predict_proba(votes)}
-    state = replace(state, chain_beliefs=beliefs, heard=Observations([], [], 2))
+    chain = Chain(model, {}, rules)
+    beliefs = chain.fit(state.evidence, state.settled, state.constrain)
+    state = replace(state, chain=chain, chain_beliefs=beliefs, heard=Observations([], [], 2))
     alone.learner_ = copy.copy(matcher.learner_)._publish(state)
     alone._decode()
     return alone
