@@ -1,5 +1,8 @@
 """The errors and warnings that lfkit gives its users."""
 
+import shlex
+import sys
+
 
 class InputError(ValueError):
     """A mistake in what the user passed. The message is one line that names the cause."""
@@ -11,3 +14,8 @@ class RuleError(InputError):
 
 class LfkitWarning(UserWarning):
     """The run goes on, but with less evidence than the user may expect."""
+
+
+def install_command(extra: str) -> str:
+    """Name this very Python: another environment's pip would look for lfkit on PyPI, where it is not published."""
+    return shlex.join([sys.executable, "-m", "pip", "install", f"lfkit[{extra}]"])

@@ -2,7 +2,7 @@
 # # lfkit in a recordlinkage project
 #
 # You have a pipeline in the Python Record Linkage Toolkit. lfkit can take over its classifier, its blocking or both,
-# and the toolkit still does the scoring. This needs `pip install 'lfkit[recordlinkage]'`, which brings pandas 2.
+# and the toolkit still does the scoring. This needs `pip install -e '.[recordlinkage]'`, which brings pandas 2.
 #
 # The data is FEBRL 4, generated with Peter Christen's Febrl. It comes with recordlinkage.
 

@@ -4,6 +4,6 @@ try:
     import dask.dataframe  # noqa: F401
     import distributed  # noqa: F401
 except ImportError as error:
-    from lfkit.errors import InputError
+    from lfkit.errors import InputError, install_command
 
-    raise InputError("running on a cluster needs Dask; install it with: pip install 'lfkit[dask]'") from error
+    raise InputError(f"running on a cluster needs Dask; install it with: {install_command('dask')}") from error
