@@ -1,6 +1,11 @@
-"""Whether numba can keep compiled code between runs."""
+"""Functions that numba compiles, once if it can keep the code between runs."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _can_cache() -> bool:
@@ -12,4 +17,13 @@ def _can_cache() -> bool:
     return True
 
 
-CAN_CACHE = _can_cache()
+_OPTIONS: Any = {"cache": _can_cache(), "nogil": True}
+
+
+def compiled(function: Function) -> Function:
+    return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """As `compiled`, for a small function that others call in their inner loops."""
+    return cast(Function, numba.njit(**_OPTIONS, forceinline=True)(function))

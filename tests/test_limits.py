@@ -85,7 +85,7 @@ def test_identical_rows_are_one_cluster_in_little_memory():
 def test_identical_rows_all_match_their_master_record_in_little_memory():
     Path("a.csv").write_text("name,city\n" + "Ann Lee,Springfield\n" * ROWS)
     Path("b.csv").write_text("name,city\nBo Chan,Dover\nAnn Lee,Springfield\n")
-    done = run_capped("match a.csv b.csv --partners n:1 --out matches.csv", "RLIMIT_DATA", MEMORY)
+    done = run_capped("match a.csv b.csv --out matches.csv", "RLIMIT_DATA", MEMORY)
     assert done.returncode == 0, done.stderr
     assert pl.read_csv("matches.csv")["right_id"].to_list() == [1] * ROWS
 

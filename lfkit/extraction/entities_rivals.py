@@ -1,10 +1,9 @@
 """Spans that overlap compete: a token belongs to at most one name."""
 
-import numba
 import numpy as np
 
 from lfkit.arrays import Bools, Floats, Ints
-from lfkit.compiling import CAN_CACHE
+from lfkit.compiling import compiled
 
 _LEAST = 1e-9
 _LOSER = 0.19  # below every threshold that the engine chooses
@@ -29,7 +28,7 @@ def compete(belief: Floats, first: Ints, last: Ints) -> Floats:
     return result
 
 
-@numba.njit(cache=CAN_CACHE)
+@compiled
 def _marginals(odds: Floats, first: Ints, last: Ints) -> Floats:
     """Sum over every choice of disjoint spans, by the forward-backward algorithm."""
     size, weights = last[-1] + 1, np.log(odds)
@@ -53,7 +52,7 @@ def _marginals(odds: Floats, first: Ints, last: Ints) -> Floats:
     return weights
 
 
-@numba.njit(cache=CAN_CACHE)
+@compiled
 def _overshadowed(first: Ints, last: Ints) -> Bools:
     """Take the spans in turn, and say which overlap one already taken."""
     lost, taken = np.zeros(len(first), np.bool_), np.zeros(last.max() + 1 if len(last) else 0, np.bool_)

@@ -66,17 +66,17 @@ class BootstrappedForest:
                 logistic.fit(*_examples(terms.astype(float), teacher[items], weights))
             self.slopes_, self.intercept_ = logistic.coef_[0].astype(np.float32), float(logistic.intercept_[0])
             teacher = constrain(belief_of(self._smooth_odds(evidence, verdict, odds)))[:, 1]
+        # Unlike the logistic model, trees need no true proportions, and are better spent near the boundary.
+        examples = _examples(np.nan_to_num(features, nan=-1), teacher[items], np.ones(len(items)))
         self.forest_ = RandomForestClassifier(
             TREES,
             min_samples_leaf=5,
             max_features=0.25,
-            max_samples=0.5,
+            max_samples=max(int(examples[2].sum() / 2), 1),
             n_jobs=-1,
             random_state=self.random_state,
         )
-        # Unlike the logistic model, trees need no true proportions, and are better spent near the boundary.
-        self.forest_.fit(*_examples(np.nan_to_num(features, nan=-1), teacher[items], np.ones(len(items))))
-        self.forest_.n_jobs = 1  # threads would add up the trees in any order
+        self.forest_.fit(*examples)
         return self
 
     def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:
@@ -88,8 +88,10 @@ class BootstrappedForest:
         open_items = np.flatnonzero(np.abs(odds) < BEYOND_DOUBT)
 
         def by_forest(chunk: slice) -> Floats:
-            features = np.nan_to_num(self._features(evidence, verdict, open_items[chunk]), nan=-1)
-            return log_odds(forest.predict_proba(features), BEYOND_DOUBT)
+            features = np.nan_to_num(self._features(evidence, verdict, open_items[chunk]), nan=-1).astype(np.float32)
+            # Tree by tree, since the forest's own checks and threads would take most of a lookup's time.
+            trees = [tree.predict_proba(features, check_input=False) for tree in forest.estimators_]
+            return log_odds(sum(trees[1:], trees[0]), BEYOND_DOUBT)
 
         if len(open_items):
             odds[open_items] = (odds[open_items] + np.concatenate(in_chunks(by_forest, len(open_items), 50_000))) / 2

@@ -13,6 +13,7 @@ from lfkit.longtail.labels import LabelMeasure, begins, spread
 from lfkit.matching.fields import MISSING, Field
 from lfkit.parallel import in_chunks
 from lfkit.similarity import measures
+from lfkit.similarity.hashing import fingerprints
 from lfkit.similarity.text import normalise, squash
 from lfkit.similarity.tokens import TokenSets
 from lfkit.tables.kinds import Kind
@@ -33,6 +34,7 @@ class WebField(Field):
         distinct = cells.drop_nulls().unique().sort()
         self.codes = (cells.rank("dense").cast(pl.Int32) - 1).fill_null(MISSING).to_numpy()
         self.values = distinct.str.replace_all(SEPARATOR, " ", literal=True).to_frame("words")
+        self.fingerprints = np.append(fingerprints(self.values["words"]), 0)
         lists = distinct.str.split(SEPARATOR)
         self._sizes = lists.list.len().to_numpy().astype(np.int64)
         self._parts = lists.explode().drop_nulls()

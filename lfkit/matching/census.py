@@ -8,7 +8,7 @@ import polars as pl
 
 from lfkit.arrays import Floats, Ints
 from lfkit.similarity import measures
-from lfkit.similarity.hashing import Tally, fingerprints
+from lfkit.similarity.hashing import Tally, arrow, fingerprints
 from lfkit.similarity.sketches import SHARES, shared_bits, sketch_values
 from lfkit.similarity.text import mean_words
 from lfkit.similarity.tokens import Vocabulary
@@ -94,11 +94,11 @@ class Census:
         """Return what compares these values, by their positions."""
         match self.kind:
             case Kind.NAME:
-                return measures.Naming(values["words"])
+                return measures.Naming(arrow(values["words"]))
             case Kind.CODE:
-                return measures.Spelling(values["words"])
+                return measures.Spelling(arrow(values["words"]))
             case Kind.TEXT | Kind.LIST:
-                return measures.Wording(self._wording(values), self._vocabulary, short=self._is_short)
+                return measures.Wording(arrow(self._wording(values)), self._vocabulary, short=self._is_short)
             case Kind.NUMBER:
                 return measures.Magnitude(values["number"].to_numpy(), self._scale)
             case Kind.DATE:

@@ -4,6 +4,7 @@ import polars as pl
 
 from lfkit.errors import InputError
 from lfkit.tables.frames import as_text
+from lfkit.tables.names import name_words
 from lfkit.tables.reading import Source, read_frame
 from lfkit.tables.table import find_column, load_table
 
@@ -57,6 +58,8 @@ def read_result(source: Source, name: str) -> pl.DataFrame:
     if (clusters := _select(frame, _CLUSTERS)) is not None:
         load_table(clusters, name=name)  # refuses blank and repeated ids
         return clusters.drop_nulls()
+    if frame.width == 2 and all("id" in name_words(column) for column in frame.columns):  # such as idAbt and idBuy
+        return read_result(frame.rename(dict(zip(frame.columns, _PAIR, strict=True))), name)
     raise InputError(f"The {name} needs the columns left_id and right_id, or id and cluster. It has {frame.columns}.")
 
 
@@ -67,8 +70,9 @@ def _select(frame: pl.DataFrame, names: list[str]) -> pl.DataFrame | None:
 
 def is_match(labels: pl.Series, name: str) -> pl.Series:
     words = labels.str.strip_chars().str.to_lowercase()
+    words = words.cast(pl.Float64, strict=False).cast(pl.String).str.strip_suffix(".0").fill_null(words)
     for label in labels.filter(~words.is_in(list(_LABELS))):
-        raise InputError(f"The {name} has the label {label!r}. Use 1 for a match and 0 for a non-match.")
+        raise InputError(f"There is a label {label!r} in the {name}. Use 1 for a match and 0 for a non-match.")
     return words.is_in([word for word, match in _LABELS.items() if match])
 
 

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 
 from lfkit.arrays import Bools, Floats, Ints
 from lfkit.learning.odds import ramp
 from lfkit.matching.census import Census
 from lfkit.similarity import measures
-from lfkit.similarity.hashing import fingerprints
+from lfkit.similarity.hashing import Strings, arrow, fingerprints
 from lfkit.similarity.sketches import sketch_values
 from lfkit.similarity.text import normalise
 from lfkit.tables.kinds import Kind, bare_years
@@ -26,7 +28,8 @@ class Field:
     """Each record's value as a position in ``values``, the distinct normalised ones, or ``MISSING``.
 
     Each of the ``parts`` may spell dates and numbers in its own way. Where one can't tell, its ``usual`` way decides,
-    or else the other parts'.
+    or else the other parts'. ``fingerprints`` has for each code a number that is comparable across columns and
+    tables, and last a 0 for ``MISSING``.
     """
 
     census: Census
@@ -35,19 +38,32 @@ class Field:
     def __init__(self, parts: Sequence[pl.Series], kind: Kind, usual: Sequence[bool | None] = ()) -> None:
         self.kind = kind
         positions, spellings = zip(*map(_distinct, parts), strict=True)
-        told = [_CONVENTIONS[kind](one) if kind in _CONVENTIONS else None for one in spellings]
+        may_tell = kind in _CONVENTIONS and (not usual or sum(map(len, spellings)) > 1)
+        told = [_CONVENTIONS[kind](one) if may_tell else None for one in spellings]
         self.conventions = tuple(
             next((way for way in (own, *usual[at : at + 1], *told) if way is not None), None)
             for at, own in enumerate(told)
         )
         parsed = pl.concat(_parsed(one, kind, way) for one, way in zip(spellings, self.conventions, strict=True))
-        value_of = _distinct(parsed["words"])[0]
+        value_of, firsts, prints = distinct(fingerprints(parsed["words"]))
         pieces = np.split(value_of, np.cumsum([len(one) for one in spellings[:-1]], dtype=int))
         self.codes: Ints = np.concatenate(
             [np.append(piece, np.int32(MISSING))[at] for piece, at in zip(pieces, positions, strict=True)]
         )
-        # Values are numbered as they first come, so a new one is where the highest number so far rises.
-        self.values = parsed.filter(np.diff(np.maximum.accumulate(value_of), prepend=MISSING) > 0)
+        self.values = parsed if len(firsts) == len(parsed) else parsed[firsts]
+        self.fingerprints = np.append(prints, 0)
+
+    def followed_by(self, other: "Field", records: Ints) -> Self:
+        """Return these records, and then some of another field with the same census, without parsing them again."""
+        field, codes = object.__new__(type(self)), other.codes[records]
+        values = pl.concat([self.values, other.values[codes[codes != MISSING]]])
+        places = np.append(self.codes, len(self.values) + np.cumsum(codes != MISSING) - 1)
+        field.codes, firsts, prints = distinct(np.append(self.fingerprints[self.codes], other.fingerprints[codes]))
+        field.values, field.fingerprints = values[places[firsts]], np.append(prints, 0)
+        field.kind = self.kind
+        if hasattr(self, "census"):
+            field.census = self.census
+        return field
 
     def count(self, uncounted: Bools) -> None:
         """Take the census of these very records."""
@@ -62,7 +78,12 @@ class Field:
 
     def words(self, records: Ints | slice = slice(None)) -> pl.Series:
         """Return the records' normalised values. A place gives the squares of two grids in which it lies."""
-        return self._words.gather(self.codes[records])
+        return pl.Series(self.strings(records), dtype=pl.String).replace("", None)
+
+    def strings(self, records: Ints | slice) -> Strings:
+        """As `words`, with an empty text for a missing value."""
+        codes = self.codes[records]
+        return self._words.take(np.where(codes == MISSING, len(self.values), codes))
 
     def compare(self, first: Ints, second: Ints) -> dict[str, Floats]:
         """Return the features of record ``first[i]`` against ``second[i]``: NaN where a value is missing."""
@@ -86,12 +107,7 @@ class Field:
         return np.minimum(self._surprises[first], self._surprises[second])
 
     @cached_property
-    def fingerprints(self) -> Ints:
-        """For each code, a number that is comparable across columns and tables, or 0 for a missing value."""
-        return np.append(fingerprints(self.values["words"]), 0)
-
-    @cached_property
-    def _words(self) -> pl.Series:
+    def _words(self) -> Strings:
         words = self.values["words"]
         if self.kind == Kind.PLACE:
             squares = (
@@ -99,7 +115,7 @@ class Field:
                 for digits in (0, 2)
             )
             words = self.values.select(pl.concat_str(squares, separator=" ")).to_series()
-        return words.extend_constant(None, 1).rechunk()  # the last entry is read for a missing value
+        return pa.concat_arrays([arrow(words), pa.array([""], pa.large_string())])
 
     @cached_property
     def _surprises(self) -> Floats:
@@ -118,9 +134,19 @@ class Field:
 
 
 def _distinct(values: pl.Series) -> tuple[Ints, pl.Series]:
-    """Return each value's position among the distinct ones, and those in the order in which they first come."""
-    encoded = values.rechunk().to_arrow().dictionary_encode()
-    return encoded.indices.fill_null(MISSING).to_numpy(), pl.Series(encoded.dictionary, dtype=pl.String)
+    if len(values) < 2:
+        return np.arange(len(values)), values
+    positions, firsts, _ = distinct(fingerprints(values))
+    return positions, values.gather(firsts)
+
+
+def distinct(prints: Ints) -> tuple[Ints, Ints, Ints]:
+    """Return each fingerprint's place among the distinct ones or ``MISSING``, where each first comes, and those."""
+    positions, known = np.full(len(prints), MISSING, np.int32), np.flatnonzero(prints)
+    positions[known], found = pd.factorize(prints[known])
+    # They are numbered as they first come, so a new one is where the highest number so far rises.
+    highest = np.maximum.accumulate(np.append(MISSING, positions))
+    return positions, np.flatnonzero(highest[1:] > highest[:-1]), found
 
 
 def _parsed(spellings: pl.Series, kind: Kind, convention: bool | None) -> pl.DataFrame:
@@ -128,7 +154,7 @@ def _parsed(spellings: pl.Series, kind: Kind, convention: bool | None) -> pl.Dat
     if kind == Kind.NUMBER:
         parts = parse_numbers(spellings, decimal_comma=convention).to_frame("number")
     elif kind == Kind.DATE:
-        parts = parse_dates(spellings, day_first=convention)
+        parts = parse_dates(spellings, day_first=convention, with_time=True)
         parts = parts.with_columns(pl.col("year").fill_null(bare_years(spellings)))
     elif kind == Kind.PLACE:
         parts = parse_places(spellings)
@@ -137,7 +163,14 @@ def _parsed(spellings: pl.Series, kind: Kind, convention: bool | None) -> pl.Dat
         return normalise(spellings.str.replace_all(r"(^|\s)(\d+)\.(\d\d?)([\s\p{L}]|$)", "${1}${2}p${3}${4}")).to_frame(
             "words"
         )
+    elif kind == Kind.CODE and spellings.str.ends_with(".0").any():
+        # A column of whole numbers that has a blank is often saved as decimals.
+        return normalise(spellings.str.replace(r"^(\d{3,})\.0$", "$1")).to_frame("words")
     else:
         return normalise(spellings).to_frame("words")
-    plain = pl.concat_str(pl.all().cast(pl.String).str.strip_suffix(".0"), separator="_", ignore_nulls=True)
-    return parts.with_columns(words=pl.when(pl.first().is_not_null()).then(plain).otherwise(normalise(spellings)))
+    plain = pl.concat_str(pl.exclude("second").cast(pl.String).str.strip_suffix(".0"), separator="_", ignore_nulls=True)
+    if "second" in parts.columns and parts["second"].count():
+        plain = pl.concat_str(plain, pl.col("second") // 60, separator=" at", ignore_nulls=True)
+    if parts.to_series().has_nulls():
+        plain = pl.when(pl.first().is_not_null()).then(plain).otherwise(normalise(spellings))
+    return parts.with_columns(words=plain)

@@ -4,7 +4,7 @@ The result is the same however the keys are divided among threads or machines.
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -16,8 +16,8 @@ from lfkit.matching.pairs import Pairs, pair_keys, pairs_of_keys
 from lfkit.matching.profile import Profile
 from lfkit.matching.records import Records
 from lfkit.matching.texts import RECORDS_AT_ONCE
-from lfkit.parallel import in_chunks
-from lfkit.similarity.sketches import alike_in_runs, keep_best, sketch_texts, text_weights
+from lfkit.parallel import each, in_chunks
+from lfkit.similarity.sketches import alike_in_runs, keep_best, sharing_keys, sketch_texts, text_weights
 from lfkit.similarity.word_keys import word_keys
 
 FEWEST_KEYS, MAX_KEYS = 4, 12
@@ -89,35 +89,36 @@ def sketches_of(records: Records, population: int) -> Sketches:
 
 def find_alike(sketches: Sketches, profile: Profile, sides: Sequence[range]) -> Alike:
     """Compare the records that share a key. Where many do, their leads say which are neighbours."""
-    order = np.argsort(sketches.leads.astype(np.int64) << 32 | sketches.records).astype(np.int32)
-    entries = np.concatenate([_entries(keys[order]) for keys in sketches.keys])
-    entries.sort()
-    if profile.tokens.triples:
-        weights, steps, floor, reach = text_weights(), np.array([-1, 1]), TEXT_FLOOR, TEXT_REACH
-        likely = LIKELY if sides[0] == sides[1] else LIKELY_ACROSS
+    one_table, is_text = sides[0] == sides[1], profile.tokens.triples
+    if is_text:
+        weights, floor, reach, likely = text_weights(), TEXT_FLOOR, TEXT_REACH, LIKELY if one_table else LIKELY_ACROSS
     else:
-        weights, steps = np.array([profile.censuses[name].sketch_weights for name in profile.sketched]), np.array([1])
-        floor, likely, reach = float(np.log(sides[1].stop)) + BEYOND_CHANCE, 0, REACH
+        weights = np.array([profile.censuses[name].sketch_weights for name in profile.sketched])
+        floor, reach, likely = float(np.log(sides[1].stop)) + BEYOND_CHANCE, REACH, 0
+    order = np.argsort(sketches.leads.astype(np.int64) << 32 | sketches.records).astype(np.int32)
+    is_right = sketches.records[order] >= sides[0].stop
+    runs = [_entries(sketches.keys, order, np.flatnonzero(is_right == side)) for side in range(2 - one_table)]
+    best, lock = np.zeros((len(order) * is_text, NEIGHBOURS), np.int64), threading.Lock()
 
-    def search(part: slice) -> Ints:
-        places = np.arange(max(part.start - reach, 0), min(part.stop + reach, len(entries)))
-        keys = entries[places] >> 32
-        shared = np.append(keys[1:] == keys[:-1], False) | np.append(False, keys[1:] == keys[:-1])
-        places, keys = places[shared[: len(keys)]], keys[shared[: len(keys)]]
-        members = order[entries[places].astype(np.int32)]
-        records, queries = sketches.records[members], np.arange(*np.searchsorted(places, [part.start, part.stop]))
-        side = np.full(len(keys), -1) if sides[0] == sides[1] else (records >= sides[0].stop).astype(int)
-        bits = sketches.bits.take(members, axis=0)
-        *ends, scores = alike_in_runs(keys, bits, weights, side, queries, steps, reach, PER_KEY, floor)
-        query, target, is_sure = records[ends[0]], records[ends[1]], scores >= likely
-        if len(best):
-            # The bits of positive floats sort as the floats do.
+    def search(queries: Ints, targets: Ints) -> Ints:
+        # Most keys are one record's alone, and fetching a sketch is what takes the time.
+        queries, targets, ends = sharing_keys(queries, targets)
+        if one_table and not is_text:
+            ends[0] = -1  # where every alike pair is a candidate, the earlier record finds it
+        members = [order[entries.astype(np.int32)] for entries in (queries, targets)]
+        own, others = (
+            (one >> 32, sketches.bits.take(at, axis=0)) for one, at in zip((queries, targets), members, strict=True)
+        )
+        query, target, scores = alike_in_runs(own, others, ends, weights, reach, PER_KEY, floor)
+        query, target, is_sure = members[0][query], sketches.records[members[1][target]], scores >= likely
+        if is_text:
             with lock:
-                keep_best(best, members[ends[0]], scores.view(np.int32).astype(np.int64) << 32 | target)
-        return pair_keys(query[is_sure], target[is_sure])
+                # The bits of positive floats sort as the floats do.
+                keep_best(best, query, scores.view(np.int32).astype(np.int64) << 32 | target)
+        return pair_keys(sketches.records[query[is_sure]], target[is_sure])
 
-    best, lock = np.zeros((len(order) if likely else 0, NEIGHBOURS), np.int64), threading.Lock()
-    sure = np.concatenate(in_chunks(search, len(entries), _ENTRIES_AT_ONCE))
+    stretches = [one for both in zip(runs, runs[::-1], strict=True) for one in _stretches(*both, reach)]
+    sure = np.concatenate(each(lambda stretch: search(*stretch), stretches))
     return Alike(sure, sketches.records[np.nonzero(best)[0]], best[best > 0])
 
 
@@ -145,7 +146,22 @@ def _leads(sketches: Ints, whole: Ints) -> Ints:
     return np.asarray((lowest @ (1 << 27 - 4 * np.arange(lowest.shape[1])) | whole & 127).astype(np.int32))
 
 
-def _entries(keys: Ints) -> Ints:
-    """Return each key with its position in the lower half, so that one sort orders by both."""
-    held = np.flatnonzero(keys)
-    return np.asarray(keys[held].astype(np.int64) << 32 | held)
+def _entries(keys: Ints, order: Ints, places: Ints) -> Ints:
+    """Return the keys of the sketches at some places in an order, each with its place in the lower half, sorted."""
+    entries, size, members = np.empty(len(keys) * len(places), np.int64), 0, order[places]
+    for slot in keys:
+        held = np.flatnonzero(own := slot[members])
+        entries[size : size + len(held)] = own[held].astype(np.int64) << 32 | places[held]
+        size += len(held)
+    entries[:size].sort()
+    return entries[:size]
+
+
+def _stretches(queries: Ints, targets: Ints, reach: int) -> Iterator[tuple[Ints, Ints]]:
+    """Yield the queries in pieces, each with the targets within its reach, and not many of either."""
+    cuts = np.union1d(queries[::_ENTRIES_AT_ONCE], targets[::_ENTRIES_AT_ONCE])[1:]
+    starts = np.searchsorted(targets, cuts)
+    for piece, start, stop in zip(
+        np.split(queries, np.searchsorted(queries, cuts)), [0, *starts], [*starts, len(targets)], strict=True
+    ):
+        yield piece, targets[max(start - reach, 0) : stop + reach]

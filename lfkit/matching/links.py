@@ -80,7 +80,8 @@ class Links:
             return column
 
         odds, labels, settled = spread(self.odds, -CERTAIN), spread(self.labels, UNKNOWN), spread(self.settled, UNKNOWN)
-        return type(self)(*pairs, odds, labels, settled, spread(self.support, 0), spread(self.probability, np.nan))
+        support, probability = (np.broadcast_to(np.float32(value), len(judged)) for value in (0, np.nan))
+        return type(self)(*pairs, odds, labels, settled, support, probability)
 
     def renumbered(self, numbers: Ints) -> Self:
         """Return the same pairs, with each record's number replaced by its entry in ``numbers``."""

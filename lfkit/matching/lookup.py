@@ -12,7 +12,6 @@ from lfkit.matching.ordering import taken
 from lfkit.matching.outcome import Decider, Outcome
 from lfkit.matching.partners import Rivalry
 from lfkit.matching.records import Records
-from lfkit.matching.scoring import Scorer
 from lfkit.parallel import in_this_thread
 
 SHORTLIST, EFFORT = 20, 30_000
@@ -26,7 +25,7 @@ def look_up(values: Mapping[str, Any], outcome: Outcome, decider: Decider) -> pd
     alone = Records.in_order([new, taken(table, np.empty(0, int))][: len(records.tables)], records.profile)
     found = np.sort(records.index.search(alone.texts.tokens, range(1), -1, SHORTLIST, EFFORT)[1])
     near = taken(table, records.rows[found])
-    both = Records.in_order([stacked(new, near)] if records.one_table else [new, near], records.profile)
+    both = alone.followed_by(records, found, [stacked(new, near)] if records.one_table else [new, near])
     links = decider.scorer(both, (np.zeros(len(found), np.int32), np.arange(1, len(found) + 1, dtype=np.int32)))
     partners = outcome.rivalry.partners
     links = links.weighed(Rivalry((range(1), range(1, len(table) + 1)), partners))

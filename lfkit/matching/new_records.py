@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pandas as pd
 import polars as pl
 
 from lfkit.errors import InputError
 from lfkit.matching.fields import Field
 from lfkit.matching.records import Records
-from lfkit.tables.frames import as_text, column_of, tidy
+from lfkit.tables.frames import as_text, check_cells, column_of
 from lfkit.tables.kinds import Kind
 from lfkit.tables.names import fold_name
 from lfkit.tables.parsing import parse_numbers
@@ -32,11 +33,12 @@ def one_record(values: Mapping[str, Any], fitted: Table) -> Table:
     """Return a table of one row, with a blank in each fitted column that is not given."""
     if not isinstance(values, Mapping) and not hasattr(values, "to_dict"):
         raise InputError(f"a record is a dict of columns and values; got a {type(values).__name__}")
-    given = pl.DataFrame([column_of([value]).alias(str(name)) for name, value in values.items()])
+    given = pl.DataFrame([column_of([_or_none(value)]).alias(str(name)) for name, value in values.items()])
     known = {fold_name(name) for name in (*fitted.frame.columns, fitted.ids.name)}
     if unknown := [name for name in given.columns if fold_name(name) not in known]:
         raise InputError(f"there is no column {unknown[0]!r}; the columns are {', '.join(fitted.frame.columns)}")
-    frame = conformed(Table(fitted.name, pl.Series([""]), tidy(given)), fitted, ()).frame
+    check_cells(given)
+    frame = conformed(Table(fitted.name, pl.Series([""]), given), fitted, ()).frame
     cells = (frame.get_column(name, default=pl.Series(name, [None], pl.String)) for name in fitted.frame.columns)
     return Table(fitted.name, pl.Series(fitted.ids.name, [""]), pl.DataFrame(cells))
 
@@ -74,12 +76,17 @@ def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     )
 
 
+def _or_none(value: Any) -> Any:
+    is_blank = not value.strip() if isinstance(value, str) else pd.isna(value) is True
+    return None if is_blank else value
+
+
 def _respelt(column: pl.Series, fitted: Field, convention: bool | None) -> pl.Series:
     """Where an export has its own way with dates or decimals, rewrite them, since a column is read in one way only."""
     if convention is None or fitted.kind not in (Kind.DATE, Kind.NUMBER):
         return column
     text = as_text(column)
-    if Field([text], fitted.kind, [convention]).conventions == (convention,):
+    if Field([text], fitted.kind).conventions[0] in (convention, None):
         return column
     if fitted.kind == Kind.DATE:
         return text.str.replace(r"\b(\d\d?)([-/.] ?)(\d\d?)([-/.] ?\d\d)", "${3}${2}${1}${4}")

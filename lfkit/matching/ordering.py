@@ -36,10 +36,16 @@ def surveyed(sides: Sequence[range]) -> Ints:
 
 def order_of_ids(ids: pl.Series) -> Ints:
     """Return the order of ids that are text, in which 9 comes before 10."""
+    numbers = ids.cast(pl.Int64, strict=False)
+    if not numbers.has_nulls() and not ids.str.contains(r"^[-+0].").any():
+        return np.argsort(numbers.to_numpy())
     return ids.to_frame("id").select(pl.arg_sort_by(pl.col("id").str.len_bytes(), "id")).to_series().to_numpy()
 
 
 def taken(table: Table, rows: Ints) -> Table:
     return Table(
-        table.name, table.ids.gather(rows), table.frame[rows] if table.frame.width else table.frame.clear(len(rows)), numbered=table.numbered
+        table.name,
+        table.ids.gather(rows),
+        table.frame[rows] if table.frame.width else table.frame.clear(len(rows)),
+        numbered=table.numbered,
     )

@@ -138,7 +138,9 @@ def source_prints(records: Records, column: str) -> tuple[Ints, Ints]:
 def estimate_rivalry(records: Records, first: Ints, second: Ints, scores: Floats) -> Rivalry:
     """Find from the unsupervised scores how many partners each side has, or which column names a source."""
     if not records.one_table:
-        return Rivalry(records.sides, _estimate_partners(first, second, scores), estimated=True).over(records)
+        return Rivalry(
+            records.sides, _estimate_partners(first, second - records.sides[1].start, scores), estimated=True
+        ).over(records)
     source = _find_source(records, first, second, scores)
     return Rivalry(records.sides, source=source, estimated=source is not None).over(records)
 

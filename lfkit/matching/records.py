@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from lfkit.arrays import Bools, Ints
 from lfkit.errors import InputError
@@ -14,6 +16,7 @@ from lfkit.matching.pairs import Pairs, renumbered
 from lfkit.matching.profile import Fields, Profile, spans_of, spare_copies, survey, text_of
 from lfkit.matching.texts import Texts
 from lfkit.parallel import each
+from lfkit.similarity.hashing import Strings
 from lfkit.similarity.neighbours import Index
 from lfkit.tables.frames import as_text
 from lfkit.tables.kinds import Kind
@@ -73,7 +76,12 @@ class Records:
     @classmethod
     def in_order(cls, tables: Sequence[Table], profile: Profile) -> "Records":
         """Encode tables whose rows are in their final order."""
-        return cls(tables, profile, rows=np.concatenate([np.arange(len(table)) for table in tables]))
+        return cls(tables, profile, rows=_unmoved(tables))
+
+    def followed_by(self, other: "Records", records: Ints, tables: Sequence[Table]) -> "Records":
+        """Return these records and then some others, as the ``tables`` that hold them in that order."""
+        fields = {name: field.followed_by(other._columns[name], records) for name, field in self._columns.items()}
+        return Records(tables, self.profile, fields=fields, rows=_unmoved(tables))
 
     def tables_of(self, records: Ints) -> list[Table]:
         """Return the tables with only these records, which are in rising order."""
@@ -91,6 +99,18 @@ class Records:
             ]
         return text_of(self._columns, columns, self.sides, numbers, for_codes=for_codes)
 
+    def spaced(self, records: Ints) -> Strings:
+        """Return the same words as `text` does, sooner, with any number of spaces between them."""
+        by_side = np.split(records, [np.searchsorted(records, self.sides[0].stop)])
+        columns = [
+            [self._columns[name].strings(own) for name in names]
+            or [pa.repeat(pa.scalar("", pa.large_string()), len(own))]
+            for names, own in zip(self.profile.brief, by_side, strict=False)
+        ]
+        return pa.concat_arrays(
+            [pc.binary_join_element_wise(*own, pa.scalar(" ", pa.large_string())) for own in columns]
+        )
+
     @cached_property
     def ids(self) -> pl.Series:
         return pl.concat(
@@ -105,14 +125,14 @@ class Records:
 
     @cached_property
     def texts(self) -> Texts:
-        return Texts(self.profile, self.text, np.arange(self.size))
+        return Texts(self.profile, self.text, self.spaced, np.arange(self.size))
 
     def texts_of(self, pairs: Pairs) -> tuple[Texts, Pairs]:
         """Return texts that include these pairs', and the pairs by their places there. In large tables, no others."""
         if not is_large(self.tables):
             return self.texts, pairs
         own, places = renumbered(pairs)
-        return Texts(self.profile, self.text, own), places
+        return Texts(self.profile, self.text, self.spaced, own), places
 
     @cached_property
     def sketches(self) -> Ints:
@@ -174,8 +194,12 @@ class Records:
         return keys.with_row_index().sort("side", "text", "id")["index"].to_numpy().astype(np.int64)
 
 
+def _unmoved(tables: Sequence[Table]) -> Ints:
+    return np.concatenate([np.arange(len(table), dtype=np.int32) for table in tables])
+
+
 def _scrambled(tables: Sequence[Table]) -> Ints:
-    return np.concatenate(each(scrambled_rows, tables))
+    return np.concatenate(each(scrambled_rows, tables), dtype=np.int32)
 
 
 def _tables_of(tables: Sequence[Table], rows: Ints, records: Ints) -> list[Table]:

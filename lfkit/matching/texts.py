@@ -9,16 +9,19 @@ from lfkit.arrays import Ints
 from lfkit.matching.profile import Profile
 from lfkit.parallel import in_chunks
 from lfkit.similarity.codes import Codes
+from lfkit.similarity.hashing import Strings
 from lfkit.similarity.tokens import TokenSets, Vocabulary
 
 RECORDS_AT_ONCE = 25_000
 
 
 class Texts:
-    """The texts of some ``records``, by their places among those. ``text`` is `Records.text`."""
+    """The texts of some ``records``, by their places among those. ``text`` and ``spaced`` are those of `Records`."""
 
-    def __init__(self, profile: Profile, text: Callable[..., pl.Series], records: Ints) -> None:
-        self.profile, self.text, self.records = profile, text, records
+    def __init__(
+        self, profile: Profile, text: Callable[..., pl.Series], spaced: Callable[[Ints], Strings], records: Ints
+    ) -> None:
+        self.profile, self.text, self.spaced, self.records = profile, text, spaced, records
 
     @cached_property
     def words(self) -> TokenSets:
@@ -36,6 +39,6 @@ class Texts:
 
     def _sets(self, vocabulary: Vocabulary) -> TokenSets:
         def of_part(part: slice) -> TokenSets:
-            return vocabulary.sets(self.text(self.records[part]))
+            return vocabulary.sets(self.spaced(self.records[part]))
 
         return TokenSets.joined(in_chunks(of_part, len(self.records), RECORDS_AT_ONCE))

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -90,11 +91,11 @@ class Items:
         Letter case and punctuation don't count, and a name may be a column's last words:
         "phone" finds "Home Phone" and "phone_number", but "first" does not find "first_purchase".
         """
-        compared = [name.removeprefix("kind_") for name in self._names() if name.startswith("kind_")]
-        whole = (column for name in names for column in compared if fold_name(column) == fold_name(name))
-        part = (column for name in names for column in compared if _ends_in(column, name))
+        compared = tuple(name.removeprefix("kind_") for name in self._names() if name.startswith("kind_"))
+        if (named := _called(compared, names)) or kind is None:
+            return named
         of_kind = [column for column in compared if self._kind(column) == kind]
-        return next(whole, None) or next(part, None) or (of_kind[0] if len(of_kind) == 1 else None)
+        return of_kind[0] if len(of_kind) == 1 else None
 
     def _kind(self, column: str | None) -> Kind:
         named = None if column is None else next(iter(self._column(f"kind_{column}")), None)
@@ -109,6 +110,13 @@ class Items:
             nearest = difflib.get_close_matches(name, list(self._names()), cutoff=0)
             raise InputError(f"there is no column {name!r}; the nearest are {', '.join(nearest)}")
         return self.columns[name]
+
+
+@lru_cache(1024)
+def _called(columns: tuple[str, ...], names: tuple[str, ...]) -> str | None:
+    whole = (column for name in names for column in columns if fold_name(column) == fold_name(name))
+    part = (column for name in names for column in columns if _ends_in(column, name))
+    return next(whole, None) or next(part, None)
 
 
 def _ends_in(column: str, name: str) -> bool:

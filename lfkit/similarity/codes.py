@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numba
 import numpy as np
 import polars as pl
 
 from lfkit.arrays import Floats, Ints
-from lfkit.compiling import CAN_CACHE
+from lfkit.compiling import compiled
 from lfkit.similarity.hashing import Tally, fingerprints, utf8
 from lfkit.similarity.text import squash
 
@@ -55,7 +54,7 @@ def _codes_in(words: pl.Series) -> pl.Series:
     return words.str.extract_all(r"\S*[0-9]\S*").list.unique()
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
+@compiled
 def _seek(
     starts: Ints, rarity: Floats, needles: Ints, needle_at: Ints, hay: Ints, hay_at: Ints, first: Ints, second: Ints
 ) -> tuple[Floats, Floats]:

@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
-import numba
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 
 from lfkit.arrays import Ints
-from lfkit.compiling import CAN_CACHE
+from lfkit.compiling import compiled
 
 SPACE = ord(" ")
+
+Strings = Any  # an Arrow array of large strings, without nulls
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Tally:
 
     def __call__(self, prints: Ints) -> Ints:
         """Return each text's count, which is 1 for one never seen."""
-        return self.counts[self._index.get_indexer(prints)]
+        return self.counts[self._index.get_indexer(pd.Index(prints, copy=False))]
 
     @cached_property
     def _index(self) -> "pd.Index[int]":
@@ -40,22 +41,37 @@ class Tally:
         return index
 
 
-def utf8(texts: pl.Series) -> tuple[Ints, Ints]:
+def arrow(texts: pl.Series) -> Strings:
+    """Return texts in the form that numba can read. Arrow's functions also start faster than those of polars."""
+    array = texts.to_arrow() if len(texts) and texts.dtype == pl.String else pa.nulls(len(texts), pa.large_string())
+    return array.fill_null("") if array.null_count else array
+
+
+def utf8(texts: pl.Series | Strings) -> tuple[Ints, Ints]:
     """Return all the texts' bytes, and where each text starts."""
-    array = texts.fill_null("").rechunk().to_arrow().cast(pa.large_string())
+    array = arrow(texts) if isinstance(texts, pl.Series) else texts
     _, offsets, data = array.buffers()
     # Numba would compile each function again for arrays that can be written to.
-    return np.frombuffer(memoryview(data or b"").toreadonly(), np.uint8), np.frombuffer(
-        memoryview(offsets).toreadonly(), np.int64, len(array) + 1
+    bytes_, starts = (
+        np.frombuffer(data or b"", np.uint8),
+        np.frombuffer(offsets, np.int64, len(array) + 1, 8 * array.offset),
     )
+    bytes_.flags.writeable = starts.flags.writeable = False
+    return bytes_, starts
 
 
-def fingerprints(texts: pl.Series) -> Ints:
+def texts_of(data: Ints, offsets: Ints) -> pl.Series:
+    """Undo `utf8`. An empty text is null."""
+    filled = np.packbits(offsets[1:] > offsets[:-1], bitorder="little")
+    return pl.Series(pa.LargeStringArray.from_buffers(len(offsets) - 1, *map(pa.py_buffer, (offsets, data, filled))))
+
+
+def fingerprints(texts: pl.Series | Strings) -> Ints:
     """Return a 63-bit number for each text, which is 0 for a blank."""
     return _fingerprints(*utf8(texts))
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
+@compiled
 def scramble(value: int) -> int:
     """Return 63 bits, each of which depends on all of the value's. Zero stays zero."""
     value = (value ^ (value >> 31)) * 0x2545F4914F6CDD1D
@@ -63,18 +79,18 @@ def scramble(value: int) -> int:
     return (value ^ (value >> 32)) & 0x7FFFFFFFFFFFFFFF
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
+@compiled
 def extend(word: int, byte: int) -> int:
     """Return the hash of a word with one more byte."""
     return word * 1_000_003 + byte
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
+@compiled
 def bucket(word: int, buckets: int) -> int:
     return (word * 0x2545F4914F6CDD1D >> 36) & (buckets - 1)
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
+@compiled
 def _fingerprints(data: Ints, offsets: Ints) -> Ints:
     found = np.empty(len(offsets) - 1, np.int64)
     for text in range(len(found)):

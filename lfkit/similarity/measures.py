@@ -8,15 +8,18 @@ from typing import Protocol
 
 import numpy as np
 import polars as pl
+import pyarrow.compute as pc
 from rapidfuzz.distance import OSA, Postfix, Prefix
 from rapidfuzz.process import cpdist
 
 from lfkit.arrays import Floats, Ints
-from lfkit.similarity.text import squash
+from lfkit.compiling import compiled
+from lfkit.similarity.hashing import SPACE, Strings, fingerprints, utf8
 from lfkit.similarity.tokens import Vocabulary
 
 EARTH_RADIUS_KM = 6371.0
 IN_DOUBT = 0.75  # between "unequal" and "equal" for every kind
+OTHER_TIME = 0.4
 
 
 class Measure(Protocol):
@@ -26,10 +29,10 @@ class Measure(Protocol):
 class Spelling:
     """Edit similarity, for names and codes. A value that only starts or ends the other leaves doubt."""
 
-    def __init__(self, words: pl.Series) -> None:
-        squashed = squash(words)
-        self.texts = squashed.to_numpy()
-        self.lengths = squashed.str.len_chars().to_numpy().astype(np.float32)
+    def __init__(self, words: Strings) -> None:
+        squashed = pc.replace_substring(words, " ", "")
+        self.texts = squashed.to_numpy(zero_copy_only=False)
+        self.lengths = pc.utf8_length(squashed).to_numpy().astype(np.float32)
 
     def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:
         ones, others = self.texts[first], self.texts[second]
@@ -47,10 +50,12 @@ class Spelling:
 class Naming:
     """Spelling, but names of several words must agree at both ends, in either order: sharing one word is little."""
 
-    def __init__(self, words: pl.Series) -> None:
-        self.whole, self.spaces = Spelling(words), words.str.count_matches(" ", literal=True).to_numpy()
-        ends = pl.concat([words.str.extract(r"^(\S+)"), words.str.extract(r"(\S+)$")])
-        self.ends, self.end_codes = Spelling(ends), ends.hash().to_numpy().reshape(2, -1)
+    def __init__(self, words: Strings) -> None:
+        parts = pc.split_pattern(words, " ")
+        starts = parts.offsets.to_numpy()
+        ends = parts.values.take(np.append(starts[:-1], starts[1:] - 1))
+        self.whole, self.spaces = Spelling(words), np.diff(starts) - 1
+        self.ends, self.end_codes = Spelling(ends), fingerprints(ends).reshape(2, -1)
 
     def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:
         similarity = self.whole(first, second)["similarity"]
@@ -70,14 +75,9 @@ class Wording:
     In a text as short as an address, another number makes another thing, however few letters it has.
     """
 
-    def __init__(self, words: pl.Series, vocabulary: Vocabulary, *, short: bool) -> None:
+    def __init__(self, words: Strings, vocabulary: Vocabulary, *, short: bool) -> None:
         self.sets = vocabulary.sets(words)
-        numbers = (
-            words.str.extract(r"^(?:[^0-9]* )?([0-9]{1,9}(?:p[0-9]+)?)(?: [^0-9]*)?$")
-            .str.replace("p", ".")
-            .cast(pl.Float64)
-        )
-        self.numbers = numbers.to_numpy() if short else np.full(len(words), np.nan)
+        self.numbers = _only_numbers(*utf8(words)) if short else np.full(len(words), np.nan)
 
     def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:
         overlap = self.sets.overlap(first, second)
@@ -86,6 +86,29 @@ class Wording:
             "similarity": np.where(other_number, overlap.cosine / 4, overlap.cosine),
             "containment": overlap.containment,
         }
+
+
+@compiled
+def _only_numbers(data: Ints, offsets: Ints) -> Floats:
+    """Return each text's number, as in "12" or "1p5", if that is its only word with a digit, and else NaN."""
+    numbers = np.full(len(offsets) - 1, np.nan)
+    for text in range(len(numbers)):
+        with_digits, number, scale, digits, is_plain = 0, 0.0, 0.0, 0, True
+        for at in range(offsets[text], offsets[text + 1] + 1):
+            byte = data[at] if at < offsets[text + 1] else SPACE
+            if byte == SPACE:
+                if digits:
+                    with_digits += 1
+                    numbers[text] = number / max(scale, 1) if is_plain and with_digits == 1 and scale != 1 else np.nan
+                number, scale, digits, is_plain = 0.0, 0.0, 0, True
+            elif ord("0") <= byte <= ord("9"):
+                number, scale, digits = 10 * number + byte - ord("0"), 10 * scale, digits + 1
+                is_plain &= digits <= 9 or scale > 0
+            elif byte == ord("p") and digits and not scale:
+                scale = 1.0
+            else:
+                is_plain = False
+    return numbers
 
 
 class Scale:
@@ -120,10 +143,14 @@ class Magnitude:
 
 
 class Calendar:
-    """Dates that differ in one part, in precision, or by day and month changing places leave doubt."""
+    """Dates that differ in one part, in precision, or by day and month changing places leave doubt.
+
+    The time of day counts only where both have one.
+    """
 
     def __init__(self, dates: pl.DataFrame) -> None:
-        self.parts = [dates[part].cast(pl.Float32).to_numpy() for part in ("year", "month", "day")]
+        self.parts = [dates[part].to_numpy().astype(np.float32) for part in ("year", "month", "day")]
+        self.minutes = dates["second"].to_numpy() // 60
 
     def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:
         (year, month, day), (year2, month2, day2) = ([part[side] for part in self.parts] for side in (first, second))
@@ -137,7 +164,8 @@ class Calendar:
             [np.nan, 1, IN_DOUBT],
             0.1 * same + 0.3 / (1 + gaps[0]) + 0.2 * (same == 2),
         )
-        return {"similarity": similarity}
+        other_time = np.abs(self.minutes[first] - self.minutes[second]) > 1
+        return {"similarity": np.where(other_time, np.minimum(similarity, OTHER_TIME), similarity)}
 
 
 class Distance:

@@ -1,11 +1,10 @@
 """Each text's nearest texts by cosine, at a cost per text that is fixed beforehand."""
 
-import numba
 import numpy as np
 from scipy import sparse
 
 from lfkit.arrays import Floats, Ints
-from lfkit.compiling import CAN_CACHE
+from lfkit.compiling import compiled
 from lfkit.parallel import in_chunks
 from lfkit.similarity.tokens import TokenSets
 
@@ -42,7 +41,7 @@ def nearest(sets: TokenSets, queries: range, targets: range, k: int, effort: int
     return Index(sets, targets).search(sets, queries, queries.start, k, effort)
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
+@compiled
 def _search(
     starts: Ints,
     tokens: Ints,

@@ -4,12 +4,11 @@ Two sketches score the sum, over their words, of ``weights[word, bits in both, b
 either side is missing, and reads ``weights[word, 0, 0]``.
 """
 
-import numba
 import numpy as np
 import polars as pl
 
 from lfkit.arrays import Floats, Ints
-from lfkit.compiling import CAN_CACHE
+from lfkit.compiling import compiled, inlined
 from lfkit.similarity.hashing import SPACE, scramble, utf8
 from lfkit.similarity.tokens import TokenSets
 
@@ -17,6 +16,9 @@ TEXT_WORDS, BITS_SET = 16, 256
 BOTH, EITHER = np.meshgrid(np.arange(65), np.arange(65), indexing="ij")
 SHARES = BOTH / np.maximum(EITHER, 1)
 WITHIN_ITSELF = 0.7  # a record that holds little needs only this share of its score against itself
+MOST_COPIES = 3
+
+Entries = tuple[Ints, Ints]  # sorted keys, and the sketch of each
 
 
 def sketch_values(words: pl.Series) -> Ints:
@@ -43,62 +45,84 @@ def shared_bits(one: Ints, other: Ints) -> tuple[Ints, Ints]:
     return np.bitwise_count(one & other), np.bitwise_count(one | other) * known
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
+@compiled
 def scores(bits: Ints, weights: Floats, first: Ints, second: Ints) -> Floats:
     found = np.empty(len(first), np.float32)
     for pair in range(len(first)):
-        found[pair] = _score(bits, weights, first[pair], second[pair])
+        found[pair] = _score(weights, bits, first[pair], bits, second[pair])
     return found
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
-def alike_in_runs(
-    keys: Ints, bits: Ints, weights: Floats, sides: Ints, queries: Ints, steps: Ints, reach: int, k: int, floor: float
-) -> tuple[Ints, Ints, Floats]:
-    """Return each query's ``k`` most alike entries, among the nearest ``reach`` that have its key, and their scores.
+@compiled
+def sharing_keys(queries: Ints, targets: Ints) -> tuple[Ints, Ints, Ints]:
+    """Keep those of two sorted lists whose upper half, the key, is also that of a different entry in the other list.
 
-    ``keys`` are sorted, and ``steps`` are the directions to look in. Entries of one side are not compared, unless it is
-    negative. Of several copies only the nearest counts, or they would crowd out all others.
+    Also return the nearest target below and above each query.
     """
-    floors = np.empty(len(keys), np.float32)
-    for at in range(len(keys)):
-        floors[at] = min(floor, WITHIN_ITSELF * _score(bits, weights, at, at))
-    found, best = np.empty((2, len(queries) * k), np.int32), np.empty(len(queries) * k, np.float32)
+    kept, kept_targets, ends = np.empty_like(queries), np.empty_like(targets), np.empty((2, len(queries)), np.int64)
+    size = n_targets = target = query = 0
+    while query < len(queries):
+        key = queries[query] >> 32
+        while target < len(targets) and targets[target] >> 32 < key:
+            target += 1
+        below = first = n_targets
+        while target < len(targets) and targets[target] >> 32 == key:
+            kept_targets[n_targets], n_targets, target = targets[target], n_targets + 1, target + 1
+        size_before = size
+        while query < len(queries) and queries[query] >> 32 == key:
+            while below < n_targets and kept_targets[below] < queries[query]:
+                below += 1
+            is_itself = below < n_targets and kept_targets[below] == queries[query]
+            kept[size], ends[0, size], ends[1, size] = queries[query], below - 1, below + is_itself
+            size, query = size + (n_targets - first > is_itself), query + 1
+        n_targets = n_targets if size > size_before else first
+    return kept[:size], kept_targets[:n_targets], ends[:, :size]
+
+
+@compiled
+def alike_in_runs(
+    queries: Entries, targets: Entries, ends: Ints, weights: Floats, reach: int, k: int, floor: float
+) -> tuple[Ints, Ints, Floats]:
+    """Return each query's ``k`` most alike targets, among the nearest that have its key, and their scores.
+
+    ``ends`` has for each query the first target on its left and on its right, from where up to ``reach`` are read.
+    Of many copies only the nearest count, or they would crowd out all others.
+    """
+    (keys, bits), (target_keys, target_bits) = queries, targets
+    found, best = np.empty((2, len(keys) * k), np.int32), np.empty(len(keys) * k, np.float32)
     size = 0
-    for query in queries:
-        start = size
-        for step in steps:
-            for target in range(query + step, min(max(query + step * (reach + 1), -1), len(keys)), step):
-                if keys[target] != keys[query]:
+    for query in range(len(keys)):
+        start, least = size, min(floor, WITHIN_ITSELF * _score(weights, bits, query, bits, query))
+        for hand, step in enumerate((-1, 1)):
+            for target in range(ends[hand, query], ends[hand, query] + step * reach, step):
+                if not 0 <= target < len(target_keys) or target_keys[target] != keys[query]:
                     break
-                if sides[target] == sides[query] >= 0:
+                score, place, copies = _score(weights, bits, query, target_bits, target), start, 0
+                if score < least:
                     continue
-                score, place = _score(bits, weights, query, target), start
-                if score < max(floors[query], floors[target]):
+                if score < floor and score < WITHIN_ITSELF * _score(weights, target_bits, target, target_bits, target):
                     continue
                 for at in range(start, size):
-                    if best[at] == score and _are_copies(bits, found[1, at], target):
-                        place = -1
-                        break
+                    copies += best[at] == score and _are_copies(target_bits, found[1, at], target)
                     place = at if best[at] < best[place] else place
-                if place >= 0 and size - start < k:
-                    place, size = size, size + 1
-                elif place < 0 or score <= best[place]:
+                if copies >= MOST_COPIES or (size - start == k and score <= best[place]):
                     continue
+                if size - start < k:
+                    place, size = size, size + 1
                 found[0, place], found[1, place], best[place] = query, target, score
     return found[0, :size], found[1, :size], best[:size]
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True, forceinline=True)
-def _score(bits: Ints, weights: Floats, one: int, other: int) -> float:
+@inlined
+def _score(weights: Floats, bits: Ints, one: int, other_bits: Ints, other: int) -> float:
     total = np.float32(0)
     for word in range(bits.shape[1]):
-        a, b = bits[one, word], bits[other, word]
+        a, b = bits[one, word], other_bits[other, word]
         total += weights[word, _count(a & b), _count(a | b) * np.uint64((a != 0) & (b != 0))]
     return total  # type: ignore[return-value]
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True, forceinline=True)
+@inlined
 def _count(bits: np.uint64) -> np.uint64:
     """The compiler knows this way of counting bits, and makes it one instruction."""
     bits -= bits >> np.uint64(1) & np.uint64(0x5555555555555555)
@@ -108,7 +132,7 @@ def _count(bits: np.uint64) -> np.uint64:
     )
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True, forceinline=True)
+@inlined
 def _are_copies(bits: Ints, one: int, other: int) -> bool:
     differing = np.uint64(0)
     for word in range(bits.shape[1]):
@@ -116,7 +140,7 @@ def _are_copies(bits: Ints, one: int, other: int) -> bool:
     return bool(differing == 0)
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
+@compiled
 def _letter_pairs(data: Ints, offsets: Ints) -> Ints:
     bits = np.zeros(len(offsets) - 1, np.uint64)
     for value in range(len(bits)):
@@ -129,7 +153,7 @@ def _letter_pairs(data: Ints, offsets: Ints) -> Ints:
     return bits
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
+@compiled
 def _tokens(starts: Ints, tokens: Ints, rarities: Floats) -> tuple[Ints, Ints]:
     bits, leads = np.zeros((len(starts) - 1, TEXT_WORDS), np.uint64), np.zeros(len(starts) - 1, np.int32)
     for text in range(len(leads)):
@@ -145,7 +169,7 @@ def _tokens(starts: Ints, tokens: Ints, rarities: Floats) -> tuple[Ints, Ints]:
     return bits, leads
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
+@compiled
 def keep_best(best: Ints, queries: Ints, offers: Ints) -> None:
     """Keep in each query's row, in falling order, the highest of its distinct offers."""
     for at in range(len(queries)):

@@ -1,13 +1,27 @@
 """One spelling for values that differ only in case, accents, width or punctuation."""
 
 import html
+from string import ascii_letters, digits
 
+import numpy as np
 import polars as pl
+
+from lfkit.arrays import Ints
+from lfkit.compiling import compiled, inlined
+from lfkit.similarity.hashing import SPACE, texts_of, utf8
 
 _ACCENTS = r"[\u0300-\u036f]"
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _UNSPACED_LETTER = rf"([{UNSPACED}]\p{{M}}*)"
 _FOLDS = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "ς": "σ", "’": "'"}
+
+
+_LETTER, _DIGIT, _FOREIGN, _DASH, _POINT, _OTHER = range(6)
+_CLASSES = np.full(256, _OTHER, np.uint8)
+for _kind, _members in enumerate([ascii_letters.encode(), digits.encode(), range(128, 256), b"-/", b"."]):
+    _CLASSES[list(_members)] = _kind
+_LOWER = np.frombuffer(bytes(range(256)).lower(), np.uint8)
+_APOSTROPHE = ord("'")
 
 
 def normalise(values: pl.Series) -> pl.Series:
@@ -21,20 +35,11 @@ def normalise(values: pl.Series) -> pl.Series:
     >>> normalise(pl.Series(["Müller-Lüdenscheidt, NN-SD377S", "北京", " - "])).to_list()
     ['muller ludenscheidt nnsd377s', '北 京', None]
     """
-    unusual = values.str.contains(r"[^\x00-\x7f]|&#?\w+;").arg_true()
-    if len(unusual):
-        values = values.clone().scatter(unusual, _fold(values.gather(unusual)))
-    words = (
-        pl.first()
-        .str.to_lowercase()
-        .str.replace_all("'", "", literal=True)
-        .str.replace_all(r"([0-9])[-/.]([0-9a-z])", "${1}${2}")
-        .str.replace_all(r"([0-9a-z])[-/]([a-z]{0,4}[0-9])", "${1}${2}")
-        .str.replace_all(r"[^\p{L}\p{M}\p{N}]+", " ")
-        .str.strip_chars()
-        .replace("", None)
-    )
-    return values.to_frame().lazy().select(words).collect(engine="streaming").to_series()
+    data, offsets = utf8(values)
+    if len(unusual := np.flatnonzero((data > 127) | (data == ord("&")))):
+        rows = np.unique(np.searchsorted(offsets, unusual, "right") - 1)
+        data, offsets = utf8(values.clone().scatter(rows, _fold(values.gather(rows))))
+    return texts_of(*_words(data, offsets)).alias(values.name)
 
 
 def squash(words: pl.Series) -> pl.Series:
@@ -61,5 +66,38 @@ def _fold(values: pl.Series) -> pl.Series:
         .str.replace_all(_ACCENTS, "")
         .str.normalize("NFC")
         .str.replace_many(_FOLDS)
+        .str.replace_all(r"[^\p{L}\p{M}\p{N}\x00-\x7f]", " ")
         .str.replace_all(_UNSPACED_LETTER, " ${1} ")
     )
+
+
+@compiled
+def _words(data: Ints, offsets: Ints) -> tuple[Ints, Ints]:
+    """Normalise texts whose only characters beyond ASCII are folded letters."""
+    words, starts, size = np.empty(len(data), np.uint8), np.zeros(len(offsets), np.int64), 0
+    for text in range(len(offsets) - 1):
+        previous, end = _OTHER, offsets[text + 1]
+        for at in range(offsets[text], end):
+            kind = _CLASSES[data[at]]
+            if kind <= _FOREIGN:
+                if previous > _FOREIGN and size > starts[text]:
+                    words[size], size = SPACE, size + 1
+                words[size], size, previous = _LOWER[data[at]], size + 1, kind
+            elif data[at] != _APOSTROPHE and not _is_inside_code(data, at, end, previous):
+                previous = _OTHER
+        starts[text + 1] = size
+    return words[:size], starts
+
+
+@inlined
+def _is_inside_code(data: Ints, at: int, end: int, previous: int) -> bool:
+    """Say whether this is a mark after a digit, or a dash with a digit soon after it."""
+    kind = _CLASSES[data[at]]
+    if previous > _DIGIT or kind == _OTHER or at + 1 == end:
+        return False
+    if previous == _DIGIT:
+        return bool(_CLASSES[data[at + 1]] <= _DIGIT)
+    after = at + 1
+    while after < min(at + 5, end - 1) and _CLASSES[data[after]] == _LETTER:
+        after += 1
+    return bool(kind == _DASH and _CLASSES[data[after]] == _DIGIT)

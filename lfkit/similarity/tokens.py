@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
-import numba
 import numpy as np
 import polars as pl
 from scipy import sparse
 
 from lfkit.arrays import Bools, Floats, Ints
-from lfkit.compiling import CAN_CACHE
-from lfkit.similarity.hashing import SPACE, bucket, extend, utf8
+from lfkit.compiling import compiled
+from lfkit.similarity.hashing import SPACE, Strings, bucket, extend, utf8
 
 
 class Overlap(NamedTuple):
@@ -58,7 +57,7 @@ class Vocabulary:
         rarity[self.repeated] = np.log(total / self.counts.astype(np.float32)) / np.log(total)
         return rarity
 
-    def sets(self, texts: pl.Series) -> "TokenSets":
+    def sets(self, texts: pl.Series | Strings) -> "TokenSets":
         tokens, starts = _tokenise(*utf8(texts), self.words, self.triples, self.buckets)
         rarities = self.rarity.take(tokens)
         return TokenSets(starts, tokens, rarities, _weights(starts, rarities), self.buckets)
@@ -103,7 +102,7 @@ class TokenSets:
         return Overlap(cosine, np.maximum(one, other), np.minimum(one, other), rarest + 0 * cosine)
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
+@compiled
 def _tokenise(data: Ints, offsets: Ints, words: bool, triples: bool, buckets: int) -> tuple[Ints, Ints]:
     n = len(offsets) - 1
     tokens = np.empty(triples * (len(data) + n) + words * (len(data) // 2 + n), np.int32)
@@ -121,7 +120,10 @@ def _tokenise(data: Ints, offsets: Ints, words: bool, triples: bool, buckets: in
             elif words:
                 whole_word, word = word, 0
             # Triples run across spaces, and a letter ends where no UTF-8 continuation byte follows.
-            if triples and (at == end or (byte != SPACE and (at + 1 == end or data[at + 1] >> 6 != 2))):
+            if triples and (
+                (at == end and previous != 0)
+                or (at < end and byte != SPACE and (at + 1 == end or data[at + 1] >> 6 != 2))
+            ):
                 triple = ~((before_previous * 998_244_353 + previous) * 998_244_353 + letter)
                 before_previous, previous, letter = previous, letter, 0
             for key in (whole_word, triple):
@@ -136,7 +138,7 @@ def _tokenise(data: Ints, offsets: Ints, words: bool, triples: bool, buckets: in
     return tokens[:size].copy(), starts
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
+@compiled
 def _weights(starts: Ints, rarities: Floats) -> Floats:
     weights = np.zeros(len(starts) - 1, np.float32)
     for text in range(len(weights)):
@@ -145,7 +147,7 @@ def _weights(starts: Ints, rarities: Floats) -> Floats:
     return weights
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
+@compiled
 def _shared(
     starts: Ints, tokens: Ints, rarities: Floats, buckets: int, first: Ints, second: Ints
 ) -> tuple[Floats, Floats]:
@@ -168,12 +170,12 @@ def _shared(
     return shared, rarest
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
+@compiled
 def _mark(marks: Ints, token: int) -> None:
     """One bit for each token keeps the table in the processor's cache."""
     marks[token >> 3] |= 1 << (token & 7)
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
+@compiled
 def _is_marked(marks: Ints, token: int) -> int:
     return marks[token >> 3] >> (token & 7) & 1  # type: ignore[no-any-return]

@@ -2,12 +2,11 @@
 
 from itertools import combinations, permutations, product
 
-import numba
 import numpy as np
 import polars as pl
 
 from lfkit.arrays import Floats, Ints
-from lfkit.compiling import CAN_CACHE
+from lfkit.compiling import compiled
 from lfkit.similarity.hashing import SPACE, bucket, extend, scramble, utf8
 from lfkit.similarity.tokens import Vocabulary
 
@@ -38,7 +37,7 @@ def _both(one: Ints, other: Ints) -> Ints:
     return np.asarray((one + other) * ((one != 0) & (other != 0)))
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
+@compiled
 def _rarest_words(
     data: Ints, offsets: Ints, rarity: Floats, least_rarity: float, n_rare: int, n_common: int
 ) -> tuple[Ints, Ints]:
@@ -64,7 +63,7 @@ def _rarest_words(
     return by_place[:n_rare], by_place[n_rare:]
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
+@compiled
 def _hash(data: Ints, start: int, stop: int) -> int:
     word = 0
     for at in range(start, stop):
@@ -72,7 +71,7 @@ def _hash(data: Ints, start: int, stop: int) -> int:
     return word
 
 
-@numba.njit(cache=CAN_CACHE, nogil=True)
+@compiled
 def _keep(best: Ints, entry: Ints) -> None:
     """Insert a word among those of the highest ranks, unless it is there."""
     for place in range(len(best)):
