@@ -65,13 +65,11 @@ relations = RelationExtractor([buys, works, based], relations=RELATIONS).fit(sen
 relation_scores = {"3 rules": score(relations.relations_.query("label != 'none'"), true_relations)}
 
 # %% [markdown]
-# Narrow rules can leave the model sure that no other wording holds a relation, and then it would never ask about one.
-# So the first questions are about random sentences, and lfkit chooses the rest and mines phrases from the answers.
+# The rules miss most wordings. lfkit asks about sentences that may hold others, and mines phrases from the answers.
 # A relation counts as right only if both names were found exactly, so these scores are for the whole pipeline.
 
 # %%
-person = RelationOracle(news.relations)
-relations.refine(40, person, strategy="random").refine(100, person)  # a budget counts earlier answers
+relations.refine(100, RelationOracle(news.relations))
 found = relations.relations_.query("label != 'none'")
 relation_scores["+ simulated answers"] = score(found, true_relations)
 

@@ -16,9 +16,10 @@ _USUAL, _RESEMBLANCE = -2.5, 0.4
 
 
 class SentenceModel:
-    """Train a classifier if there are enough examples, and otherwise lean a little towards sentences like them.
+    """Train a classifier if there are enough examples, and lean a little towards the sentences like them.
 
-    A classifier trained on a few seeds is sure that no other sentence holds a relation, and none would be asked about.
+    A classifier trained on seeds or rules is sure that no other wording holds a relation, and none would be asked
+    about. So a sentence without votes stays in doubt, until labels have shown what those without a relation look like.
     """
 
     def fit(self, evidence: Evidence, belief: Floats, labels: Ints, constrain: Constraint) -> Self:
@@ -27,8 +28,11 @@ class SentenceModel:
         examples = np.where(labels >= 0, labels, guesses)[:, None] == np.arange(1, belief.shape[1])
         self.classifier_ = None
         if examples.sum() >= _ENOUGH_EXAMPLES and features.shape[1]:
+            # Rules for relations alone can't tell the label model that most other sentences hold none.
+            belief = np.where(has_votes(evidence)[:, None], belief, np.eye(belief.shape[1])[0])
             self.classifier_ = EndModel(LogisticRegression(max_iter=300)).fit(evidence, belief, labels, constrain)
-            return self
+            ruled_out = evidence.votes.of_rules(range(evidence.n_written)).for_class(0).sum(axis=1) > 0
+            self.doubt_ = max(1 - ((labels == 0) & ~ruled_out).sum() / _ENOUGH_EXAMPLES, 0.0)
         shared = (features != 0).T @ examples.astype(float) > 1
         excess = features.T @ (examples / np.maximum(examples.sum(axis=0), 1) - 1 / len(examples))
         scores = features @ (excess * shared)
@@ -38,7 +42,9 @@ class SentenceModel:
 
     def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:
         """Return sentences by classes."""
+        silent = softmax(np.pad(evidence.features @ self.weights_ + self.intercept_, ((0, 0), (1, 0))), axis=1)
         if self.classifier_ is not None:
-            return self.classifier_.predict_proba(evidence, belief)
-        odds = np.pad(evidence.features @ self.weights_ + self.intercept_, ((0, 0), (1, 0)))
-        return np.where(has_votes(evidence)[:, None], belief, softmax(odds, axis=1))
+            belief = self.classifier_.predict_proba(evidence, belief)
+            # The doubt takes only from none, so what the classifier finds stands.
+            silent = belief + self.doubt_ * belief[:, :1] * (silent - np.eye(belief.shape[1])[0])
+        return np.where(has_votes(evidence)[:, None], belief, silent)

@@ -96,3 +96,20 @@ def test_entities_are_paired_within_sentences():
     assert pairs == [("Zoë", "Ann"), ("Zoë", "Ely"), ("Ann", "Ely"), ("Yahoo! Inc", "Bob")]
     with pytest.raises(InputError, match="not inside a text"):
         pair_entities(texts, spans.assign(end=99))
+
+
+def test_written_rules_do_not_stop_the_answers_from_teaching_other_wordings():
+    @lfkit.rule(1)
+    def buys(item):
+        return item["middle"].contains("acquired|took over", regex=True)
+
+    @lfkit.rule(2)
+    def works(item):
+        return item["middle"].contains("works for|hired by|has joined", regex=True)
+
+    news = lfkit.datasets.news(600, random_state=2)
+    truth = news.relations.query("label != 'none'")
+    extractor = RelationExtractor([buys, works], relations=["acquired", "works_for", "based_in"]).fit(news.sentences)
+    assert 50 < len(extractor.relations_) < 0.4 * len(truth)
+    found = extractor.refine(100, RelationOracle(news.relations)).relations_
+    assert len(found.merge(truth)) > 0.9 * max(len(truth), len(found))
