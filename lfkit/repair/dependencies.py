@@ -114,9 +114,20 @@ class Dependency:
     @cached_property
     def misplaced(self) -> Bools:
         """Where the row differs from its group in other columns too, so that the left-hand side is the wrong one."""
-        siblings = (found[self.lhs] for found in self.cells.dependencies.values() if self.lhs in found)
-        others = [one for one in siblings if one is not self and one.purity > _SOUND and one.lift > 0.5]
-        return np.asarray(2 * sum(one.breaks[self.rows].astype(int) for one in others) > len(others))
+        return np.asarray(2 * sum(one.breaks[self.rows].astype(int) for one in self.siblings) > len(self.siblings))
+
+    @cached_property
+    def placed(self) -> Bools:
+        """Where the other columns bear out that the row is in its group. If few rows are, that is by chance."""
+        agreed = sum(one.agrees[self.rows] & (one.lead[self.rows] > 1) for one in self.siblings)
+        placed = np.broadcast_to(agreed >= max(2, len(self.siblings) // 2 + 1), len(self.rows))
+        return np.asarray(placed & (2 * placed.sum() > len(placed)))
+
+    @cached_property
+    def siblings(self) -> list["Dependency"]:
+        """The other sound dependencies on the same columns."""
+        same = (found[self.lhs] for found in self.cells.dependencies.values() if self.lhs in found)
+        return [one for one in same if one is not self and one.purity > _SOUND and one.lift > 0.5]
 
     @cached_property
     def lift(self) -> float:
@@ -131,6 +142,7 @@ class Dependency:
         share = lead / self.voters[self.rows]
         majority = ramp(share, 0.3, 0.75) * (1 - 0.4**lead)
         holds = float(ramp(np.array(self.purity + 1 / max(self.tested, 1)), 0.78, 0.9))
+        telling = holds * ramp(np.array(self.lift), 0.6, 0.9)
         if given:
             chance = 0.5 + 0.5 * majority * (lead / size if kind == "blank" else 1 - own / np.maximum(lead, own))
             if_dirty = chance
@@ -141,12 +153,14 @@ class Dependency:
             # Blanks that are common, or fill their groups, more likely mean that there is no value.
             exact = ramp(np.array(self.lift), 0.92, 0.98) * ramp(np.array(self.tested), 10, 50)
             rare = 1 - ramp(np.mean(self.values == BLANK), 0.05, 0.15)
-            chance = if_dirty = exact * rare * (1 - 0.4**lead) * ramp(lead / size, 0.2, 0.6)
+            supported = rare * (1 - 0.4**lead) * ramp(lead / size, 0.2, 0.6)
+            # Errors make a dependency look less exact than it is.
+            chance, if_dirty = exact * supported, np.maximum(exact, telling * self.placed) * supported
         else:
             # A lone exception to one dependency is often right: most people called Andrea are women, but not all.
-            lone = ramp(lead / (lead + own), 0.7, 0.95) * self.seconded
-            if_dirty = holds * ramp(np.array(self.lift), 0.6, 0.9) * majority * lone
-            chance = if_dirty * ramp(lead, 4, 12) * (own == 1)
+            lone = ramp(lead / (lead + own), 0.7, 0.95)
+            if_dirty = telling * majority * lone * (self.seconded | self.placed)
+            chance = if_dirty * ramp(lead, 4, 12) * (own == 1) * self.seconded
         floor = _DOUBTFUL * majority * self.purity**2 * max(self.lift, 0.1)
         doubted = self.defended if given else self.defended | self.cells.systematic(self.rhs, self.rows)
         weight = SURE * np.where(doubted | (kind == "overwrite" and self.misplaced), 0.1, 1)

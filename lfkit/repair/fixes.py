@@ -13,6 +13,7 @@ from lfkit.repair.similarity import SimilarityRule
 KEY = ["row", "column", "new"]
 _LEAST_CHANCE = 0.02
 _SURE_TYPO = 0.7
+_ERRORS_PER_TYPO = 5  # most errors are not plain typos
 
 
 def candidate_rules(cells: Cells, given: Sequence[RepairRule]) -> list[RepairRule]:
@@ -49,11 +50,13 @@ def gather(rules: Sequence[RepairRule], cells: Cells) -> pl.DataFrame:
         if isinstance(rule, DependencyRule):
             rule.dependency(cells)
     found = pl.concat([labelled(NOTHING, "", "", ""), *(proposed_by(rule, cells) for rule in rules)])
-    sure = found.filter(pl.col("kind").is_in(["typo", "similarity"]) & (pl.col("chance") > _SURE_TYPO))
-    typos = sure.group_by("column").agg(pl.col("row").n_unique())["row"].sort().head(-1)
-    expected = 2 * typos.sum() / max(cells.text.width, 1)
-    suspects = pl.col("row").filter(pl.col("if_dirty") > 0.5).n_unique().over("column")
-    chance = pl.max_horizontal("chance", pl.col("if_dirty") * (expected / (suspects + 1)).clip(0, 1))
+    sure = pl.col("kind").is_in(["typo", "similarity"]) & (pl.col("chance") > _SURE_TYPO)
+    suspects = pl.col("row").filter(pl.col("if_dirty") > 0.5).n_unique()
+    columns = found.group_by("column").agg(typos=pl.col("row").filter(sure).n_unique(), suspects=suspects)
+    # A column with no suspects, such as one of amounts, would hide its errors, and so says nothing.
+    telling = columns.filter(pl.col("suspects") > 0)["typos"].sort().head(-1)
+    expected = _ERRORS_PER_TYPO * telling.sum() / (len(telling) + 1)
+    chance = pl.max_horizontal("chance", pl.col("if_dirty") * (expected / (suspects.over("column") + 1)).clip(0, 1))
     return found.with_columns(chance=chance).filter(pl.col("chance") >= _LEAST_CHANCE)
 
 

@@ -106,7 +106,11 @@ class Master:
             score = known * np.maximum(holds(given, mine).to_numpy(), 0.5 * (alike >= _ALIKE))
             counts = np.array([[1], [any(name in key for key in keys)]])
             agreed, compared = agreed + counts * score, compared + counts * known
-        links = links.with_columns(sureness=(agreed / np.maximum(compared, 1)).min(axis=0, initial=1))
+        sureness = (agreed / np.maximum(compared, 1)).min(axis=0, initial=1)
+        # Where the keys are split, the one that found the record may be the wrong cell, so the other columns decide.
+        split = (2 * agreed[1] <= compared[1]) & (compared[0] > compared[1])
+        by_others = (agreed[0] - agreed[1]) / (compared[0] - compared[1] + 1)
+        links = links.with_columns(sureness=np.where(split, np.minimum(sureness, by_others), sureness))
         best = links.sort("sureness", descending=True, maintain_order=True).unique("row", keep="first")
         return best.sort("row")
 

@@ -25,8 +25,9 @@ from lfkit.repair.repaired import Repaired
 from lfkit.repair.rules import FIX
 from lfkit.repair.task import A_BLANK, Cell, RepairTask
 from lfkit.rules.loading import load_rules
+from lfkit.tables.grid import FENCE
 from lfkit.tables.rdf import read_knowledge
-from lfkit.tables.reading import FilePath, Source, read_frame, read_verbatim
+from lfkit.tables.reading import FilePath, Source, is_delimited, read_frame, read_verbatim
 from lfkit.tables.table import require_column
 
 Dependencies = Iterable[tuple[str | Sequence[str], str]]
@@ -193,7 +194,9 @@ def _changes(task: RepairTask, probabilities: Floats, known: dict[Cell, str]) ->
 
 
 def _read(table: Source) -> tuple[list[str], pl.DataFrame]:
-    return read_verbatim(table.reset_index(drop=True) if isinstance(table, pd.DataFrame) else table)
+    header, frame = read_verbatim(table.reset_index(drop=True) if isinstance(table, pd.DataFrame) else table)
+    fenced = is_delimited(table) and frame.height and [cell for cell in frame.row(-1) if cell] == [FENCE]
+    return header, frame.head(-1) if fenced else frame
 
 
 def _given_rules(fds: Any, cells: Cells) -> Iterator[DependencyRule]:

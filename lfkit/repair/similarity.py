@@ -5,13 +5,14 @@ import polars as pl
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from lfkit.arrays import Floats
+from lfkit.arrays import Bools, Floats
 from lfkit.learning.odds import ramp
 from lfkit.repair.cells import BLANK, LONGEST_COMPARED, Cells, is_variant, misspelling
 from lfkit.repair.rules import NOTHING, RepairRule, proposals
 
 _COMMON, _MOST_COMMON = 5, 500
 _LEAST_LIKENESS = 0.6
+_SLIP, _MOST_EDITS = 0.8, 2  # a typo has this likeness, or no more edits
 _COMPARED_AT_ONCE = 2_000_000
 
 
@@ -27,6 +28,11 @@ def nearest(values: pl.Series, vocabulary: pl.Series) -> tuple[pl.Series, Floats
         best[part], alike[part] = scores.argmax(axis=1), top[:, 0] * ((scores == top).sum(axis=1) == 1)
     places = values.rank("dense").to_numpy().astype(int) - 1
     return vocabulary.gather(best[places]), alike[places]
+
+
+def _slips(rare: pl.Series, near: Bools) -> Floats:
+    """Return how surely each near value is a slip. Real rare values are seldom near a common one, let alone all."""
+    return near * ramp(np.array(rare.filter(near).n_unique() / (rare.n_unique() + 2)), 0.45, 0.7)
 
 
 class SimilarityRule(RepairRule):
@@ -53,6 +59,10 @@ class SimilarityRule(RepairRule):
         new, alike = nearest(old := text.gather(rows), common.unique().sort())
         ratio = new.replace_strict(*common.value_counts(name=f"{text.name}_n")).to_numpy() / counts[rows]
         closed = len(common) / (len(common) + len(rows))
-        if_dirty = 0.9 * ramp(ratio, 0, 10) * ramp(np.array(closed), 0.75, 0.95) * ~is_variant(old, new)
-        chance = if_dirty * np.maximum(ramp(misspelling(old, new), 0.8, 0.93) * ramp(ratio, 5, 25), 0.1)
+        respaced = (old.str.replace_all(" ", "") == new.str.replace_all(" ", "")) & ~old.str.contains(r"\d")
+        few_edits = (alike >= _SLIP) | ((1 - alike) * new.str.len_chars().to_numpy() < _MOST_EDITS + 0.5)
+        possible = few_edits & (~is_variant(old, new) | respaced.to_numpy())
+        if_dirty = 0.9 * ramp(ratio, 0, 10) * ramp(np.array(closed), 0.75, 0.95) * possible
+        plain = np.maximum(ramp(misspelling(old, new), 0.8, 0.93) * ramp(ratio, 5, 25), 0.1)
+        chance = if_dirty * np.maximum(plain, _slips(old, possible & (alike >= _SLIP)))
         return proposals(rows, new, chance, if_dirty).filter((alike > 0) & ~cells.systematic(column, rows))

@@ -19,9 +19,9 @@ from lfkit.repair.fixes import KEY, candidate_rules, gather, labelled, merge, pr
 from lfkit.repair.items import common_kinds, describe, features_of, items_of
 from lfkit.repair.master import ContradictsMaster
 from lfkit.repair.probes import common_shapes, ranked_probes
-from lfkit.repair.rewrites import chance_of, induce
+from lfkit.repair.rewrites import RewriteRule, chance_of, induce
 from lfkit.repair.rules import CLASSES, FIX, KEEP, NOTHING, SURE, FixingRule, RepairRule
-from lfkit.repair.weighing import Weighing, unbacked
+from lfkit.repair.weighing import Weighing, most_odds
 from lfkit.rules.apply import apply_rules
 
 Cell = tuple[int, str]
@@ -29,7 +29,6 @@ A_BLANK = '""'
 PROMPT = f"Is this cell right? If not, give the right value, or {A_BLANK} for a blank."
 CORRECTION = "correction"
 _WORD_OF_A_PERSON = 3  # answers' worth: whoever looks at a cell outweighs any rule
-_BELOW_EVEN = 0.9  # odds
 _FRUITLESS_PROBES = 10
 _LEAST_WORTH = 2.0  # cells
 _MOST_EXAMPLES, _MOST_MINED = 20, 200
@@ -89,10 +88,16 @@ class RepairTask(Task):
 
     def mine_rules(self, belief: Floats, random_state: int) -> list[LabelingFunction]:
         """Turn the fixes made again and again into fixing rules, if they are made wherever the wrong value is."""
-        made = (
-            self.fixes.filter(belief[:, FIX] > 0.5).filter(pl.col("old") != "").group_by("column", "old", "new").len()
+        made = self.fixes.filter(belief[:, FIX] > 0.5).filter(pl.col("old") != "").group_by("column", "old", "new")
+        # A rewrite says it already, and for every value.
+        counts = made.agg(pl.len(), rewritten=(pl.col("kind") == RewriteRule.kind).any())
+        repeated = (
+            counts.filter(~pl.col("rewritten"))
+            .drop("rewritten")
+            .filter(pl.col("len") > 1)
+            .sort(pl.all())
+            .sort("len", descending=True, maintain_order=True)
         )
-        repeated = made.filter(pl.col("len") > 1).sort(pl.all()).sort("len", descending=True, maintain_order=True)
         common = repeated.head(_MOST_MINED).rows()
         return [FixingRule(*fix) for *fix, count in common if count == (self.cells.text[fix[0]] == fix[1]).sum()]
 
@@ -190,5 +195,5 @@ class RepairTask(Task):
         self._most_odds = np.where(barred, 0, np.inf)
         if self.known:
             wanted = apply_rules([self.written[at] for at in self.judges], self.items).for_class(FIX).sum(axis=1) > 0
-            doubted = unbacked(pl.concat([self.fixes, earlier]))[: self.fixes.height]
-            self._most_odds[doubted & ~wanted & ~barred] = _BELOW_EVEN
+            limits = most_odds(pl.concat([self.fixes, earlier]))[: self.fixes.height]
+            self._most_odds = np.where(wanted | barred, self._most_odds, limits)

@@ -5,31 +5,34 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from lfkit.arrays import Bools, Floats, Ints
+from lfkit.arrays import Floats, Ints
 from lfkit.learning.odds import belief_of, log_odds
 from lfkit.learning.stage import Constraint, Evidence
 from lfkit.repair.rewrites import RewriteRule
 from lfkit.repair.rules import FIX, KEEP, FixingRule
 
 _MOST_FROM_AGREEMENT = 0.3
-_DOUBTFUL = 0.42  # agreement alone can't lift this to a half
+_BELOW_EVEN = 0.9  # odds
 _VERDICT = 5.0  # log odds: enough to overturn any proposal
 
 
-def unbacked(fixes: pl.DataFrame) -> Bools:
-    """Say which doubtful fixes the answers must not be stretched to.
+def most_odds(fixes: pl.DataFrame) -> Floats:
+    """Return a limit to each fix's odds, which keeps the answers from being stretched to a doubtful one.
 
     People are asked about unusual cells, so their answers count only for fixes of the same kind, in the same column,
     that are no less likely than those which they confirmed again and again.
     """
-    doubtful, alike = pl.col("chance") < _DOUBTFUL, ("column", "kind")
+    doubtful, alike = pl.col("chance") < 0.5, ("column", "kind")
     tested = doubtful & pl.col("known")
     right, wrong = tested & ~pl.col("refuted"), tested & pl.col("refuted")
     backed = right.sum().over(alike) >= 2 + 2 * wrong.sum().over(alike)
     backed &= pl.col("chance") >= pl.col("chance").filter(right).min().over(alike)
     # An induced rule's chance has been judged by the answers already.
     backed &= ~pl.col("kind").is_in([FixingRule.kind, RewriteRule.kind])
-    return fixes.select(doubtful & ~pl.col("known") & ~backed.fill_null(False)).to_series().to_numpy()
+    unbacked = fixes.select(doubtful & ~pl.col("known") & ~backed.fill_null(False)).to_series().to_numpy()
+    chance = fixes["chance"].to_numpy()
+    unanswered = chance / (1 - chance) * np.exp(_MOST_FROM_AGREEMENT)
+    return np.where(unbacked, np.maximum(unanswered, _BELOW_EVEN), np.inf)
 
 
 class Weighing:

@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from lfkit import InputError
+from lfkit import InputError, datasets
 from lfkit.crowd import Answer
-from lfkit.repair import Repairer, RepairOracle, repair_table
+from lfkit.repair import FixingRule, Repairer, RepairOracle, repair_table
 
 
 def given(column, rows):
@@ -109,3 +109,30 @@ def test_a_doubtful_rule_stays_doubtful_when_exported(tmp_path):
     Repairer().fit(table, labels=given(["Chicago"], [0])).export_rules(tmp_path / "learned.py")
     assert "Chicago" in (tmp_path / "learned.py").read_text()
     assert repair_table(table, rules=tmp_path / "learned.py").equals(table)
+
+
+@pytest.fixture(scope="module")
+def answered_orders():
+    dirty, clean, ledger, columns = datasets.orders(1000)
+    master = ledger.rename(columns=dict(columns[["target_column", "source_column"]].to_numpy()))
+    repairer = Repairer(master=master[["cust", "tel", "town", "zip", "col7"]].drop_duplicates()).fit(dirty)
+    return dirty, clean, repairer.refine(20, RepairOracle(clean))
+
+
+def test_right_answers_spoil_no_right_cell(answered_orders):
+    dirty, clean, repairer = answered_orders
+    assert not (dirty.eq(clean) & repairer.table_.ne(clean)).any(axis=None)
+
+
+def test_no_rule_is_mined_for_what_a_rewrite_does(answered_orders):
+    _, clean, repairer = answered_orders
+    assert repairer.table_["wt"].equals(clean["wt"])
+    assert not repairer.rule_summary().query("origin == 'mined'").index.str.startswith("wt ").any()
+
+
+def test_answers_about_other_fixes_do_not_lift_one_just_below_even(clean, spoil):
+    dirty = spoil({(row, "city"): f"{clean.loc[row, 'city']}{letter}" for row, letter in enumerate("abcdefghijkl")})
+    unsure = FixingRule("weight", clean.loc[50, "weight"], "0", chance=0.42)
+    labels = pd.DataFrame({"row": [*range(13)], "column": "city", "new": clean["city"][:13]})
+    repairer = Repairer([unsure]).fit(dirty, labels=labels)
+    assert repairer.table_.equals(clean)

@@ -81,3 +81,9 @@ def test_tiny_and_blank_tables(columns):
     table = pd.DataFrame(columns)
     master = table if columns else None
     assert repair_table(table, master=master, budget=2, ask=RepairOracle(table), mine=True).equals(table)
+
+
+def test_a_markdown_fence_is_no_row(tmp_path):
+    (tmp_path / "in.csv").write_text("```csv\nname,size\nAnn,1\nBo,2\n```\n")
+    Repairer().fit(tmp_path / "in.csv").write(tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == "name,size\nAnn,1\nBo,2\n"

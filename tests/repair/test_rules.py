@@ -149,3 +149,28 @@ def test_a_decomposed_accent_is_no_error_and_does_not_spread(given):
     cities = ["Zu\u0308rich", "Zürihc", *["Zürich"] * 18, *["Bern"] * 20]
     table = pd.DataFrame({"zip": ["1"] * 20 + ["2"] * 20, "city": cities})
     assert repair_table(table, **given)["city"].tolist() == [cities[0], "Zürich", *cities[2:]]
+
+
+def test_another_customers_phone_does_not_bring_their_name_and_town_along():
+    master = pd.DataFrame({"name": [f"Ann {at}" for at in range(20)], "phone": [f"555 01{at:02}" for at in range(20)]})
+    master = master.assign(town=["Ely", "Bath", "York", "Hull"] * 5, county=["North", "South"] * 10)
+    table = pd.concat([master, master[:2]], ignore_index=True)
+    table.loc[20, ["name", "town"]] = "Owen Lindez", "Truro"  # unknown, with a known phone and by chance its county
+    table.loc[21, "phone"] = "777 4321"
+    assert changes(Repairer(master=master).fit(table)) == {(21, "phone"): "555 0101"}
+
+
+def test_a_dirty_table_mends_a_column_that_only_one_other_determines():
+    dirty, clean, *_ = lfkit.datasets.orders(1000, random_state=4)
+    repaired = repair_table(dirty)
+    assert repaired.ne(clean)["tel"].sum() < 0.4 * dirty.ne(clean)["tel"].sum()
+    assert (dirty.eq(clean) & repaired.ne(clean)).to_numpy().sum() <= 1
+
+
+def test_rare_values_are_typos_if_nearly_all_are_near_a_common_one():
+    common = ["Coffee Maker", "Tablet", "Smart Television"] * 40
+    typos = ["Coffee aker", "Cofefe Maker", "Tableet", "Smart  Television", "Smar tTelevision", "Smart Tulevision"]
+    right = [common[at] for at in (0, 0, 1, 2, 2, 2)]
+    assert repair_table(pd.DataFrame({"item": common + typos}))["item"].tolist() == common + right
+    long_tail = ["Coffee Baker", "Kettle", "Router", "Desk Lamp", "Printer", "Webcam"]
+    assert Repairer().fit(pd.DataFrame({"item": common + long_tail})).changes_.empty
