@@ -53,7 +53,7 @@ def weigh(measures: Mapping[str, Floats]) -> Floats:
     # Any two columns may share "yes" and "no", so agreement counts for more the more values there are.
     values = (
         2.5 * known["similarity_type"]
-        + 4.5 * known["source_words_found"] * np.sqrt(variety)
+        + 4 * known["source_words_found"] * variety**0.3
         + 1.5 * np.sqrt(known["similarity_values"]) * variety
         + 4 * known["similarity_distribution"] * variety
         - 2.3 * (1 - known["similarity_format"]) * variety

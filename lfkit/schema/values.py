@@ -8,12 +8,12 @@ from scipy.spatial.distance import cdist
 from lfkit.arrays import Floats, Ints
 from lfkit.schema.names import split_case
 from lfkit.similarity.text import normalise
-from lfkit.similarity.tokens import TokenSets
 from lfkit.tables.frames import as_text
 from lfkit.tables.parsing import parse_dates, parse_numbers
 
 _MOST_VALUES = 1000
 _MOST_LETTERS = 100
+_COMMON = 0.05  # a share of a column
 _QUANTILES = np.linspace(0.1, 0.9, 9)
 _NO_VALUE = ["na", "n a", "nan", "null", "none", "unknown", "unspecified", "not reported", "not applicable"]
 
@@ -41,7 +41,7 @@ def compare_values(source: pl.DataFrame, target: pl.DataFrame, shape: tuple[int,
     is_in = sparse.csr_array(sparse.diags_array(1 / is_in.sum(axis=1).clip(1e-9)) @ is_in)
     whole, formats = (is_in @ _one_hot(values[name]) for name in ("text", "format"))
     texts = values.select(pl.when(pl.col("number").is_null()).then("text")).to_series()
-    words = is_in @ TokenSets.of(texts, words=True, triples=False).matrix.sign()
+    words = is_in @ _words(texts)
     numeric, distinct = is_in @ values["number"].is_not_null().to_numpy(), np.diff(whole.indptr)
     fewer = np.minimum.outer(distinct[:split], distinct[split:])
     comparisons = {
@@ -84,10 +84,19 @@ def _one_hot(texts: pl.Series) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)), (len(codes), len(codes) + 1))
 
 
+def _words(texts: pl.Series) -> sparse.csr_array:
+    """Return texts by words, with 1 where a text has a word."""
+    words = texts.fill_null("").str.extract_all(r"\S+").list.unique().to_frame("word").with_row_index("text")
+    words = words.filter(pl.col("word").list.len() > 0).explode("word")
+    rows, codes = words["text"].to_numpy(), words["word"].rank("dense").to_numpy()
+    return sparse.csr_array((np.ones(len(rows)), (rows, codes)), (len(texts), len(rows) + 1))
+
+
 def _by_rarity(shares: sparse.csr_array) -> sparse.csr_array:
     """Discount what many columns hold, such as "yes"."""
     rarity = np.log1p(shares.shape[0] / np.bincount(shares.indices)[shares.indices])
-    return sparse.csr_array((np.sqrt(shares.data) * rarity, shares.indices, shares.indptr), shares.shape)
+    # scipy sorts indices in place, so sharing them would leave the other array's numbers in the wrong cells.
+    return sparse.csr_array((np.sqrt(shares.data) * rarity, shares.indices, shares.indptr), shares.shape, copy=True)
 
 
 def _cosine(vectors: sparse.csr_array, split: int) -> Floats:
@@ -98,7 +107,8 @@ def _cosine(vectors: sparse.csr_array, split: int) -> Floats:
 
 def _found(shares: sparse.csr_array, split: int) -> Floats:
     """Return how much of each source column each target column has too."""
-    weights = _by_rarity(shares)[:split].power(2)
+    # Common words count alike, or a column that is mostly "no" would be found wherever that word is.
+    weights = _by_rarity(shares.minimum(_COMMON))[:split].power(2)
     found: Floats = (weights @ shares[split:].sign().T).toarray() / weights.sum(axis=1).clip(1e-9)[:, None]
     return found
 

@@ -167,3 +167,22 @@ def test_a_mined_word_has_less_say_than_a_rule_of_ones_own():
     own = lfkit.rule(lfkit.MATCH, name="numeric")(WordRule("remark", "note").function)
     assert matched(align(SOURCE, TARGET, rules=[own])) == EXPECTED | {("remark", "note")}
     assert matched(align(SOURCE, TARGET, rules=[WordRule("remark", "note")])) == EXPECTED
+
+
+@pytest.mark.parametrize("size", [1000, 5000])
+def test_columns_with_the_same_values_match_despite_typos_and_unlike_names(size):
+    export, _, ledger, _ = lfkit.datasets.orders(size)
+    assert align(export, ledger).query("source_column == 'item' and match == 1")["target_column"].tolist() == [
+        "Product"
+    ]
+
+
+def test_a_rare_word_counts_for_little_among_the_words_found():
+    @lfkit.rule(lfkit.MATCH)
+    def nearly_all_found(pair):
+        return pair["source_words_found"] > 0.9
+
+    for stray in ("aardvark", "moose", "zebra"):
+        source = pd.DataFrame({"a": TOWNS * 10_000 + [stray]})
+        matcher = SchemaMatcher(nearly_all_found).fit(source, pd.DataFrame({"b": TOWNS}))
+        assert matcher.rule_summary().loc["nearly_all_found", "coverage"] == 1
