@@ -32,6 +32,8 @@ class Combiner:
     ----------
     labels_
         What `combine` returns.
+    votes_
+        The votes that are not blank, as a polars frame.
 
     Examples
     --------
@@ -45,17 +47,17 @@ class Combiner:
 
     def fit(self, votes: Source) -> Self:
         """Learn from a table of ``item``, ``source`` and ``label``."""
-        items, self._cast = _read(votes)
-        if len(items) and not self._cast.height:
+        items, self.votes_ = _read(votes)
+        if len(items) and not self.votes_.height:
             raise InputError("every label is blank; give at least one vote")
-        self._classes, self._sources = (self._cast[name].unique().sort() for name in ("label", "source"))
+        self._classes, self._sources = (self.votes_[name].unique().sort() for name in ("label", "source"))
         if len(self._classes) > _MAX_CLASSES:
             raise InputError(f"there are {len(self._classes):,} labels, and the limit is {_MAX_CLASSES:,}")
         self.aggregator_: Aggregator | None = None
         if len(self._classes) > 1:
             model = LabelModel() if self.aggregator is None else copy.deepcopy(as_aggregator(self.aggregator))
-            self.aggregator_ = model.fit(self._votes(items, self._cast)[0])
-        self.labels_ = self._label(items, self._cast)
+            self.aggregator_ = model.fit(self._votes(items, self.votes_)[0])
+        self.labels_ = self._label(items, self.votes_)
         return self
 
     def predict(self, votes: Source) -> pd.DataFrame:
@@ -73,7 +75,7 @@ class Combiner:
 
     def rule_summary(self) -> pd.DataFrame:
         """Return a row for each source: its labels, coverage, conflicts and precision."""
-        votes, _ = self._votes(pl.Series(self._fitted().labels_["item"]), self._cast)
+        votes, _ = self._votes(pl.Series(self._fitted().labels_["item"]), self.votes_)
         return rule_summary(self._sources.to_list(), votes, self._probabilities(votes), self._classes.to_list())
 
     def explain(self, *key: object) -> Explanation:
@@ -83,7 +85,7 @@ class Combiner:
         if len(key) != 1 or found.empty:
             raise InputError(f"there is no item {', '.join(map(repr, key))}; give its id as it stands in the input")
         precision, (item, label, probability) = self.rule_summary()["precision"], next(found.itertuples(index=False))
-        said = self._cast.filter(item=item).select("source", "label").rows()
+        said = self.votes_.filter(item=item).select("source", "label").rows()
         fired = (FiredRule(str(who), str(vote), precision[who], f"Vote as {who} says.") for who, vote in said)
         ranked = tuple(sorted(fired, key=lambda rule: -rule.precision))
         beliefs = {LABEL_MODEL: probability}

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 import polars as pl
 
 from lfkit.crowd.questions import Card
@@ -20,8 +19,7 @@ _SHOWN = ["label", "coverage", "precision"]
 
 
 def of_combiner(combiner: Combiner, truth: Source | None) -> Contents:
-    labels, votes = combiner.labels_, combiner._cast
-    summary = combiner.rule_summary() if len(votes) else pd.DataFrame(columns=_SHOWN)
+    labels, votes, summary = combiner.labels_, combiner.votes_, combiner.rule_summary()
     scores, accepted = labels["probability"].to_numpy(), np.ones(len(labels), bool)
     result = read_columns(labels, "result", ["item", "label"])
     reasons = [combiner.explain(result["item"][item]) for item in least_certain(scores, accepted).tolist()]

@@ -41,3 +41,15 @@ def test_new_sources_and_labels_are_named(combiner):
 def test_an_explanation_lists_the_least_precise_source_last(combiner):
     told = combiner.explain("3")
     assert (told.label, told.rules[-1][:2]) == ("1", ("w", "0"))
+
+
+def test_an_empty_table_has_an_empty_summary(combiner):
+    summary = Combiner().fit(VOTES[:0]).rule_summary()
+    assert summary.empty
+    assert summary.columns.equals(combiner.rule_summary().columns)
+
+
+def test_the_summary_counts_the_labels_that_each_source_opposes(combiner):
+    said = VOTES.merge(combiner.labels_, on="item")
+    opposed = said["label_x"].ne(said["label_y"]).groupby(said["source"]).sum()
+    assert combiner.rule_summary()["opposes"].to_dict() == opposed.to_dict()
