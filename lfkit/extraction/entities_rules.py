@@ -90,7 +90,8 @@ def learned_rules(spans: pl.DataFrame, belief: Floats, least_rate: float) -> lis
     rules = []
     frame = spans.with_columns(label=1 + belief[:, 1:].argmax(axis=1), chance=belief[:, 1:].max(axis=1))
     for pattern in _PATTERNS:
-        covered = frame.filter("whole") if "whole" in pattern else frame
+        covered = frame.select(*pattern, "label", "chance", "stem")
+        covered = covered.filter("whole") if "whole" in pattern else covered
         named = covered.filter(pl.col("chance") > 0.5).drop_nulls(pattern).group_by(*pattern, "label")
         found = named.agg(pl.col("chance").sum().round(3), names=pl.col("stem").n_unique())
         found = found.filter(pl.col("names") >= _LEAST_NAMES).join(covered.group_by(pattern).len(), on=pattern)

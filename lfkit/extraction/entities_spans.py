@@ -110,7 +110,10 @@ def seed_types(
             for key, one in zip(("words", "stem"), by_spelling, strict=True)
         )
 
-    found = spans.with_columns(seed=look_up("type"), capitalised=look_up("capitalised"))
+    # Only the columns needed: sorting would copy all the others.
+    found = spans.select("first", "last", *_SPELLINGS).with_columns(
+        seed=look_up("type"), capitalised=look_up("capitalised")
+    )
     # "May" is not "may", but "Aspirin" is "aspirin".
     if proper is None:
         named = found.drop_nulls("seed").group_by("seed", "stem").agg(capitals.any())
@@ -118,9 +121,11 @@ def seed_types(
         proper = shares.filter(pl.col("word_shape") > 0.5)["seed"].sort()
     found = found.with_columns(pl.when(capitals | ~pl.col("capitalised") | ~seed.is_in(proper.implode())).then(seed))
     reach = pl.when(seed.is_not_null()).then("last").otherwise(-1).cum_max().shift(fill_value=-1)
-    outermost_first = found.with_row_index().sort("first", "last", descending=[False, True])
-    found = outermost_first.with_columns(in_seed=reach >= pl.col("last")).sort("index").drop("index", "capitalised")
-    return found.with_columns(pl.when(~pl.col("in_seed")).then(seed)), proper
+    outermost_first = (
+        found.select("first", "last", seed).with_row_index().sort("first", "last", descending=[False, True])
+    )
+    found = outermost_first.with_columns(in_seed=reach >= pl.col("last")).sort("index")
+    return spans.hstack(found.select(pl.when(~pl.col("in_seed")).then(seed), "in_seed")), proper
 
 
 def _joined(words: pl.Series, first: Ints, last: Ints) -> pl.Series:
