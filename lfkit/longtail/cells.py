@@ -34,7 +34,8 @@ UNITS = {
     for spelling in spellings.split()
 }
 _QUANTITY = rf"^(?<number>\D{{0,3}}?\d(?:[\d.,' ]*\d)?(?:e[+-]?\d+)?) ?(?<magnitude>{'|'.join(_MAGNITUDES)})\b"
-_SAMPLE = 1000
+SAMPLE = 1000
+FEWEST_FIGURES = 4  # of an amount in another unit
 
 
 def split(cells: pl.Series) -> pl.DataFrame:
@@ -59,7 +60,7 @@ def once_each(convert: Callable[[pl.Series], pl.Series], values: pl.Series) -> p
 
 def kind_of(known: pl.Series, web: pl.Series) -> Kind:
     """Return a property's kind, by the knowledge base if it has values. Years are dates, and names are text."""
-    values, written = _sample(known if known.count() else web), _sample(web)
+    values, written = (split(sample(cells))["value"] for cells in (known if known.count() else web, web))
     kind = find_kind(values)
     if values.is_empty() or kind == Kind.PLACE:
         return kind
@@ -80,9 +81,22 @@ def kind_of(known: pl.Series, web: pl.Series) -> Kind:
     return kind if kind == Kind.CODE else Kind.TEXT
 
 
-def _sample(cells: pl.Series) -> pl.Series:
+def sample(cells: pl.Series) -> pl.Series:
     filled = cells.drop_nulls()
-    return split(filled.sort().gather_every(len(filled) // _SAMPLE + 1))["value"]
+    return filled.sort().gather_every(max(len(filled) - 1, 0) // SAMPLE + 1)
+
+
+def cleaned(column: pl.Series, kind: Kind, rescale: Callable[[pl.DataFrame], pl.Series] | None = None) -> pl.Series:
+    """``rescale`` gives a further factor for each amount, from its ``cell`` and its `quantities`."""
+    values = split(column)
+    if kind == Kind.DATE:
+        values = values.with_columns(value=once_each(dates, values["value"]))
+    elif kind == Kind.NUMBER:
+        distinct = values["value"].unique().sort()
+        values = values.join(quantities(distinct).with_columns(distinct), "value", maintain_order="left")
+        factors = values["unit"].fill_null(1) * (1 if rescale is None else rescale(values))
+        values = values.with_columns(value=_number_text(_converted(values["number"], factors)))
+    return rejoin(values, len(column)).alias(column.name)
 
 
 def dates(values: pl.Series) -> pl.Series:
@@ -98,16 +112,25 @@ def dates(values: pl.Series) -> pl.Series:
 
 
 def quantities(values: pl.Series) -> pl.DataFrame:
-    """Return each value's ``number``, in the base unit if it names one, and whether it ``has_unit``."""
+    """Return each value's ``number``, and the size of its ``unit`` if it names one."""
     plain = values.str.normalize("NFKC").str.to_lowercase().str.replace(r"\s*[(/].*$", "")
     parts = plain.str.replace(r"(\d)([a-df-z'])", "$1 $2").str.replace(r" '$", " ft")
     found = parts.str.extract_groups(_QUANTITY).struct.unnest()
     unit = parts.str.replace(_QUANTITY, "").str.replace_all(r"[ .]", "").str.replace("square", "sq")
     factor = unit.replace_strict(UNITS, default=None, return_dtype=pl.Float64)
     magnitude = found["magnitude"].replace_strict(_MAGNITUDES, default=None, return_dtype=pl.Float64)
-    scaled = parse_numbers(found["number"]) * magnitude * factor.zip_with(unit != "", pl.Series([1.0]))
-    return pl.DataFrame({"number": scaled.fill_null(parse_numbers(plain)), "has_unit": factor.is_not_null()})
+    number = (parse_numbers(found["number"]) * magnitude).set(factor.is_null() & (unit != "").fill_null(True), None)
+    return pl.DataFrame({"number": number.fill_null(parse_numbers(plain)), "unit": factor.set(number.is_null(), None)})
 
 
-def number_text(numbers: pl.Series) -> pl.Series:
+def _converted(numbers: pl.Series, factors: pl.Series) -> pl.Series:
+    """Multiply without feigning precision: 15,531 ft are 4734 m. Whole units are kept, and powers of ten are exact."""
+    exact = numbers * factors
+    inexact = ((factors.log10() - factors.log10().round()).abs() > 1e-9) & (exact != 0)
+    written = _number_text(numbers).str.replace_all(r"e.*|\D", "").str.strip_chars("0").str.len_chars().cast(pl.Int32)
+    decimals = ((written - 1).clip(FEWEST_FIGURES) - exact.abs().log10().floor() - 1).clip(0, 20)
+    return ((exact * 10**decimals).round() / 10**decimals).zip_with(inexact.fill_null(False), exact)
+
+
+def _number_text(numbers: pl.Series) -> pl.Series:
     return numbers.round_sig_figs(15).cast(pl.String).str.strip_suffix(".0")

@@ -1,152 +1,137 @@
-"""The rows and the knowledge base, cleaned, under the same columns."""
+"""The rows and the knowledge base, cleaned, under the same columns, and with what their tables and labels show."""
 
-from dataclasses import dataclass
-from functools import partial
-
-import numpy as np
 import polars as pl
 
-from lfkit.longtail import cells
-from lfkit.longtail.labels import label_keys, with_lost_letters
+from lfkit.longtail import cells, keys, tables
+from lfkit.longtail.columns import ID, IMPLIED, KEY, KEYS, LABEL, LISTED_IN, OWN, POPULARITY, RANK, ROW, TABLE, TYPE
+from lfkit.longtail.shards import Shards, Side
+from lfkit.matching.ordering import is_large
+from lfkit.similarity.hashing import fingerprints
 from lfkit.tables.frames import as_text
 from lfkit.tables.kinds import Kind
 from lfkit.tables.parsing import parse_numbers
-from lfkit.tables.table import Table, find_column, require_column
+from lfkit.tables.table import find_column, require_column
 
-LABEL, TABLE, TYPE, POPULARITY = "label", "table", "type", "popularity"
 PARENT = "subClassOf"
-FEWEST_ANCHORS = 3
-IMPLYING_SHARE = 0.8
-_AFTER_COMMA = r", [^|]{4,}$"
-_FACTORS = np.array(sorted({factor**power for factor in cells.UNITS.values() for power in (1, -1)}))
-
-
-@dataclass(frozen=True)
-class Side:
-    """A table with each record's label ``keys``, and the values that its web table has ``implied``."""
-
-    table: Table
-    keys: pl.Series
-    implied: pl.DataFrame
+RECORDS_IN_A_PIECE = 50_000
+MOST_TABLES = 64  # that are kept of those which list a label
 
 
 class Corpus:
-    """Both inputs. An anchor is a row with an instance of its label: a likely match, known before any matching."""
+    """Both inputs, with a column for each fact that takes other records to find, so that a pair needs only its two.
 
-    def __init__(self, rows: Table, kb: Table) -> None:
-        web, known = _with_roles(rows, [TABLE, TYPE]), _with_roles(kb, [TYPE, POPULARITY])
-        if TYPE in known.columns and PARENT in known.columns:
-            known = known.with_columns(_with_ancestors(known)).drop(PARENT)
-        if TABLE not in web.columns:
-            web = web.with_columns(as_text(rows.ids).alias(TABLE))
-        web = web.with_columns(pl.col(TABLE).fill_null(as_text(rows.ids)))
-        known = known.rename({name: own for own in web.columns if (name := find_column(known, own))})
-        self.stated = [name for name in web.columns if name != TABLE]
-        both = pl.concat([web, known], how="diagonal")
-        web, known = both.head(len(rows)), both.slice(len(rows))
+    Attributes
+    ----------
+    stated, kinds, implied
+        The columns that the rows have, each property's kind, and the properties of which some table implies a value.
+    namesake_share
+        The share of the instances' labels that another instance has too.
+    """
+
+    def __init__(self, rows: Side, kb: Side) -> None:
+        web, known = self._aligned(rows, kb)
+        header, samples = web.header(), [side.map(_samples).gather() for side in (known, web)]
         self.kinds = {
-            name: Kind.LIST if name == TYPE else cells.kind_of(known[name], web[name])
-            for name in sorted(set(both.columns) - {LABEL, TABLE, POPULARITY})
+            name: Kind.LIST if name == TYPE else cells.kind_of(*(one[name].drop_nulls() for one in samples))
+            for name in sorted(header.columns)
+            if name not in (LABEL, TABLE, POPULARITY, ID, ROW)
         }
-        ranked = POPULARITY in known.columns and known[POPULARITY].count()
-        self.popularity = parse_numbers(known[POPULARITY]) if ranked else None
+        web = keys.with_row_keys(web, known)
+        known = known.map(keys.with_instance_keys, self.kinds).map(_cleaned_instances, self.kinds)
+        instances = known.map(keys.by_each_key, [ROW, *self.kinds]).by(KEY)
+        namesakes = sum(instances.map(_count_namesakes).fetch())
+        self.namesake_share = namesakes / max(sum(instances.sizes()), 1)
+        found = web.map(keys.by_each_key, [ROW, TABLE]).by(KEY).map(tables.find_instances, instances)
+        web = web.map(tables.with_table_facts, found.by(TABLE), self.kinds)
 
-        labels = cells.rejoin(cells.split(with_lost_letters(web[LABEL], known[LABEL])), len(rows))
-        web = web.with_columns(labels.alias(LABEL))
-        keys, kb_keys = (
-            _row_keys(web),
-            self._with_short_keys(known),
+        implying = web.map(pl.DataFrame.count).gather().sum()
+        self.implied = [name for name in self.kinds if implying[IMPLIED + name][0]]
+        web = web.map(pl.DataFrame.drop, [IMPLIED + name for name in self.kinds if name not in self.implied])
+        self.rows, known = rows.having(keys.arranged(web).map(_with_tables)), keys.arranged(known)
+        self.kb = kb.having(
+            known.map(_with_rank) if samples[0].get_column(POPULARITY, default=pl.Series()).count() else known
         )
-        instances = cells.split(kb_keys).select(key="value", instance="cell")
-        self.known_keys = instances["key"]
-        self.namesake_share = float(self.known_keys.is_duplicated().sum()) / max(len(instances), 1)
-        anchors = cells.split(keys).select(key="value", row="cell").join(instances.unique("key", keep="none"), "key")
-        self._anchors = anchors.with_columns(web[TABLE].gather(anchors["row"]))
-        known = known.with_columns(self._cleaned(known[name]) for name in self.kinds)
-        web = web.with_columns(self._cleaned(web[name], web[TABLE], known[name]) for name in self.kinds)
-        implied = pl.DataFrame([self._implied(known[name], web[TABLE]) for name in self.kinds])
-        implied = pl.DataFrame([column for column in implied if column.count()])
-        self.rows = Side(Table(rows.name, rows.ids, web), keys, implied)
-        self.kb = Side(Table(kb.name, kb.ids, known), kb_keys, pl.DataFrame())
 
-    def _with_short_keys(self, known: pl.DataFrame) -> pl.Series:
-        """Let a label that ends in one of the instance's own values, as "Tulsa, Oklahoma" does, go without it too."""
-        keys = _keys(known[LABEL])
-        found = [cells.split(keys), cells.split(_keys(known[LABEL].str.replace(_AFTER_COMMA, "")))]
-        for name in (name for name, kind in self.kinds.items() if kind == Kind.TEXT):
-            values = cells.split(known[name])
-            ends = values.select("cell", end=" " + cells.once_each(label_keys, values["value"]))
-            ending = found[0].join(ends, "cell").filter(pl.col("value").str.ends_with(pl.col("end")))
-            found.append(ending.select("cell", pl.col("value").str.strip_suffix(pl.col("end"))).sort("cell", "value"))
-        return cells.rejoin(pl.concat(found), len(keys))
-
-    def _cleaned(self, column: pl.Series, tables: pl.Series | None = None, known: pl.Series | None = None) -> pl.Series:
-        values, kind = cells.split(column), self.kinds[column.name]
-        if kind == Kind.DATE:
-            values = values.with_columns(value=cells.once_each(cells.dates, values["value"]))
-        elif kind == Kind.NUMBER:
-            distinct = values["value"].unique().sort()
-            read = cells.quantities(distinct).with_columns(distinct)
-            values = values.join(read, "value", maintain_order="left")
-            if tables is not None and known is not None:
-                values = self._in_known_unit(values, tables, known)
-            values = values.with_columns(value=cells.number_text(values["number"]))
-        return cells.rejoin(values, len(column)).alias(column.name)
-
-    def _in_known_unit(self, values: pl.DataFrame, tables: pl.Series, known: pl.Series) -> pl.DataFrame:
-        """Rescale a table whose anchors show that it counts in another unit. Values that name one go together."""
-        group = pl.when(~pl.col("has_unit")).then(tables.gather(values["cell"])).otherwise(pl.lit(""))
-        values = values.with_columns(group=group)
-        wanted = known.str.extract(r"^([^|]*)").cast(pl.Float64).gather(self._anchors["instance"])
-        paired = values.join(self._anchors.select(cell="row", wanted=wanted), "cell")
-        ratio = (pl.col("wanted") / pl.col("number")).log()
-        usual = ((ratio - ratio.median()).abs() < 0.1).sum()
-        groups = paired.filter(ratio.is_finite()).group_by("group").agg(ratio=ratio.median(), n=pl.len(), usual=usual)
-        groups = groups.filter(pl.col("usual") >= FEWEST_ANCHORS, 2 * pl.col("usual") > pl.col("n"))
-        gaps = np.abs(groups["ratio"].to_numpy()[:, None] - np.log(_FACTORS))
-        factors = groups.select("group", factor=np.where(gaps.min(axis=1) < 0.05, _FACTORS[gaps.argmin(axis=1)], 1))
-        values = values.join(factors, "group", how="left", maintain_order="left")
-        return values.with_columns(pl.col("number") * pl.col("factor").fill_null(1))
-
-    def _implied(self, known: pl.Series, tables: pl.Series) -> pl.Series:
-        """Return for each row the values that most of its table's anchors have in the knowledge base."""
-        anchors = self._anchors.select(TABLE, cell="instance").unique()
-        held = anchors.with_columns(size=pl.len().over(TABLE)).join(cells.split(known), "cell")
-        counts = held.group_by(TABLE, "value").agg(pl.len(), pl.col("size").first())
-        common = counts.filter(pl.col("len") >= FEWEST_ANCHORS, pl.col("len") >= IMPLYING_SHARE * pl.col("size"))
-        implied = common.group_by(TABLE).agg(pl.col("value").sort().str.join(cells.SEPARATOR))
-        return tables.to_frame().join(implied, TABLE, how="left", maintain_order="left")["value"].alias(known.name)
+    def _aligned(self, rows: Side, kb: Side) -> tuple[Shards, Shards]:
+        """Return both as text under the same columns and in as many pieces, with each web table's rows together."""
+        web = rows.shards.map(_as_text, _roles(rows, [TABLE, TYPE])).map(_with_table)
+        known = kb.shards.map(_as_text, _roles(kb, [TYPE, POPULARITY]))
+        if {TYPE, PARENT} <= set(known.header().columns):
+            known = known.map(_with_ancestors, known.map(_parents).gather())
+        own, header = _users(web.header()), _users(known.header())
+        self.stated = [name for name in own.columns if name != TABLE]
+        names = {name: column for column in own.columns if (name := find_column(header, column))}
+        both = pl.concat([own, header.rename(names)], how="diagonal")
+        size = sum(web.sizes()) + sum(known.sizes())
+        n_pieces = size // RECORDS_IN_A_PIECE + 1 if is_large([range(size)]) else 1
+        known = known.map(pl.DataFrame.rename, names).map(_widened, both)
+        return web.map(_widened, both).by(TABLE, n_pieces), known.by(LABEL, n_pieces)
 
 
-def _with_roles(table: Table, optional: list[str]) -> pl.DataFrame:
-    """Return the table as text, with the columns that have a role under their usual names."""
-    frame = pl.DataFrame([as_text(column) for column in table.frame])
-    names = {name: role for role in optional if (name := find_column(frame, role))}
-    return frame.rename(names | {require_column(frame, LABEL, table=table.name): LABEL})
+def _users(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.select(name for name in frame.columns if not name.startswith(OWN))
 
 
-def _with_ancestors(known: pl.DataFrame) -> pl.Series:
-    """Return each instance's types and all those above them. A class is a record whose label is a type."""
+def _roles(side: Side, optional: list[str]) -> dict[str, str]:
+    """Return the usual name of each column that has a role."""
+    header = _users(side.shards.header())
+    names = {name: role for role in optional if (name := find_column(header, role))}
+    return names | {require_column(header, LABEL, table=side.name): LABEL}
+
+
+def _as_text(frame: pl.DataFrame, roles: dict[str, str]) -> pl.DataFrame:
+    # A whole number is spelt the same whether or not its piece has fractions too.
+    texts = (as_text(one).str.strip_suffix(".0" if one.dtype.is_float() else "") for one in _users(frame))
+    return frame.with_columns(texts).rename(roles)
+
+
+def _with_table(web: pl.DataFrame) -> pl.DataFrame:
+    """Give a row without a table one of its own."""
+    own = as_text(web[ID]).alias(TABLE)
+    return web.with_columns(web[TABLE].fill_null(own) if TABLE in web.columns else own)
+
+
+def _widened(frame: pl.DataFrame, header: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat([header, frame], how="diagonal")
+
+
+def _parents(known: pl.DataFrame) -> pl.DataFrame:
+    """A class is a record whose label is a type."""
     parents = cells.split(known[PARENT])
-    parents = parents.select(value=known[LABEL].gather(parents["cell"]), parent="value")
+    return parents.select(value=known[LABEL].gather(parents["cell"]), parent="value")
+
+
+def _with_ancestors(known: pl.DataFrame, parents: pl.DataFrame) -> pl.DataFrame:
+    """Add to each instance's types all those above them."""
     types = found = cells.split(known[TYPE])
     while found.height:
         found = found.join(parents, "value").select("cell", value="parent").join(types, ["cell", "value"], how="anti")
         types = pl.concat([types, found := found.unique().sort("cell", "value")])
-    return cells.rejoin(types, known.height).alias(TYPE)
+    return known.with_columns(cells.rejoin(types, known.height).alias(TYPE)).drop(PARENT)
 
 
-def _keys(labels: pl.Series, *, qualifiers: bool = False) -> pl.Series:
-    values = cells.split(labels)
-    keys = cells.once_each(partial(label_keys, qualifiers=qualifiers), values["value"])
-    return cells.rejoin(values.with_columns(value=keys), len(labels))
+def _samples(frame: pl.DataFrame) -> pl.DataFrame:
+    samples = map(cells.sample, _users(frame))
+    return pl.DataFrame([one.extend_constant(None, cells.SAMPLE - len(one)) for one in samples])
 
 
-def _row_keys(web: pl.DataFrame) -> pl.Series:
-    """Drop a label's qualifier, unless some table needs it, as for "Korea (North)" and "Korea, South"."""
-    keys = web.select(
-        TABLE, full=_keys(web[LABEL], qualifiers=True), bare=_keys(web[LABEL].str.replace(_AFTER_COMMA, ""))
+def _cleaned_instances(known: pl.DataFrame, kinds: dict[str, Kind]) -> pl.DataFrame:
+    return known.with_columns(cells.cleaned(known[name], kind) for name, kind in kinds.items())
+
+
+def _count_namesakes(instances: pl.DataFrame) -> int:
+    return int(instances[KEY].is_duplicated().sum())
+
+
+def _with_tables(web: pl.DataFrame) -> pl.DataFrame:
+    listing = web.select(KEYS, table=fingerprints(web[TABLE]) % 10**8).drop_nulls().unique()
+    words = pl.col("table").sort().head(MOST_TABLES).cast(pl.String).str.join(" ").alias(LISTED_IN)
+    return web.join(listing.group_by(KEYS).agg(words), KEYS, how="left", maintain_order="left")
+
+
+def _with_rank(known: pl.DataFrame) -> pl.DataFrame:
+    popularity = pl.lit(parse_numbers(known[POPULARITY]).fill_null(0))
+    ranks = pl.DataFrame({"key": keys.shortest(known[KEYS])}).with_columns(popularity=popularity)
+    return known.with_columns(
+        ranks.select((1 / pl.col("popularity").rank("min", descending=True).over("key")).alias(RANK))
     )
-    several = keys.filter(pl.col("bare").is_not_null()).unique().filter(pl.struct(TABLE, "bare").is_duplicated())
-    needed = pl.col("bare").is_in(several["bare"].implode())
-    return keys.select(pl.when(needed).then("full").otherwise("bare")).to_series()

@@ -16,26 +16,32 @@ from sklearn.exceptions import NotFittedError
 from lfkit.crowd.panel import Ask
 from lfkit.errors import InputError
 from lfkit.longtail import entities
+from lfkit.longtail.blocking import label_pool
 from lfkit.longtail.corpus import Corpus
 from lfkit.longtail.known import Known
 from lfkit.longtail.raw import map_tables
-from lfkit.longtail.records import WebRecords
 from lfkit.longtail.rules import MinedRules
+from lfkit.longtail.shards import Side
 from lfkit.longtail.steps import Step
 from lfkit.matching.explanation import PairExplanation
 from lfkit.matching.fusion import fuse
 from lfkit.matching.matcher import ENSEMBLES
 from lfkit.matching.outputs import beside
+from lfkit.matching.pool import Pool
 from lfkit.rules.export import Constructible, Exportable, export_rules
 from lfkit.rules.labels import NON_MATCH
 from lfkit.rules.loading import load_rules
 from lfkit.tables.rdf import read_knowledge
 from lfkit.tables.reading import Source
-from lfkit.tables.table import load_table
+from lfkit.tables.table import Table, load_table
 
 CLUSTERING_SHARE = 0.3  # of a budget
 
 log = logging.getLogger(__name__)
+
+
+def load_side(source: Source, name: str, id: str | None) -> Table:
+    return load_table(read_knowledge(source) if name == "kb" else source, name=name, id=id)
 
 
 class Discoverer:
@@ -94,8 +100,8 @@ class Discoverer:
         self._rules, corpus = load_rules(self.rules), self._read(rows, kb)
         self._known, self._mined = Known(labels), MinedRules(corpus)
         log.info("Clustering the rows")
-        records = WebRecords(corpus, [corpus.rows])
-        self.clustering_ = self._step().match(records, self._mined, self._known.row_pairs(records))
+        pool = self._pool(corpus.rows)
+        self.clustering_ = self._step().match(pool, self._mined, self._known.row_pairs(pool))
         self._detect()
         return self._decode()
 
@@ -107,7 +113,7 @@ class Discoverer:
         """As `predict`, but return a copy whose `entities`, `facts` and explanations are about the other rows too."""
         new = copy.copy(self._fitted())
         corpus = new._read(rows, kb)
-        new.clustering_ = self.clustering_.applied(WebRecords(corpus, [corpus.rows]))
+        new.clustering_ = self.clustering_.applied(new._pool(corpus.rows))
         new.detection_ = self.detection_.applied(new._fuse())
         return new._decode()
 
@@ -131,17 +137,17 @@ class Discoverer:
     def entities(self, *, new: bool = False) -> pd.DataFrame:
         """Return ``cluster``, ``kb_id`` and the fused values of each entity, or of the new ones alone."""
         own = self._fitted()._result.select("cluster", "kb_id").unique().sort("cluster")
-        fused = beside(own, fuse(self._corpus.rows.table.frame.select(self._corpus.stated), self._result["cluster"]))
+        fused = beside(own, fuse(self._rows.frame.select(self._corpus.stated), self._result["cluster"]))
         return (fused.filter(pl.col("kb_id").is_null()) if new else fused).to_pandas()
 
     def facts(self) -> pd.DataFrame:
         """Return ``cluster``, ``property``, ``value`` and the ids of the ``rows`` that support each fused value."""
-        return entities.facts(self._fitted()._corpus, self._result["cluster"]).to_pandas()
+        return entities.facts(self._fitted()._corpus, self._rows, self._result["cluster"]).to_pandas()
 
     def write_rdf(self, path: str | os.PathLike[str]) -> None:
         """Write the new entities as N-Triples (.nt) or Turtle (.ttl)."""
         new = self._fitted()._result.filter(pl.col("kb_id").is_null())
-        stated = entities.facts(self._corpus, self._result["cluster"])
+        stated = entities.facts(self._corpus, self._rows, self._result["cluster"])
         entities.write_rdf(stated.join(new, "cluster", how="semi"), self._corpus.kinds, path)
 
     def explain(self, row: object, other: object) -> PairExplanation:
@@ -175,29 +181,43 @@ class Discoverer:
         ids: list[str | None] = [self.id] * 2 if self.id is None or isinstance(self.id, str) else [*self.id]
         if len(ids) != 2:
             raise InputError(f"give one id column, or one for the rows and one for the knowledge base; got {self.id!r}")
-        instances, self.columns_ = load_table(read_knowledge(kb), name="kb", id=ids[1]), None
+        self.columns_ = None
         if isinstance(rows, str | os.PathLike) and Path(rows).expanduser().is_dir():
-            rows, columns = map_tables(rows, instances.frame)
+            kb = read_knowledge(kb)
+            rows, columns = map_tables(rows, load_table(kb, name="kb", id=ids[1]).frame)
             self.columns_, ids[0] = columns.to_pandas(), None
-        self._corpus = Corpus(load_table(rows, name="rows", id=ids[0]), instances)
+        self._corpus = Corpus(self._side(rows, "rows", ids[0]), self._side(kb, "kb", ids[1]))
         return self._corpus
+
+    def _side(self, source: Source, name: str, id: str | None) -> Side:
+        return Side.of(load_side(source, name, id))
+
+    def _pool(self, *sides: Side) -> Pool:
+        return label_pool(sides, self._corpus.kinds, self._corpus.namesake_share)
+
+    @property
+    def _rows(self) -> Table:
+        return self.clustering_.outcome_.records.table(0)
 
     def _detect(self) -> None:
         log.info("Comparing the entities with the knowledge base")
-        records = self._fuse()
-        self.detection_ = self._step().match(records, self._mined, self._known.links(records, self._entity_ids))
+        pool = self._fuse()
+        self.detection_ = self._step().match(
+            pool, self._mined, self._known.links(pool, self._rows.ids, self._entity_ids)
+        )
 
-    def _fuse(self) -> WebRecords:
+    def _fuse(self) -> Pool:
         """Return the clusters as entities, beside the instances."""
-        clusters = pl.Series(self.clustering_.clusters_["cluster"].to_numpy())
-        fused = entities.as_side(self._corpus.rows, clusters)
-        self._entity_ids = fused.table.ids.gather(clusters)
-        return WebRecords(self._corpus, [fused, self._corpus.kb])
+        clusters = self.clustering_.outcome_.clusters
+        assert clusters is not None, "the rows are one table"
+        pool = self._pool(entities.as_side(self._corpus.rows, clusters), self._corpus.kb)
+        self._entity_ids = pool.records.table(0).ids.gather(self.clustering_.clusters_["cluster"].to_numpy())
+        return pool
 
     def _decode(self) -> Self:
         """Give each row its entity's instance. Entities of one instance become one, unless rows must stay apart."""
         links, outcome = self.detection_.matches_, self.clustering_.outcome_
-        instances = self._corpus.kb.table.ids
+        instances = self.detection_.outcome_.records.table(1).ids
         linked = pl.DataFrame([pl.Series("entity", links["left_id"].tolist(), pl.String)])
         linked = linked.with_columns(pl.Series("kb_id", links["right_id"].tolist(), instances.dtype))
         rows = self._entity_ids.to_frame("entity").join(linked, "entity", how="left", maintain_order="left")
@@ -207,14 +227,14 @@ class Discoverer:
         merging = pl.col("kb_id").is_not_null() & ~pl.col("kb_id").is_in(one.filter(one == other).implode())
         cluster = pl.when(merging).then(pl.col("cluster").min().over("kb_id")).otherwise("cluster")
         numbered = (cluster.rank("dense").cast(pl.Int64) - 1).alias("cluster")
-        self._result = rows.select(self._corpus.rows.table.ids.alias("id"), numbered, "kb_id")
+        self._result = rows.select(self._rows.ids.alias("id"), numbered, "kb_id")
         self.clusters_ = self._result.to_pandas()
         if instances.dtype.is_integer():
             self.clusters_["kb_id"] = pd.array(self._result["kb_id"].to_list(), "Int64")
         return self
 
     def _row(self, id: object) -> int:
-        records = self.clustering_.task_.records
+        records = self.clustering_.outcome_.records
         return int(records.rows[records.require(0, [str(id)])[0]])
 
     def _fitted(self) -> Self:

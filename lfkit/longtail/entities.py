@@ -4,11 +4,16 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
+import numpy as np
 import polars as pl
 
+from lfkit.arrays import Ints
 from lfkit.errors import InputError
 from lfkit.longtail.cells import SEPARATOR, split
-from lfkit.longtail.corpus import LABEL, Corpus, Side
+from lfkit.longtail.columns import ID, IMPLIED, KEYS, LABEL, OWN, ROW
+from lfkit.longtail.corpus import Corpus
+from lfkit.longtail.keys import arranged
+from lfkit.longtail.shards import Side, starts_of
 from lfkit.matching.fusion import best_rows, fuse
 from lfkit.similarity.text import normalise
 from lfkit.tables.frames import as_text
@@ -21,20 +26,31 @@ MOST_LABELS = 4
 NAMESPACE = "urn:lfkit:"
 
 
-def as_side(rows: Side, clusters: pl.Series) -> Side:
-    """Return the fused entities, each under its rows' commonest labels and the lowest of their ids."""
-    members = pl.DataFrame({"cluster": clusters, "id": as_text(rows.table.ids)})
-    ids = members.group_by("cluster").agg(pl.col("id").min()).sort("cluster")["id"]
-    keys = split(rows.keys)
-    counts = keys.group_by("value", cluster=clusters.gather(keys["cell"])).len().sort("len", "value", descending=True)
-    labels = counts.group_by("cluster").agg(pl.col("value").head(MOST_LABELS).str.join(SEPARATOR))
-    labels = members.select("cluster").unique().join(labels, "cluster", how="left").sort("cluster")
-    return Side(Table("entities", ids, fuse(rows.table.frame, clusters)), labels["value"], fuse(rows.implied, clusters))
+def as_side(rows: Side, clusters: Ints) -> Side:
+    """Return the fused entities, in the order of their clusters. ``clusters`` follows the rows through their pieces."""
+    shards = rows.shards
+    members = shards.map(_members, shards.of(np.split(clusters, starts_of([rows])[0][1:-1])))
+    starts = np.linspace(0, clusters.max(initial=0) + 1, len(shards) + 1).astype(np.int64)
+    return Side("entities", "id", arranged(members.to(ROW, starts).map(_fused)))
 
 
-def facts(corpus: Corpus, clusters: pl.Series) -> pl.DataFrame:
+def _members(rows: pl.DataFrame, clusters: Ints) -> pl.DataFrame:
+    values = [name for name in rows.columns if not name.startswith(OWN) or name.startswith(IMPLIED)]
+    return rows.select(*values, KEYS, as_text(rows[ID]), pl.Series(ROW, clusters, pl.Int64))
+
+
+def _fused(rows: pl.DataFrame) -> pl.DataFrame:
+    """An entity goes by its rows' commonest labels, and by the lowest of their ids."""
+    keys, clusters = split(rows[KEYS]), rows[ROW]
+    counts = keys.group_by("value", clusters.gather(keys["cell"])).len().sort("len", "value", descending=True)
+    labels = counts.group_by(ROW).agg(pl.col("value").head(MOST_LABELS).str.join(SEPARATOR).alias(KEYS))
+    own = rows.group_by(ROW).agg(pl.col(ID).min()).join(labels, ROW, how="left").sort(ROW)
+    return fuse(rows.drop(own.columns), clusters).hstack(own)
+
+
+def facts(corpus: Corpus, table: Table, clusters: pl.Series) -> pl.DataFrame:
     """Return ``cluster``, ``property``, the fused ``value`` and the ids of the ``rows`` that state it."""
-    table, found = corpus.rows.table, []
+    found = []
     for name in corpus.stated:
         column = table.frame[name]
         fused = column.gather(best_rows(column, clusters)).gather(clusters)

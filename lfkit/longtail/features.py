@@ -1,60 +1,54 @@
 """Oulabi and Bizer's features, and a few more about labels."""
 
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
-import polars as pl
 
-from lfkit.arrays import Bools, Floats, Ints
-from lfkit.longtail.corpus import LABEL, TYPE
+from lfkit.arrays import Floats, Ints
+from lfkit.longtail.columns import FULL_LABEL, IS_KNOWN, LABEL, LISTED_IN, PHI, RANK, TABLE, TYPE, VARIANTS
+from lfkit.longtail.labels import are_variants
 from lfkit.longtail.records import WebRecords
-from lfkit.matching.features import competition
 from lfkit.matching.records import Records
 from lfkit.parallel import in_chunks
-from lfkit.similarity.tokens import TokenSets
 
-VARIANT = 0.75  # the containment or spelling from which a label may be a form of another
+_PAIRS_AT_ONCE = 30_000
 
 
 def compare(records: Records, first: Ints, second: Ints) -> dict[str, Floats]:
-    """Return the features, which run from 0 to 1 or are NaN."""
+    """Return the features, which run from 0 to 1 or are NaN. Each depends on the two records and the profile alone."""
     records = cast(WebRecords, records)
-    features = {f"{key}_{LABEL}": one for key, one in records.fields[LABEL].compare(first, second).items()}
-    features["bow"] = records.texts.words.overlap(first, second).cosine
-    features["full_label"] = records.full_labels.overlap(first, second).cosine
+    records.prepare()
+    parts = in_chunks(lambda part: _compare(records, first[part], second[part]), len(first), _PAIRS_AT_ONCE)
+    return {name: np.concatenate([part[name] for part in parts], dtype=np.float32) for name in parts[0]}
+
+
+def _compare(records: WebRecords, first: Ints, second: Ints) -> dict[str, Floats]:
+    def both(name: str) -> list[Any]:
+        return [records.fact(name, side, own).to_numpy() for side, own in enumerate((first, second))]
+
+    label, (texts, places) = records.fields[LABEL].compare(first, second), records.texts_of((first, second))
+    features = {f"{key}_{LABEL}": one for key, one in label.items()}
+    features["bow"] = texts.words.overlap(*places).cosine
+    features["full_label"] = records.overlap(FULL_LABEL, (first, second)).cosine
     features |= _of_properties(records, first, second)
-    differ = features[f"similarity_{LABEL}"] < 1
-    features["sole_variant"] = _sole_variant(
-        records, first, second, differ & (np.fmax(features["containment_label"], features["spelling_label"]) > VARIANT)
-    )
-    if records.one_table:
-        features |= _of_tables(records, first, second)
-        features["labels_listed_apart"] *= differ
-        features["labels_known_apart"] = (differ & records.is_known[first] & records.is_known[second]).astype(
-            np.float32
-        )
+    features["sole_variant"] = np.where(are_variants(label), 1 / np.maximum(*both(VARIANTS)), np.nan)
+    if not records.one_table:
+        if RANK in records.facts[1].frame.columns:
+            features["popularity"] = records.fact(RANK, 1, second).to_numpy()
         return features
-    if (popularity := records.corpus.popularity) is not None:
-        share = (popularity.fill_null(0).rank() / len(popularity)).cast(pl.Float32).to_numpy()[records.rows[second]]
-        features["popularity"] = competition(first, second, share)["rank_on_left"]
-    return features
-
-
-def _sole_variant(records: WebRecords, first: Ints, second: Ints, held: Bools) -> Floats:
-    """Where one label holds the other, return one over the number of such variants that either has."""
-    codes = records.fields[LABEL].codes.astype(np.int64)
-    size = codes.max(initial=0) + 1
-    one, other = np.sort([codes[first[held]], codes[second[held]]], axis=0)
-    variants = np.bincount(np.concatenate(np.divmod(np.unique(one * size + other), size)), minlength=size)
-    found = np.full(len(first), np.nan, np.float32)
-    found[held] = 1 / np.maximum(variants[one], variants[other])
-    return found
+    differ, tables = label["similarity"] < 1, records.table(0).frame[TABLE]
+    return features | {
+        "phi": np.einsum("ij,ij->i", _phi(records, first), _phi(records, second)).clip(0, 1),
+        "same_table": (tables.gather(records.rows[first]) == tables.gather(records.rows[second])).to_numpy(),
+        "labels_listed_apart": records.overlap(LISTED_IN, (first, second)).containment * differ,
+        "labels_known_apart": differ & np.logical_and(*both(IS_KNOWN)),
+    }
 
 
 def _of_properties(records: WebRecords, first: Ints, second: Ints) -> dict[str, Floats]:
     """A rule reads ``similarity_p``, in which an implied value stands in for a blank."""
     features, sums = {}, {name: np.zeros((2, len(first)), np.float32) for name in ("attributes", "implicit")}
-    for name in records.corpus.kinds:
+    for name in (name for name in records.fields if name != LABEL):
         similarity = records.fields[name].compare(first, second)["similarity"]
         found = {"attributes": similarity}
         if name in records.implied:
@@ -73,14 +67,6 @@ def _of_properties(records: WebRecords, first: Ints, second: Ints) -> dict[str, 
     return features | {name: total / np.where(count > 0, count, np.nan) for name, (total, count) in sums.items()}
 
 
-def _of_tables(records: WebRecords, first: Ints, second: Ints) -> dict[str, Floats]:
-    one, other, vectors = records.web_tables[first], records.web_tables[second], records.phi_vectors
-    phi = in_chunks(lambda part: np.einsum("ij,ij->i", vectors[one[part]], vectors[other[part]]), len(one), 20_000)
-    codes = records.fields[LABEL].codes
-    listed = TokenSets.of(records.tables_of_label.extend_constant(None, 1), words=True, triples=False)
-    codes = np.where(codes < 0, len(records.tables_of_label), codes)
-    return {
-        "phi": np.concatenate(phi).clip(0, 1),
-        "same_table": (one == other).astype(np.float32),
-        "labels_listed_apart": listed.overlap(codes[first], codes[second]).containment,
-    }
+def _phi(records: WebRecords, rows: Ints) -> Floats:
+    vectors = np.column_stack([records.fact(name, 0, rows) for name in PHI]).view(np.int8).astype(np.float32)
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1))

@@ -15,7 +15,7 @@ from lfkit.parallel import in_chunks
 from lfkit.similarity import measures
 from lfkit.similarity.hashing import fingerprints
 from lfkit.similarity.text import normalise, squash
-from lfkit.similarity.tokens import TokenSets
+from lfkit.similarity.tokens import Vocabulary
 from lfkit.tables.kinds import Kind
 from lfkit.tables.parsing import parse_places
 
@@ -25,9 +25,12 @@ _AGREEMENT = {Kind.NUMBER: (0.4, 1.0), Kind.DATE: (0.3, 1.0), Kind.PLACE: (0.3, 
 
 
 class WebField(Field):
-    """A `Field` of cleaned cells. Those of the kind "name" are label keys."""
+    """A `Field` of cleaned cells. Those of the kind "name" are label keys.
 
-    def __init__(self, sides: Sequence[pl.Series], kind: Kind) -> None:
+    What is rare is counted among the ``usual`` values, which are by default its own.
+    """
+
+    def __init__(self, sides: Sequence[pl.Series], kind: Kind, usual: pl.Series | None = None) -> None:
         self.kind, cells = kind, pl.concat(sides)
         if kind in (Kind.TEXT, Kind.CODE, Kind.LIST):
             cells = once_each(_normalised, cells)
@@ -35,9 +38,15 @@ class WebField(Field):
         self.codes = (cells.rank("dense").cast(pl.Int32) - 1).fill_null(MISSING).to_numpy()
         self.values = distinct.str.replace_all(SEPARATOR, " ", literal=True).to_frame("words")
         self.fingerprints = np.append(fingerprints(self.values["words"]), 0)
+        if kind == Kind.PLACE:
+            self.values = self.values.hstack(parse_places(distinct))
         lists = distinct.str.split(SEPARATOR)
         self._sizes = lists.list.len().to_numpy().astype(np.int64)
         self._parts = lists.explode().drop_nulls()
+        self.usual = self._parts.unique().sort() if usual is None else usual
+
+    def prepare(self) -> None:
+        self._surprises, self._words, self._measure  # noqa: B018
 
     def agreement(self, similarity: Floats) -> Floats:
         return ramp(similarity, *_AGREEMENT.get(self.kind, (0.2, 0.9)))
@@ -48,7 +57,7 @@ class WebField(Field):
     @cached_property
     def _measure(self) -> measures.Measure:
         distinct, parts = self._parts.unique().sort(), self._parts.rank("dense").to_numpy().astype(np.int64) - 1
-        measure, starts = _MEASURES[self.kind](distinct), np.cumsum(self._sizes) - self._sizes
+        measure, starts = _MEASURES[self.kind](distinct, self.usual), np.cumsum(self._sizes) - self._sizes
 
         def best(first: Ints, second: Ints) -> dict[str, Floats]:
             counts = self._sizes[first] * self._sizes[second]
@@ -73,10 +82,10 @@ def _normalised(cells: pl.Series) -> pl.Series:
     return rejoin(values.with_columns(normalise(values["value"])), len(cells))
 
 
-def _texts(values: pl.Series) -> measures.Measure:
+def _texts(values: pl.Series, usual: pl.Series) -> measures.Measure:
     """A value that the other holds, as "Red Sox" is held by "Boston Red Sox", or that abbreviates it, is equal."""
-    sets = TokenSets.of(values, words=False, triples=True)
-    words = TokenSets.of(values, words=True, triples=False)
+    sets = Vocabulary.of(usual, words=False, triples=True).sets(values)
+    words = Vocabulary.of(usual, words=True, triples=False).sets(values)
     initials = values.str.replace_all(r"(\S)\S* ?", "$1")
     is_phrase, is_short = initials.str.len_chars().to_numpy() > 1, values.str.len_chars().to_numpy() <= 4
 
@@ -91,14 +100,14 @@ def _texts(values: pl.Series) -> measures.Measure:
     return measure
 
 
-def _codes(values: pl.Series) -> measures.Measure:
+def _codes(values: pl.Series, _: pl.Series) -> measures.Measure:
     codes = squash(values).rank("dense").to_numpy()
     return lambda first, second: {"similarity": (codes[first] == codes[second]).astype(np.float32)}
 
 
-def _numbers(values: pl.Series) -> measures.Measure:
-    numbers = values.cast(pl.Float64).to_numpy()
-    counted = len(numbers) and (numbers % 1 == 0).all() and np.quantile(numbers, 0.9) < SMALL_COUNT
+def _numbers(values: pl.Series, usual: pl.Series) -> measures.Measure:
+    numbers, seen = values.cast(pl.Float64).to_numpy(), usual.cast(pl.Float64).to_numpy()
+    counted = len(seen) and (seen % 1 == 0).all() and np.quantile(seen, 0.9) < SMALL_COUNT
 
     def measure(first: Ints, second: Ints) -> dict[str, Floats]:
         one, other = numbers[first], numbers[second]
@@ -108,7 +117,7 @@ def _numbers(values: pl.Series) -> measures.Measure:
     return measure
 
 
-def _dates(values: pl.Series) -> measures.Measure:
+def _dates(values: pl.Series, _: pl.Series) -> measures.Measure:
     """Dates are equal if they agree as far as both go."""
     parts = values.str.extract_groups(r"^(-?\d+)-?(\d+)?-?(\d+)?").struct.unnest().cast(pl.Float32).to_numpy()
 
@@ -120,12 +129,12 @@ def _dates(values: pl.Series) -> measures.Measure:
     return measure
 
 
-_MEASURES: dict[Kind, Callable[[pl.Series], measures.Measure]] = {
+_MEASURES: dict[Kind, Callable[[pl.Series, pl.Series], measures.Measure]] = {
     Kind.NAME: LabelMeasure,
     Kind.TEXT: _texts,
     Kind.LIST: _codes,
     Kind.CODE: _codes,
     Kind.NUMBER: _numbers,
     Kind.DATE: _dates,
-    Kind.PLACE: lambda values: measures.Distance(parse_places(values)),
+    Kind.PLACE: lambda values, _: measures.Distance(parse_places(values)),
 }

@@ -3,8 +3,7 @@
 import polars as pl
 
 from lfkit.errors import InputError
-from lfkit.longtail.blocking import label_pairs
-from lfkit.longtail.records import WebRecords
+from lfkit.matching.pool import Pool
 from lfkit.tables.frames import as_text
 from lfkit.tables.reading import Source, read_frame
 from lfkit.tables.table import require_column
@@ -29,29 +28,28 @@ class Known:
             for twice in self.rows.filter(pl.col(value).n_unique().over(key) > 1)[key]:
                 raise InputError(f"the labels give the {key} {twice!r} more than one {value}; keep one")
 
-    def row_pairs(self, records: WebRecords) -> pl.DataFrame | None:
+    def row_pairs(self, pool: Pool) -> pl.DataFrame | None:
         """Chain each cluster's rows together, and keep candidates of two clusters apart."""
         if self.rows.is_empty():
             return None
-        records.require(0, self.rows["id"])
         chain = self.rows.select(left_id="id", right_id=pl.col("id").first().over("cluster"))
-        pairs = pl.concat([chain, _candidates(records)])
+        pairs = pl.concat([chain, _candidates(pool, self.rows["id"])])
         for side in ("left", "right"):
             pairs = pairs.join(self.rows.select(pl.col("id", "cluster").name.prefix(f"{side}_")), f"{side}_id")
         return pairs.with_columns(label=(pl.col("left_cluster") == pl.col("right_cluster")).cast(pl.Int8))
 
-    def links(self, records: WebRecords, entity_of_row: pl.Series) -> pl.DataFrame | None:
+    def links(self, pool: Pool, row_ids: pl.Series, entity_of_row: pl.Series) -> pl.DataFrame | None:
         """Link each known row's entity to its instance, and to no other candidate."""
         if self.rows.is_empty():
             return None
-        rows = pl.DataFrame({"id": as_text(records.corpus.rows.table.ids), "left_id": entity_of_row})
+        rows = pl.DataFrame({"id": as_text(row_ids), "left_id": entity_of_row})
         known = self.rows.join(rows, "id").select("left_id", "kb_id").unique()
-        pairs = pl.concat([known.select("left_id", right_id="kb_id").drop_nulls(), _candidates(records)])
+        pairs = pl.concat([known.select("left_id", right_id="kb_id").drop_nulls(), _candidates(pool, known["left_id"])])
         return pairs.join(known, "left_id").with_columns(
             label=pl.col("right_id").eq_missing(pl.col("kb_id")).cast(pl.Int8)
         )
 
 
-def _candidates(records: WebRecords) -> pl.DataFrame:
-    first, second = label_pairs(records)
-    return pl.DataFrame({"left_id": records.ids.gather(first), "right_id": records.ids.gather(second)})
+def _candidates(pool: Pool, ids: pl.Series) -> pl.DataFrame:
+    first, second = pool.touching(pool.records.require(0, ids))
+    return pl.DataFrame({"left_id": pool.records.ids.gather(first), "right_id": pool.records.ids.gather(second)})

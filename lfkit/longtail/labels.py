@@ -1,5 +1,7 @@
 """What a label says once its decoration is gone, and how alike two labels are."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import polars as pl
 from rapidfuzz.distance import OSA, Prefix
@@ -14,6 +16,7 @@ MOST_WORDS, MOST_LETTERS = 12, 200
 _ROMAN = [tens + ones for tens in ("", "x", "xx") for ones in ",i,ii,iii,iv,v,vi,vii,viii,ix".split(",")]  # noqa: SIM905
 _NUMERALS = {f" {numeral} ": f" {value} " for value, numeral in enumerate(_ROMAN) if numeral}
 _SHORT_FORMS = {" st ": " saint ", " mt ": " mount ", " ft ": " fort "}
+VARIANT = 0.75  # the containment or spelling from which a label may be a form of another
 SHORTENED = 0.85  # the similarity of a word to one that it starts, as "Rep" starts "Republic"
 
 
@@ -35,32 +38,39 @@ def label_keys(labels: pl.Series, *, qualifiers: bool = False) -> pl.Series:
     return words.str.replace_all(r" (?:(?:the|and|of) )+(\S)", " $1").str.strip_chars()
 
 
-def with_lost_letters(labels: pl.Series, others: pl.Series) -> pl.Series:
-    """Mend a word that lost an accented letter to a page's encoding, as "M?xico" did, if some label has the word."""
-    damaged = labels.str.extract_all(r"\p{L}+\?\p{L}+").explode().drop_nulls().unique().sort().to_frame("word")
-    if damaged.is_empty():
-        return labels
-    known = normalise(pl.concat([labels, others]).unique()).str.split(" ").explode().unique()
-    guesses = damaged.join(pl.DataFrame({"letter": list("aeiouncsz")}), how="cross", maintain_order="left_right")
+def guess_lost_letters(damaged: pl.Series) -> pl.DataFrame:
+    """Return each ``word`` with the ways to have it ``mended``, the likeliest first, and those ``normalised``."""
+    letters = pl.DataFrame({"letter": list("aeiouncsz")})
+    guesses = damaged.unique().sort().to_frame("word").join(letters, how="cross", maintain_order="left_right")
     guesses = guesses.with_columns(mended=pl.col("word").str.split("?").list.join(pl.col("letter")))
-    guesses = guesses.filter(normalise(guesses["mended"]).is_in(known.implode())).unique("word", keep="first")
-    return (
-        labels.str.replace_many(dict(guesses.select("word", "mended").sort("word").rows())) if len(guesses) else labels
-    )
+    return guesses.with_columns(normalised=normalise(guesses["mended"]))
+
+
+def words_among(labels: pl.Series, wanted: pl.Series) -> pl.Series:
+    words = normalise(labels.unique()).str.split(" ").explode().unique()
+    return words.filter(words.is_in(wanted.implode()))
+
+
+def are_variants(label: Mapping[str, Floats]) -> Bools:
+    """Say by `LabelMeasure`'s features which labels may be forms of each other."""
+    return np.asarray((label["similarity"] < 1) & (np.fmax(label["containment"], label["spelling"]) > VARIANT))
 
 
 class LabelMeasure:
-    """Monge-Elkan with edit similarity inside, each word weighted by its rarity."""
+    """Monge-Elkan with edit similarity inside, each word weighted by its rarity among the ``usual`` keys."""
 
-    def __init__(self, keys: pl.Series) -> None:
+    def __init__(self, keys: pl.Series, usual: pl.Series) -> None:
         self.keys, self.squashed = keys, squash(keys).to_numpy()
         words = keys.str.split(" ").list.head(MOST_WORDS)
         self.lengths = words.list.len().to_numpy().astype(np.int64)
-        flat = words.explode()
-        self.vocabulary = flat.unique().sort().to_numpy()
-        self.letters = flat.unique().sort().str.replace(r"^\d+$", "").str.len_chars().to_numpy()
+        flat = words.explode().drop_nulls()
+        vocabulary = flat.unique().sort()
+        self.vocabulary = vocabulary.to_numpy()
+        self.letters = vocabulary.str.replace(r"^\d+$", "").str.len_chars().to_numpy()
         self.words = flat.rank("dense").to_numpy().astype(np.int64) - 1
-        self.rarity = np.log1p((len(keys) + 100) / np.bincount(self.words))
+        seen = usual.str.split(" ").list.head(MOST_WORDS).explode().drop_nulls().alias("word").value_counts()
+        counts = vocabulary.to_frame("word").join(seen, "word", how="left", maintain_order="left")["count"]
+        self.rarity = np.log1p((len(usual) + 100) / counts.fill_null(1).to_numpy())
         self.numerals = keys.str.extract_all(r"\d+").list.join(" ")
 
     def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:

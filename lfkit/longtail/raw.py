@@ -7,7 +7,7 @@ import polars as pl
 
 from lfkit.errors import InputError
 from lfkit.longtail.cells import once_each
-from lfkit.longtail.corpus import LABEL, POPULARITY, TABLE
+from lfkit.longtail.columns import LABEL, POPULARITY, TABLE
 from lfkit.longtail.labels import label_keys
 from lfkit.schema.pairing import pair_columns
 from lfkit.tables.frames import as_text

@@ -1,94 +1,100 @@
 """Rows, or entities and instances, as the matcher's records."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
-from lfkit.arrays import Bools, Floats, Ints
-from lfkit.longtail.cells import once_each, split
-from lfkit.longtail.corpus import LABEL, POPULARITY, TABLE, Corpus, Side
+from lfkit.arrays import Ints
+from lfkit.longtail.columns import FULL_LABEL, IMPLIED, KEYS, LABEL, LISTED_IN, OWN, POPULARITY, TABLE
 from lfkit.longtail.fields import WebField
-from lfkit.longtail.labels import label_keys
 from lfkit.matching.fields import Field
-from lfkit.matching.profile import survey
+from lfkit.matching.pairs import Pairs, renumbered
+from lfkit.matching.profile import Fields, Profile, survey
 from lfkit.matching.records import Records
-from lfkit.similarity.tokens import TokenSets
+from lfkit.parallel import each
+from lfkit.similarity.tokens import Overlap, Vocabulary
 from lfkit.tables.kinds import Kind
-
-PHI_DIMENSIONS = 64
+from lfkit.tables.table import Table
 
 
 class WebRecords(Records):
-    """``implied`` has, for a property that tables imply, the field with its blanks filled in that way."""
+    """The tables come with lfkit's own columns, which are set apart as ``facts``, so that rules and people see none.
 
-    def __init__(self, corpus: Corpus, sides: Sequence[Side]) -> None:
-        self.corpus, self._given = corpus, sides
-        kinds = {LABEL: Kind.NAME, **corpus.kinds}
-        ignore = [name for name in (TABLE, POPULARITY) if name in sides[0].table.frame.columns]
-        tables = [side.table for side in sides]
-        profile, fields = survey(tables, {}, kinds, ignore, encode=lambda texts: self._encode(texts, kinds))
-        super().__init__(tables, profile, fields=fields, by_content=True)
-        self.order: Ints = self.rows + (np.arange(self.size) >= len(sides[0].table)) * len(sides[0].table)
-        self.implied: dict[str, Field] = {}
-        for column in sides[0].implied:
-            stated = [side.table.frame[column.name] for side in sides]
-            self.implied[column.name] = field = WebField([stated[0].fill_null(column), *stated[1:]], kinds[column.name])
-            field.codes = field.codes[self.order]
-            field.count(self.spare)
+    ``implied`` has, for a property that tables imply, the field with its blanks filled in that way.
+    """
 
-    def _encode(self, texts: Sequence[Mapping[str, pl.Series]], kinds: Mapping[str, str]) -> dict[str, Field]:
-        columns = {name: [text[name] for text in texts] for name in kinds} | {LABEL: [one.keys for one in self._given]}
-        return {name: WebField(sides, Kind(kinds[name])) for name, sides in columns.items()}
+    profile: "WebProfile"
 
-    @cached_property
-    def keys(self) -> pl.DataFrame:
-        """A ``record`` and a ``key`` for each label that a record goes by."""
-        return split(pl.concat(side.keys for side in self._given).gather(self.order)).select(record="cell", key="value")
+    def __init__(self, tables: Sequence[Table], profile: "WebProfile", *, rows: Ints) -> None:
+        self.facts = [replace(table, frame=table.frame.select(pl.col(f"^{OWN}.*$"))) for table in tables]
+        visible = [replace(table, frame=table.frame.select(pl.exclude(f"^{OWN}.*$"))) for table in tables]
+        super().__init__(visible, profile, fields=profile.encode(tables), rows=rows)
+        self.implied = {name: self._columns[IMPLIED + name] for name in self.fields if IMPLIED + name in self._columns}
 
-    @cached_property
-    def is_known(self) -> Bools:
-        """Whether the knowledge base has an instance of each record's very label."""
-        named = self.keys.filter(pl.col("key").is_in(self.corpus.known_keys.implode()))
-        return np.bincount(named["record"], minlength=self.size) > 0
+    def tables_of(self, records: Ints) -> list[Table]:
+        facts = Records(self.facts, self.profile, fields={}, rows=self.rows).tables_of(records)
+        tables = super().tables_of(records)
+        return [replace(one, frame=one.frame.hstack(own.frame)) for one, own in zip(tables, facts, strict=True)]
 
-    @cached_property
-    def full_labels(self) -> TokenSets:
-        """Each record's label with its qualifier, as a set of words."""
-        labels = pl.concat(table.frame[LABEL] for table in self.tables).gather(self.order)
-        return TokenSets.of(once_each(partial(label_keys, qualifiers=True), labels), words=True, triples=False)
+    def prepare(self) -> None:
+        each(lambda field: field.prepare(), self._columns.values())
 
-    @cached_property
-    def web_tables(self) -> Ints:
-        """A number for each row's table."""
-        return self.table(0).frame[TABLE].rank("dense").to_numpy().astype(np.int64)[self.rows] - 1
+    def fact(self, name: str, side: int, records: Ints) -> pl.Series:
+        """Return one of lfkit's own columns, for records of the left (0) or right (1) side."""
+        return self.facts[-side].frame[name].gather(self.rows[records])
 
-    @cached_property
-    def tables_of_label(self) -> pl.Series:
-        """For each code of the label, the tables that have it, as words."""
-        matrix = self._incidence
-        tables = pl.DataFrame({"label": matrix.nonzero()[0], "table": matrix.indices}).cast({"table": pl.String})
-        return tables.group_by("label").agg(pl.col("table").str.join(" ")).sort("label")["table"]
+    def overlap(self, name: str, pairs: Pairs) -> Overlap:
+        """Compare a fact that is a set of words."""
+        own, places = renumbered(pairs)
+        by_side = np.split(own, [np.searchsorted(own, self.sides[0].stop)])
+        words = pl.concat(self.fact(name, side, records) for side, records in enumerate(by_side))
+        return self.profile.vocabularies[name].sets(words).overlap(*places)
 
-    @cached_property
-    def phi_vectors(self) -> Floats:
-        """Each table's mean of its labels' vectors of phi correlations, at length 1.
 
-        The vectors have an entry for every label, so they are randomly projected, which keeps their cosines.
-        """
-        matrix = self._incidence
-        share = (matrix.sum(axis=1) / max(matrix.shape[1], 1)).astype(np.float32)[:, None]
-        scale = (share < 1) / np.sqrt(np.maximum(share * (1 - share), 1e-9))
-        axes = scale * np.random.default_rng(0).standard_normal((len(share), PHI_DIMENSIONS), np.float32)
-        by_table = matrix.T @ axes - share.T @ axes
-        vectors = matrix.T @ (scale * (matrix @ by_table - share * by_table.sum(axis=0)))
-        return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9))
+@dataclass(frozen=True, eq=False)
+class WebProfile(Profile):
+    """``usual`` has each field's distinct values, among which rarity is counted, and ``vocabularies`` the facts'."""
 
-    @cached_property
-    def _incidence(self) -> sparse.csr_array:
-        codes = self.fields[LABEL].codes
-        places = codes[codes >= 0], self.web_tables[codes >= 0]
-        shape = codes.max(initial=-1) + 1, self.web_tables.max(initial=-1) + 1
-        return sparse.csr_array((np.ones(len(places[0]), np.float32), places), shape=shape).sign()
+    usual: dict[str, pl.Series]
+    vocabularies: dict[str, Vocabulary]
+    namesake_share: float
+
+    records_type = WebRecords
+
+    def encode(self, tables: Sequence[Table]) -> Fields:
+        def encode(name: str) -> Field:
+            census = self.censuses[name.removeprefix(IMPLIED)]
+            field = WebField(_cells(tables, name), census.kind, self.usual[name])
+            field.census = census
+            return field
+
+        return dict(zip(self.usual, each(encode, self.usual), strict=True))
+
+
+def profile_of(
+    tables: Sequence[Table], population: int, kinds: Mapping[str, Kind], namesake_share: float
+) -> WebProfile:
+    """Survey all records, or a sample of them."""
+    kinds, first = {LABEL: Kind.NAME, **kinds}, tables[0].frame
+    names = [*kinds, *(name for name in first.columns if name.startswith(IMPLIED))]
+    fields = {name: WebField(_cells(tables, name), kinds[name.removeprefix(IMPLIED)]) for name in names}
+    compared: Fields = {name: fields[name] for name in kinds}
+    ignore = [name for name in (TABLE, POPULARITY) if name in first.columns]
+    visible = [replace(table, frame=table.frame.select(*kinds, *ignore)) for table in tables]
+    profile = survey(visible, {}, kinds, ignore, population=population, encode=lambda _: compared)[0]
+    words = {FULL_LABEL: pl.concat(table.frame[FULL_LABEL] for table in tables)}
+    if LISTED_IN in first.columns:
+        words[LISTED_IN] = first.unique(KEYS)[LISTED_IN]
+    return WebProfile(
+        **vars(profile),
+        usual={name: field.usual for name, field in fields.items()},
+        vocabularies={name: Vocabulary.of(texts, words=True, triples=False) for name, texts in words.items()},
+        namesake_share=namesake_share,
+    )
+
+
+def _cells(tables: Sequence[Table], name: str) -> list[pl.Series]:
+    cells = [table.frame[KEYS if name == LABEL else name.removeprefix(IMPLIED)] for table in tables]
+    return [cells[0].fill_null(tables[0].frame[name]), *cells[1:]] if name.startswith(IMPLIED) else cells

@@ -6,9 +6,10 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from lfkit.longtail.cells import split
-from lfkit.longtail.corpus import LABEL, TYPE, Corpus
+from lfkit.longtail.columns import ID, KEY, LABEL, OWN, TYPE
+from lfkit.longtail.corpus import Corpus
 from lfkit.longtail.fields import WebField
+from lfkit.longtail.keys import by_each_key
 from lfkit.matching.unsupervised import SCORE
 from lfkit.rules.items import Items
 from lfkit.rules.labels import MATCH, NON_MATCH
@@ -19,6 +20,7 @@ SAMPLE, FEWEST_PAIRS, MOST_PAIRED = 20_000, 10, 8
 IDENTIFYING, TELLING, DIFFERING = 0.02, 0.5, 0.2
 NOISE = 0.1  # the share of matches that a bold rule may lose
 SAME_LABEL, NEAR_LABEL = (Threshold(f"similarity_{LABEL}", ">=", bound) for bound in (0.95, 0.6))
+_WORD = f"{OWN}word"
 
 
 def label_rules(items: Items) -> list[ThresholdRule]:
@@ -44,20 +46,18 @@ class MinedRules:
     """
 
     def __init__(self, corpus: Corpus) -> None:
-        keys = split(corpus.kb.keys).with_columns(id=pl.lit(corpus.kb.table.ids).gather("cell")).sort("value", "id")
-        self.namesake_share = corpus.namesake_share
-        word = pl.col("value").str.extract(r"^(\S+)")
-        alike = keys.with_columns(other=pl.col("cell").shift()).filter(
-            word == word.shift(), pl.col("cell") != pl.col("other")
-        )
-        alike = alike.gather_every(len(alike) // SAMPLE + 1)
+        self.namesake_share, instances = corpus.namesake_share, corpus.kb.shards
+        by_word = instances.map(_by_first_word, list(corpus.kinds)).by(_WORD)
+        alike = [
+            pl.concat(side) for side in zip(*by_word.map(_alike, SAMPLE // len(instances) + 1).fetch(), strict=True)
+        ]
         equal, self.against = {}, {}
         for name, kind in corpus.kinds.items():
-            if name == TYPE or (name not in corpus.stated and name not in corpus.rows.implied.columns):
+            if name == TYPE or (name not in corpus.stated and name not in corpus.implied):
                 continue
-            field = WebField([corpus.kb.table.frame[name].gather(alike[side]) for side in ("cell", "other")], kind)
-            field.count(np.zeros(2 * len(alike), bool))
-            similarity = field.compare(*np.arange(2 * len(alike)).reshape(2, -1))["similarity"]
+            field = WebField([side[name] for side in alike], kind)
+            field.count(np.zeros(2 * len(alike[0]), bool))
+            similarity = field.compare(*np.arange(2 * len(alike[0])).reshape(2, -1))["similarity"]
             known = ~np.isnan(similarity)
             if known.sum() >= FEWEST_PAIRS:
                 equal[Threshold(f"similarity_{name}", ">=", kind.equal_from)] = similarity >= kind.equal_from, known
@@ -80,3 +80,16 @@ class MinedRules:
         least = 1 - NOISE - self.namesake_share
         kept = [test for name, test in self.against.items() if reliability[name] >= least]
         return self.matches + [ThresholdRule([test], NON_MATCH) for test in kept]
+
+
+def _by_first_word(instances: pl.DataFrame, properties: list[str]) -> pl.DataFrame:
+    return by_each_key(instances, [ID, *properties]).with_columns(pl.col(KEY).str.extract(r"^(\S+)").alias(_WORD))
+
+
+def _alike(instances: pl.DataFrame, most: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return some instances, and for each the one before it in the order of labels, which has the same first word."""
+    instances = instances.sort(KEY, ID)
+    words, ids = instances[_WORD], instances[ID]
+    later = ((words == words.shift()) & (ids != ids.shift())).arg_true()
+    later = later.gather_every(len(later) // most + 1)
+    return instances[later], instances[later - 1]

@@ -9,21 +9,19 @@ from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
 from lfkit.crowd.questions import Card, ItemQuestion
-from lfkit.engine.chain import last
-from lfkit.learning.stage import UNKNOWN, Constraint, Evidence, Stage
-from lfkit.longtail.blocking import label_pairs
-from lfkit.longtail.records import WebRecords
+from lfkit.learning.stage import Constraint, Evidence, Stage
 from lfkit.longtail.rules import MinedRules, label_rules
 from lfkit.longtail.unsupervised import WeightedAverage
 from lfkit.matching.features import COMPETITION
 from lfkit.matching.links import Links
 from lfkit.matching.matcher import Matcher
 from lfkit.matching.pairs import Pairs
-from lfkit.matching.pool import Pool
 from lfkit.matching.partners import Rivalry
+from lfkit.matching.pool import Pool
 from lfkit.matching.records import Records
 from lfkit.matching.task import PairTask, Setting
 from lfkit.matching.unsupervised import SCORE
+from lfkit.parallel import without_blas_threads
 from lfkit.rules.loading import load_rules
 from lfkit.tables.reading import Source
 
@@ -77,34 +75,28 @@ class Step(Matcher):
 
     _task_type, _unsupervised_type = WebTask, WeightedAverage
 
-    def match(self, records: WebRecords, mined: MinedRules, labels: Source | None) -> Self:
-        self._web, self._mined = records, mined
-        return self.fit(*(table.frame for table in records.tables), labels=labels)
+    @without_blas_threads
+    def match(self, pool: Pool, mined: MinedRules, labels: Source | None) -> Self:
+        self._check_options(one_table=pool.records.one_table)
+        self._mined = mined
+        return self._fit_pool(pool, load_rules(self.rules), labels)
 
-    def applied(self, records: WebRecords) -> Self:
+    @without_blas_threads
+    def applied(self, pool: Pool) -> Self:
         """Return a copy whose outcome is about other records, by the fitted rules and models."""
-        step, model, pairs = copy.copy(self), self.learner_.model_, label_pairs(records)
+        step, fields = copy.copy(self), pool.records.fields
         average: Any = copy.copy(self.task_.setting.matcher)
-        average.property_weights_ = {name: w for name, w in average.property_weights_.items() if name in records.fields}
+        average.property_weights_ = {name: w for name, w in average.property_weights_.items() if name in fields}
         setting = FittedSetting(average, None, [name for name in self.task_.feature_names if name not in COMPETITION])
-        # In one piece, since some features depend on all the pairs.
-        step.task_ = task = WebTask.of_rivals(records, pairs, setting, self._given_rivalry(records))
-        step.decider_ = replace(self.decider_, scorer=replace(self.decider_.scorer, setting=setting))
-        evidence = model.gather(task, self.n_jobs)
-        # A fit to no pairs has no stages.
-        belief = last(model.trace(evidence)) if model.chain.stages else task.unsupervised()
-        links = Links.of(pairs, belief, np.full(len(belief), UNKNOWN), model.settle(task, evidence))
-        step.outcome_ = step.decider_.weigh(Pool(records, pairs), links)
+        step.task_ = copy.copy(self.task_)
+        step.task_.setting = setting
+        # The screen reads the fitted records' columns.
+        step.decider_ = replace(self.decider_, scorer=replace(self.decider_.scorer, setting=setting, screen=None))
+        step.outcome_ = step.decider_.judge(pool, Links.none())
         return step
 
-    def _pool(self, left: Source, right: Source | None) -> Pool:
-        return Pool(self._web, label_pairs(self._web))
-
     def _given_rivalry(self, records: Records) -> Rivalry:
-        return Rivalry(records.sides) if records.one_table else OneInstance(records.sides, "n:1")
-
-    def _may_sample(self) -> bool:
-        return False
+        return (Rivalry(records.sides) if records.one_table else OneInstance(records.sides, "n:1")).over(records)
 
     def _stages(self) -> dict[str, Stage]:
         task: Any = self.task_

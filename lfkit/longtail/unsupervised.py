@@ -6,7 +6,7 @@ import numpy as np
 
 from lfkit.arrays import Floats, Ints
 from lfkit.learning.odds import ramp
-from lfkit.longtail.corpus import LABEL, TYPE
+from lfkit.longtail.columns import LABEL, TYPE
 from lfkit.longtail.features import compare
 from lfkit.longtail.records import WebRecords
 from lfkit.matching.records import Records
@@ -37,7 +37,7 @@ class WeightedAverage(UnsupervisedMatcher):
         rows = [records.fields[name].agreement(features[f"similarity_{name}"][sample]) for name in names]
         agreements = np.reshape(rows, (len(names), len(same)))
         # A knowledge base has only some of the namesakes that the web has.
-        namesakes = min(2 * cast(WebRecords, records).corpus.namesake_share, 0.9)
+        namesakes = min(2 * cast(WebRecords, records).profile.namesake_share, 0.9)
         # Equal labels may be namesakes, but hardly if they agree on some other property too.
         confirmed = (agreements > 0.99) & same
         self.reliability_, self.property_weights_ = {}, {}

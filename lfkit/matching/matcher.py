@@ -146,7 +146,9 @@ class Matcher(TaskEstimator):
         """Match ``left`` with ``right``, or with itself. ``labels`` has ``left_id``, ``right_id`` and ``label``."""
         self._check_options(one_table=right is None)
         rules = load_rules(self.rules)
-        pool = self._pool(left, right)
+        return self._fit_pool(self._pool(left, right), rules, labels)
+
+    def _fit_pool(self, pool: Pool, rules: Any, labels: Source | None) -> Self:
         known, values = labelled_pairs(pool.records, labels)
         log.info("Found %s candidate pairs among %s records", f"{len(pool):,}", f"{pool.records.size:,}")
         if is_large(pool.records.tables) and self._may_sample():

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -60,6 +61,8 @@ class Profile:
     tokens: Vocabulary
     codes: CodeCounts | None
     population: int
+
+    records_type: ClassVar[Any] = None  # a subclass may name the subclass of `Records` that it encodes for
 
     @property
     def sketched(self) -> list[str]:

@@ -46,7 +46,6 @@ class Records:
         *,
         fields: Fields | None = None,
         rows: Ints | None = None,
-        by_content: bool = False,
     ) -> None:
         self.tables, self.profile, self.paired = tables, profile, profile.paired
         self.one_table, self.has_prose = len(tables) == 1, profile.codes is not None
@@ -55,7 +54,7 @@ class Records:
         self.fields = {name: field for name, field in self._columns.items() if name in profile.censuses}
         offsets = (np.arange(self.size) >= len(tables[0])) * len(tables[0])
         if rows is None:
-            rows = _scrambled(tables) if is_large(tables) and not by_content else self._by_content(offsets) - offsets
+            rows = _scrambled(tables) if is_large(tables) else self._by_content(offsets) - offsets
         self.rows: Ints = rows
         self.complete: Bools = np.ones(self.size, bool)
         for field in self._columns.values():
@@ -76,7 +75,8 @@ class Records:
     @classmethod
     def in_order(cls, tables: Sequence[Table], profile: Profile) -> "Records":
         """Encode tables whose rows are in their final order."""
-        return cls(tables, profile, rows=_unmoved(tables))
+        kind: type[Records] = profile.records_type or cls
+        return kind(tables, profile, rows=_unmoved(tables))
 
     def followed_by(self, other: "Records", records: Ints, tables: Sequence[Table]) -> "Records":
         """Return these records and then some others, as the ``tables`` that hold them in that order."""

@@ -104,6 +104,7 @@ def test_a_rule_set_parts_namesakes(name, column, values):
         ("1,200,000[3]", "1.2 million", ["5000"], True),
         ("10,000 ft", "3048 m", ["5000"], True),
         ("2 km²", "200 ha", ["5000"], True),
+        ("POINT (7.66 45.98)", "POINT (7.660 45.980)", ["POINT (6.86 45.83)"], True),
         ("25", "26", ["7"], False),
         ("02134", "2134", ["90210"], False),
         ("Chile|Peru", "PERU", ["Spain"], True),
@@ -122,6 +123,21 @@ def test_a_table_in_another_unit_is_rescaled():
     assert Discoverer().fit(rows, PEAKS).entities(new=True)[["label", "elevation"]].values.tolist() == [
         ["Piz Tuf", "3048"]
     ]
+
+
+@pytest.mark.parametrize(
+    ("written", "fused"),
+    [("15,531 ft", "4734"), ("6 ft", "1.829"), ("1234.567 ft", "376.296"), ("1.23456 km", "1234.56"), ("0 ft", "0")],
+)
+def test_another_unit_adds_no_figures(written, fused):
+    rows = pd.DataFrame({"label": ["Piz Tuf"], "elevation": [written]})
+    assert Discoverer().fit(rows, PEAKS).entities()["elevation"].tolist() == [fused]
+
+
+def test_feet_stay_whole_where_the_knowledge_base_counts_in_feet():
+    feet = ["15774", "14692", "13015", "15531"]
+    rows = pd.DataFrame({"label": [*PEAKS["label"][:3], "Piz Tuf"], "elevation": [f"{one} ft" for one in feet]})
+    assert Discoverer().fit(rows, PEAKS[:3].assign(elevation=feet[:3])).entities()["elevation"].tolist() == feet
 
 
 def test_a_table_implies_what_its_known_rows_share():
