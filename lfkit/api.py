@@ -10,6 +10,8 @@ from lfkit.tables.reading import Source
 if TYPE_CHECKING:
     from distributed import Client
 
+    from lfkit.longtail.discoverer import Discoverer
+
 
 def match(
     left: Source, right: Source, *, labels: Source | None = None, client: "Client | None" = None, **options: Any
@@ -52,7 +54,9 @@ def dedupe(
     return matcher_on(client, **options).fit(table, labels=labels).clusters_
 
 
-def discover(rows: Source, kb: Source, *, labels: Source | None = None, **options: Any) -> pd.DataFrame:
+def discover(
+    rows: Source, kb: Source, *, labels: Source | None = None, client: "Client | None" = None, **options: Any
+) -> pd.DataFrame:
     """Return ``id``, ``cluster`` and ``kb_id`` for each row of some web tables. A new entity has no ``kb_id``.
 
     Parameters
@@ -63,6 +67,8 @@ def discover(rows: Source, kb: Source, *, labels: Source | None = None, **option
         The knowledge base: a table of ``id``, ``label`` and properties, or an RDF file.
     labels
         ``id``, ``cluster`` and ``kb_id`` for any rows whose entity is known.
+    client
+        A ``dask.distributed.Client``, whose workers then hold and compare the rows and the instances.
     **options
         As in `lfkit.longtail.Discoverer`, such as ``rules``.
 
@@ -72,9 +78,17 @@ def discover(rows: Source, kb: Source, *, labels: Source | None = None, **option
     >>> discover(rows, pd.DataFrame({"id": ["Q583"], "label": ["Mont Blanc"]})).fillna("new").values.tolist()
     [[0, 0, 'Q583'], [1, 1, 'new'], [2, 1, 'new']]
     """
-    from lfkit.longtail.discoverer import Discoverer
+    return discoverer_on(client, **options).fit(rows, kb, labels=labels).clusters_
 
-    return Discoverer(**options).fit(rows, kb, labels=labels).clusters_
+
+def discoverer_on(client: "Client | None", **options: Any) -> "Discoverer":
+    if client is None:
+        from lfkit.longtail.discoverer import Discoverer
+
+        return Discoverer(**options)
+    from lfkit.distributed.discover import ClusterDiscoverer
+
+    return ClusterDiscoverer(client, **options)
 
 
 def matcher_on(client: "Client | None", **options: Any) -> Matcher:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, or with 'local' on one started here."
 )
-_NEED_RECORDS = ("keep_columns", "entities", "explain", "report", "save", "model")
+_NEED_RECORDS = ("keep_columns", "entities", "facts", "rdf", "explain", "explain_link", "report", "save", "model")
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from lfkit.cli import options, stored
+from lfkit.cli import cluster, options, stored
 from lfkit.cli.options import Learning
 
 
@@ -19,6 +19,7 @@ from lfkit.cli.options import Learning
 @click.option("--explain", metavar="ID ID", nargs=2, multiple=True, help="Print why two rows are one entity or not.")
 @click.option("--explain-link", metavar="ID KB_ID", nargs=2, multiple=True, help="The same for a row and an instance.")
 @options.learning
+@cluster.scheduler
 def discover(
     rows: str,
     kb: str,
@@ -30,6 +31,7 @@ def discover(
     explain: list[tuple[str, str]],
     explain_link: list[tuple[str, str]],
     learning: Learning,
+    scheduler: str | None,
 ) -> None:
     """Find the entities that web tables have and a knowledge base lacks.
 
@@ -38,12 +40,14 @@ def discover(
     """
     learning.check_files([out, entities, facts, rdf], [rows, kb, *map(str, Path(rows).expanduser().glob("*"))])
 
+    from lfkit.api import discoverer_on
     from lfkit.longtail import Discoverer, DiscoveryOracle
     from lfkit.longtail.entities import check_rdf_name
     from lfkit.tables.writing import together
 
     if rdf:
         check_rdf_name(rdf)
+    client = click.get_current_context().with_resource(cluster.connected(scheduler))
     if learning.model:
         usable = ("kb", "id_column", "entities", "facts", "rdf", "explain", "explain_link")
         fitted = stored.load(learning.model, learning.rules, Discoverer, *usable)
@@ -51,7 +55,8 @@ def discover(
         found = fitted.applied(rows, kb)
     else:
         ask = learning.who_answers(DiscoveryOracle)
-        found = Discoverer(id=options.split_ids(id_column), **learning.options).fit(rows, kb, labels=learning.labels)
+        found = discoverer_on(client, id=options.split_ids(id_column), **learning.options)
+        found.fit(rows, kb, labels=learning.labels)
         learning.finish(found, ask)  # type: ignore[arg-type]  # two estimators, with the methods of one
     with together():
         options.write_result(found.clusters_, out)

@@ -1,0 +1,103 @@
+"""The discoverer whose shards stay on a cluster."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
+
+import numpy as np
+import polars as pl
+from distributed import Client
+
+from lfkit.distributed.blocking import block
+from lfkit.distributed.exchange import TO, constant, exchange, task
+from lfkit.distributed.parts import Parts
+from lfkit.distributed.pool import ClusterPool
+from lfkit.distributed.sources import is_parquet, parquet_pieces, table_pieces
+from lfkit.errors import InputError
+from lfkit.longtail.columns import ID, ROW
+from lfkit.longtail.discoverer import Discoverer, load_side
+from lfkit.longtail.shards import Address, Shards, Side, as_frame, no_pairs, starts_of
+from lfkit.matching.ordering import is_large
+from lfkit.matching.pool import Pool
+from lfkit.matching.profile import Profile
+from lfkit.matching.records import Records
+from lfkit.tables.reading import Source
+
+_PLACE = "place"
+
+
+class ClusterDiscoverer(Discoverer):
+    """A `Discoverer` that gives the same `clusters_` on Dask. Tables that are not large are matched in this process."""
+
+    def __init__(self, client: Client, **options: Any) -> None:
+        super().__init__(**options)
+        self.client = client
+
+    def _side(self, source: Source, name: str, id: str | None) -> Side:
+        if not isinstance(self.client, Client):
+            raise InputError(f"the client must be a dask.distributed.Client; got a {type(self.client).__name__}")
+        if is_parquet(source):
+            pieces = parquet_pieces(cast(os.PathLike[str], source), name, id)
+        else:
+            pieces = table_pieces(load_side(source, name, id))
+        tables = ClusterShards(pieces.tasks, self.client)
+        return Side(name, pieces.ids.ids.name, tables.map(as_frame, tables.of(pieces.starts)))
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterShards(Shards):
+    """The pieces are Dask's tasks, whose results the workers keep."""
+
+    client: Client
+
+    def of(self, values: Iterable[Any]) -> Self:
+        return replace(self, pieces=list(map(constant, values)))
+
+    def map(self, work: Callable[..., Any], *arguments: Any) -> Self:
+        shared = [one if isinstance(one, Shards) else constant(one) for one in arguments]
+        return replace(self, pieces=self.client.persist([task(work, *given) for given in self.in_turn(shared)]))
+
+    def fetch(self) -> list[Any]:
+        return list(self.client.compute(self.pieces, sync=True))
+
+    def moved(self, address: Address, n_pieces: int) -> Shards:
+        if n_pieces == 1:
+            return super().moved(address, n_pieces)
+        header = self.header()
+        sent = [task(_addressed, piece, at, address) for at, piece in enumerate(self.pieces)]
+        arrived = exchange(sent, n_pieces, _addressed(header, 0, address).schema)
+        return replace(self, pieces=arrived).map(_in_order, header.columns)
+
+    def near(self, sides: Sequence[Side], profile: Profile) -> Self:
+        starts = starts_of(sides)
+        if not is_large([range(starts[-1][-1])]):
+            return super().near(sides, profile)
+        spans = range(starts[0][-1]), range(starts[-1][0], starts[-1][-1])
+        return replace(self, pieces=block(self._parts(sides), profile, constant(profile), spans)[: len(self)])
+
+    def pool(self, sides: Sequence[Side], profile: Profile) -> Pool:
+        if not is_large([range(starts_of(sides)[-1][-1])]):
+            return super().pool(sides, profile)
+        frames = [side.shards.map(pl.DataFrame.select, ID, ROW).gather() for side in sides]
+        ids = [side.table(frame.sort(ROW)) for side, frame in zip(sides, frames, strict=True)]
+        records = Records(ids, profile, fields={}, rows=np.concatenate([frame[ROW].to_numpy() for frame in frames]))
+        parts = self._parts(sides)
+        pairs = [*self.pieces, *[constant(no_pairs())] * (len(parts) - len(self))]
+        return ClusterPool(records, no_pairs(), parts, pairs, *parts.keep([constant(profile)]))
+
+    def _parts(self, sides: Sequence[Side]) -> Parts:
+        tables = [piece for side in sides for piece in side.shards.map(side.having(Shards([])).table).pieces]
+        of_side = [at for at, side in enumerate(sides) for _ in side.shards.pieces]
+        starts = np.concatenate([[0], *(own[1:] for own in starts_of(sides))])
+        return Parts(self.client, tables, starts, of_side, [side.table(side.shards.header()) for side in sides])
+
+
+def _addressed(frame: pl.DataFrame, piece: int, address: Address) -> pl.DataFrame:
+    """Number the columns, so that no name of ours can meet a user's."""
+    own = pl.Series(TO, address(frame)), pl.Series(_PLACE, piece << 32 | np.arange(len(frame)))
+    return pl.DataFrame([*(column.alias(str(at)) for at, column in enumerate(frame)), *own])
+
+
+def _in_order(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+    return rows.sort(_PLACE).select(pl.col(str(at)).alias(name) for at, name in enumerate(names))
