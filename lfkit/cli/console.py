@@ -1,8 +1,6 @@
 """What a command says on standard error: progress, warnings and mistakes, a line each."""
 
-import atexit
 import errno
-import gc
 import logging
 import time
 import warnings
@@ -20,9 +18,7 @@ class Commands(click.Group):
         logger, progress = logging.getLogger("lfkit"), _Progress()
         logger.setLevel(logging.INFO)
         logger.addHandler(progress)
-        # The collector would spend a quarter of a short run walking the libraries' objects, on import and at exit.
-        gc.set_threshold(200_000)
-        atexit.register(gc.freeze)
+        process.tune()
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_: click.echo(f"Warning: {message}", err=True)

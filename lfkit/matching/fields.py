@@ -20,7 +20,7 @@ from lfkit.tables.kinds import Kind, bare_years
 from lfkit.tables.parsing import day_first, decimal_comma, parse_dates, parse_numbers, parse_places
 
 MISSING = -1
-FEW_VALUES = 80_000
+FEW_VALUES = 60_000
 _CONVENTIONS = {Kind.NUMBER: decimal_comma, Kind.DATE: day_first}
 
 
@@ -74,7 +74,7 @@ class Field:
         self._surprises, self._words, self.census.agreeing  # noqa: B018
 
     def sketches(self) -> Ints:
-        return np.append(sketch_values(self.values["words"]), np.uint64(0))[self.codes]
+        return sketch_values(self._words)[self.codes]
 
     def words(self, records: Ints | slice = slice(None)) -> pl.Series:
         """Return the records' normalised values. A place gives the squares of two grids in which it lies."""
@@ -95,7 +95,7 @@ class Field:
         for name, values in self._measured(*np.divmod(distinct, max(len(self.values), 1))).items():
             features[name] = np.where(known, np.float32(1), np.float32(np.nan))
             features[name][differ] = values[position]
-        rarity = np.minimum(self.surprise(first, second) / self.census.highest_surprise, 1)
+        rarity = np.minimum(np.minimum(self._surprises[one], self._surprises[other]) / self.census.highest_surprise, 1)
         return features | {"rarity": rarity * np.square(np.square(features["similarity"]))}
 
     def agreement(self, similarity: Floats) -> Floats:
@@ -104,7 +104,7 @@ class Field:
 
     def surprise(self, first: Ints, second: Ints) -> Floats:
         """Return how rare the commoner of the two records' values is, in nats."""
-        return np.minimum(self._surprises[first], self._surprises[second])
+        return np.minimum(self._surprises[self.codes[first]], self._surprises[self.codes[second]])
 
     @cached_property
     def _words(self) -> Strings:
@@ -119,7 +119,7 @@ class Field:
 
     @cached_property
     def _surprises(self) -> Floats:
-        return np.append(self.census.surprises(self.fingerprints[:-1]), np.float32(1e-6))[self.codes]
+        return np.append(self.census.surprises(self.fingerprints[:-1]), np.float32(1e-6))
 
     def _measured(self, one: Ints, other: Ints) -> dict[str, Floats]:
         if len(self.values) <= max(2 * len(one), FEW_VALUES):

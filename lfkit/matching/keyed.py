@@ -72,7 +72,7 @@ def sketches_of(records: Records, population: int) -> Sketches:
         if not profile.tokens.triples:
             # Copies of a row of common values have no other key.
             whole = _joint([column | 1 for column in prints.values()], MAX_KEYS)
-            return np.empty((0, 0), np.uint64), _leads(records.sketches[part], whole), np.array([*keys, whole])
+            return of_columns[:0], _leads(of_columns[part], whole), np.array([*keys, whole])
         text = records.text(part, named=True)
         bits, leads = sketch_texts(profile.tokens.sets(text))
         return (
@@ -82,8 +82,9 @@ def sketches_of(records: Records, population: int) -> Sketches:
         )
 
     records.prepare()
+    of_columns = np.empty((0, 0), np.uint64) if profile.tokens.triples else records.sketches
     bits, leads, keys = zip(*in_chunks(of_part, records.size, RECORDS_AT_ONCE), strict=True)
-    sketches = np.vstack(bits) if profile.tokens.triples else records.sketches
+    sketches = np.vstack(bits) if profile.tokens.triples else of_columns
     return Sketches(np.arange(records.size, dtype=np.int32), sketches, np.concatenate(leads), np.hstack(keys))
 
 

@@ -137,7 +137,10 @@ class Records:
     @cached_property
     def sketches(self) -> Ints:
         """Records by the profile's sketched columns."""
-        return np.column_stack(each(lambda name: self.fields[name].sketches(), self.profile.sketched))
+        sketches = np.empty((self.size, len(self.profile.sketched)), np.uint64)
+        for column, name in zip(sketches.T, self.profile.sketched, strict=True):
+            column[:] = self.fields[name].sketches()
+        return sketches
 
     @cached_property
     def by_id(self) -> Ints:

@@ -23,7 +23,7 @@ from lfkit.parallel import in_chunks
 from lfkit.rules.labels import MATCH
 from lfkit.rules.rule import ColumnRule
 
-PAIRS_AT_ONCE = 30_000
+PAIRS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +54,7 @@ class Scorer:
         if self.screen is None:
             return self.judge(records, pairs, ranks)
         passing = self.screen.passes(records, pairs)
+        del records.sketches  # a cache, whose room the features need
         judged = self.judge(records, subset(pairs, passing), {name: values[passing] for name, values in ranks.items()})
         return judged.among(pairs, passing)
 

@@ -8,11 +8,12 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from lfkit.arrays import Bools, Floats
-from lfkit.matching.pairs import Pairs
+from lfkit.matching.pairs import Pairs, subset
 from lfkit.matching.records import Records
+from lfkit.parallel import in_chunks
 from lfkit.similarity.sketches import EITHER, SHARES, scores, shared_bits
 
-LOST = 0.002  # the share of the sample's matches that may be ruled out
+LOST = 0.003  # the share of the sample's matches that may be ruled out
 FEWEST_PAIRS = 2_000  # of matches, and of others
 _LEVELS = np.where(EITHER == 0, 0, 1 + np.digitize(SHARES, [0.05, 0.15, 0.25, 0.35, 0.45, 0.6, 0.75, 0.999]))
 
@@ -40,4 +41,9 @@ class Screen:
         return cls(weights, float(np.quantile(scores(records.sketches, weights, *pairs)[matches], LOST)))
 
     def passes(self, records: Records, pairs: Pairs) -> Bools:
-        return np.asarray(scores(records.sketches, self.weights, *pairs) >= self.cut)
+        sketches = records.sketches
+
+        def of_part(part: slice) -> Bools:
+            return np.asarray(scores(sketches, self.weights, *subset(pairs, part)) >= self.cut)
+
+        return np.concatenate(in_chunks(of_part, len(pairs[0]), 200_000))

@@ -9,7 +9,7 @@ import polars as pl
 
 from lfkit.arrays import Floats, Ints
 from lfkit.compiling import compiled, inlined
-from lfkit.similarity.hashing import SPACE, scramble, utf8
+from lfkit.similarity.hashing import SPACE, Strings, scramble, utf8
 from lfkit.similarity.tokens import TokenSets
 
 TEXT_WORDS, BITS_SET = 16, 256
@@ -21,7 +21,7 @@ MOST_COPIES = 3
 Entries = tuple[Ints, Ints]  # sorted keys, and the sketch of each
 
 
-def sketch_values(words: pl.Series) -> Ints:
+def sketch_values(words: pl.Series | Strings) -> Ints:
     """Return one word for each value, with a bit for each pair of neighbouring letters."""
     return _letter_pairs(*utf8(words))
 

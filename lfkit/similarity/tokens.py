@@ -38,7 +38,7 @@ class Vocabulary:
     def of(cls, texts: pl.Series, *, words: bool, triples: bool, counts: Ints | Bools | None = None) -> Self:
         """Count the tokens of normalised texts. ``counts`` says how many records have each text, if not one."""
         data, offsets = utf8(texts)
-        buckets = 1 << int(np.clip(len(data).bit_length(), 19, 23))
+        buckets = 1 << int(np.clip(len(data).bit_length(), 19, 22))
         repeats = np.ones(len(texts), np.int32) if counts is None else counts.astype(np.int32)
         tokens, starts = _tokenise(data, offsets, words, triples, buckets)
         frequency = np.zeros(buckets, np.int32)
