@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from lfkit.cli import process
 from lfkit.errors import InputError
 
 QUIET_SECONDS = 3
