@@ -6,7 +6,7 @@ import polars as pl
 from lfkit.schema.scoring import ColumnPairs, weigh
 
 _MOST_ROWS = 5000
-_LEAST_ODDS, _LEAST_LEAD, _VALUES_ALONE = 1.0, 0.5, -1.2  # log odds
+_LEAST_ODDS, _LEAST_LEAD, _VALUES_ALONE = 1.0, 0.5, -1.4  # log odds
 
 
 def pair_columns(left: pl.DataFrame, right: pl.DataFrame) -> dict[str, str]:
