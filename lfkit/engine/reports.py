@@ -19,7 +19,8 @@ from lfkit.rules.summary import rule_summary
 def summarise(state: State) -> pd.DataFrame:
     """Describe each rule, with its origin, its confidence and whether the models read its votes."""
     names, numbers = [rule.name for rule in state.rules], np.arange(len(state.rules))
-    return rule_summary(names, state.evidence.votes, state.probabilities, state.task.classes).assign(
+    found = np.where(state.task.has_none & (state.decisions == 0), UNKNOWN, state.decisions)
+    return rule_summary(names, state.evidence.votes, state.probabilities, state.task.classes, found).assign(
         confidence=confidence(state),
         origin=np.select([numbers < state.evidence.n_written, numbers < state.n_own], ["written", "proposed"], "mined"),
         voting=np.isin(numbers, state.chain.voters),
