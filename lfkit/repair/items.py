@@ -36,8 +36,13 @@ def describe(fixes: pl.DataFrame, cells: Cells, known: Mapping[tuple[int, str], 
 
 def items_of(fixes: pl.DataFrame, cells: Cells) -> Items:
     """Return the fixes, each with its whole row in the columns ``row_NAME``."""
-    own = fixes.select("row", "column", "old", "new", "master", "similarity", "proposers")
-    return Items(own.hstack(cells.text[fixes["row"]].rename(lambda name: f"row_{name}")).to_pandas(), fixes.height)
+    own = fixes.select("row", "column", "old", "new", "master", "similarity")
+    frame = own.hstack(cells.text[fixes["row"]].rename(lambda name: f"row_{name}")).to_pandas()
+    # Fixes with the same proposers share one array, or saving would write an array for each.
+    sets = fixes["proposers"].list.join("\x1f").rank("dense").to_numpy()
+    _, first, which = np.unique(sets, return_index=True, return_inverse=True)
+    frame.insert(own.width, "proposers", fixes["proposers"].gather(first).to_pandas().to_numpy()[which])
+    return Items(frame, fixes.height)
 
 
 def common_kinds(fixes: pl.DataFrame) -> list[list[str]]:
