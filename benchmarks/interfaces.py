@@ -47,7 +47,8 @@ class Clock:
         self.warming, self.costs = warming, {}
 
     def __call__(self, function, *arguments, note="", **keywords):
-        owner = f"{type(function.__self__).__name__}." if hasattr(function, "__self__") else ""
+        bound = getattr(function, "__self__", None)
+        owner = "" if bound is None else f"{getattr(bound, '__name__', type(bound).__name__)}."
         wall, cpu = time.perf_counter(), time.process_time()
         result = function(*arguments, **keywords)
         cost = Cost(time.perf_counter() - wall, time.process_time() - cpu, np.nan)
@@ -67,7 +68,7 @@ def files(**frames):
 
 def fitted_model(clock, model, *key, person=None, rules=None):
     """Time what every fitted model can do."""
-    note = f"of a `{type(model).__name__}`"
+    note = f"of `{type(model).__name__}`"
     clock(model.explain, *key)
     clock(model.rule_summary)
     clock(lfkit.write_report, model, "report.html", note=note)
@@ -184,8 +185,10 @@ def votes(clock, n):
     model = snorkel.LabelModel(verbose=False)
     clock(model.fit, matrix, progress_bar=False)
     belief = clock(model.predict_proba, matrix)
+    cast = clock(Votes.of_dense, matrix, 2)
     for aggregator in (MostConfidentRule(), WeightedMajority(), MLP()):
-        clock(aggregator.fit, Votes.of_dense(matrix, 2))
+        clock(aggregator.fit, cast, np.where(np.arange(n) < n // 10, truth, -1))
+        clock(aggregator.predict_proba, cast)
     clock(GAN().fit, orders[["wt", "amt"]].to_numpy(np.float32), belief)
     items, sources = np.nonzero(matrix >= 0)
     table = pd.DataFrame({"item": items, "source": sources, "label": matrix[items, sources]})
