@@ -18,6 +18,7 @@ from lfkit.tables.kinds import Kind
 
 NEAR, CLOSE = 0.2, 0.5  # cosines of two labels, from which a few and many pairs of their records are compared
 FEW_PAIRS, MOST_NAMESAKES = 2, 50
+REACH = 12, 30  # how many of the next rows of its label a row is compared with, in huge inputs and in small
 _RECORD = f"{OWN}record"
 
 
@@ -27,7 +28,7 @@ def label_pool(sides: Sequence[Side], kinds: dict[str, Kind], namesake_share: fl
     firsts = [side.shards.of(own[:-1]) for side, own in zip(sides, starts, strict=True)]
     members = [side.shards.map(_members, first).by(KEY) for side, first in zip(sides, firsts, strict=True)]
     near = _near_labels([Side(LABEL, KEY, own.map(_labels)) for own in members])
-    reach = int(np.clip(3e6 / max(starts[-1][-1], 1), 3, 30))
+    reach = int(np.clip(3e6 / max(starts[-1][-1], 1), *REACH))
     pairs = near.map(_record_pairs, members[0], reach, one_table).to("first", starts[0]).map(_distinct)
 
     variants = near.map(_variants).by(KEY)

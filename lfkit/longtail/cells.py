@@ -47,8 +47,9 @@ def split(cells: pl.Series) -> pl.DataFrame:
 
 def rejoin(values: pl.DataFrame, size: int) -> pl.Series:
     """Undo `split`, leaving out nulls and repeats."""
-    distinct = values.select("cell", "value").drop_nulls().unique(maintain_order=True)
-    cells = distinct.group_by("cell").agg(pl.col("value").str.join(SEPARATOR))
+    cells = values.select("cell", "value").drop_nulls()
+    if cells["cell"].n_unique() < len(cells):
+        cells = cells.unique(maintain_order=True).group_by("cell").agg(pl.col("value").str.join(SEPARATOR))
     return pl.repeat(None, size, dtype=pl.String, eager=True).scatter(cells["cell"], cells["value"])
 
 

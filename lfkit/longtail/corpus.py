@@ -40,7 +40,7 @@ class Corpus:
         known = known.map(keys.with_instance_keys, self.kinds).map(_cleaned_instances, self.kinds)
         instances = known.map(keys.by_each_key, [ROW, *self.kinds]).by(KEY)
         namesakes = sum(instances.map(_count_namesakes).fetch())
-        self.namesake_share = namesakes / max(sum(instances.sizes()), 1)
+        self.namesake_share = namesakes / max(sum(instances.sizes), 1)
         found = web.map(keys.by_each_key, [ROW, TABLE]).by(KEY).map(tables.find_instances, instances)
         web = web.map(tables.with_table_facts, found.by(TABLE), self.kinds)
 
@@ -48,9 +48,8 @@ class Corpus:
         self.implied = [name for name in self.kinds if implying[IMPLIED + name][0]]
         web = web.map(pl.DataFrame.drop, [IMPLIED + name for name in self.kinds if name not in self.implied])
         self.rows, known = rows.having(keys.arranged(web).map(_with_tables)), keys.arranged(known)
-        self.kb = kb.having(
-            known.map(_with_rank) if samples[0].get_column(POPULARITY, default=pl.Series()).count() else known
-        )
+        is_ranked = POPULARITY in header.columns and samples[0][POPULARITY].count()
+        self.kb = kb.having(known.map(_with_rank) if is_ranked else known)
 
     def _aligned(self, rows: Side, kb: Side) -> tuple[Shards, Shards]:
         """Return both as text under the same columns and in as many pieces, with each web table's rows together."""
@@ -62,7 +61,7 @@ class Corpus:
         self.stated = [name for name in own.columns if name != TABLE]
         names = {name: column for column in own.columns if (name := find_column(header, column))}
         both = pl.concat([own, header.rename(names)], how="diagonal")
-        size = sum(web.sizes()) + sum(known.sizes())
+        size = sum(web.sizes) + sum(known.sizes)
         n_pieces = size // RECORDS_IN_A_PIECE + 1 if is_large([range(size)]) else 1
         known = known.map(pl.DataFrame.rename, names).map(_widened, both)
         return web.map(_widened, both).by(TABLE, n_pieces), known.by(LABEL, n_pieces)
@@ -130,8 +129,5 @@ def _with_tables(web: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_rank(known: pl.DataFrame) -> pl.DataFrame:
-    popularity = pl.lit(parse_numbers(known[POPULARITY]).fill_null(0))
-    ranks = pl.DataFrame({"key": keys.shortest(known[KEYS])}).with_columns(popularity=popularity)
-    return known.with_columns(
-        ranks.select((1 / pl.col("popularity").rank("min", descending=True).over("key")).alias(RANK))
-    )
+    instances = pl.DataFrame({KEY: keys.shortest(known[KEYS]), RANK: parse_numbers(known[POPULARITY]).fill_null(0)})
+    return known.with_columns(instances.select((1 / pl.col(RANK).rank("min", descending=True).over(KEY)).alias(RANK)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, Self
 
@@ -49,7 +49,8 @@ class Shards:
         return self.pieces
 
     def gather(self) -> pl.DataFrame:
-        return pl.concat(self.fetch(), how="vertical")
+        frames: list[pl.DataFrame] = self.fetch()
+        return pl.concat(frames)
 
     def moved(self, address: Address, n_pieces: int) -> "Shards":
         """Send each row to its piece. Those that meet there keep their order."""
@@ -68,11 +69,12 @@ class Shards:
         """Send each row to the piece of the record whose number it has in a column. See `starts_of`."""
         return self.moved(partial(_by_number, column, starts), len(starts) - 1)
 
+    @cached_property
     def sizes(self) -> list[int]:
         return self.map(len).fetch()
 
     def header(self) -> pl.DataFrame:
-        return self.map(pl.DataFrame.clear).gather()
+        return replace(self, pieces=self.pieces[:1]).map(pl.DataFrame.clear).gather()
 
     def near(self, sides: Sequence["Side"], profile: Profile) -> Self:
         """Return the pairs that the matcher's blocking proposes, in the pieces of their first records."""
@@ -118,15 +120,15 @@ def as_frame(table: Table, start: int = 0) -> pl.DataFrame:
 
 def starts_of(sides: Sequence[Side]) -> list[Ints]:
     """Number the records through all pieces and sides. Return each side's pieces' first numbers, and then its end."""
-    starts = [np.zeros(1, np.int64)]
+    starts: list[Ints] = [np.zeros(1, np.int64)]
     for side in sides:
-        starts.append(np.cumsum([starts[-1][-1], *side.shards.sizes()]))
+        starts.append(np.cumsum([starts[-1][-1], *side.shards.sizes]))
     return starts[1:]
 
 
 def sampled(sides: Sequence[Side]) -> tuple[list[Table], int]:
     """Return the tables, or evenly spread records of large ones, and how many records there are."""
-    sizes = [sum(side.shards.sizes()) for side in sides]
+    sizes = [sum(side.shards.sizes) for side in sides]
     steps = [size * len(sides) // SURVEYED + 1 if is_large([range(sum(sizes))]) else 1 for size in sizes]
     samples = (side.shards.map(pl.DataFrame.gather_every, step) for side, step in zip(sides, steps, strict=True))
     return [side.table(sample.gather()) for side, sample in zip(sides, samples, strict=True)], sum(sizes)
