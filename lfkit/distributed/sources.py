@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from dask.delayed import Delayed
 
-from lfkit.distributed.exchange import task
+from lfkit.distributed.exchange import constant, task
 from lfkit.matching.ordering import taken
 from lfkit.tables.frames import tidy
-from lfkit.tables.reading import PARQUET, read_path
+from lfkit.tables.reading import parquet_files, read_path
 from lfkit.tables.table import Table, load_table
 
 ROWS_IN_A_PIECE = 50_000
@@ -29,21 +29,20 @@ class Pieces:
 
 def is_parquet(source: object) -> bool:
     """Whether this is the path of a Parquet file, or of a folder of them."""
-    if not isinstance(source, str | os.PathLike):
-        return False
-    return Path(source).suffix.lower() in PARQUET or Path(source).expanduser().is_dir()
+    return isinstance(source, str | os.PathLike) and bool(parquet_files(Path(source).expanduser()))
 
 
 def parquet_pieces(source: str | os.PathLike[str], name: str, id: str | None) -> Pieces:
     """Read only the ids here. The workers must see the file at the same path."""
-    path = Path(source).expanduser().resolve()
-    header = read_path(source, lambda _: _scan(path).head(0).collect())
+    files = parquet_files(Path(source).expanduser().resolve())
+    header = read_path(source, lambda _: _scan(files).head(0).collect())
     empty = load_table(header, name=name, id=id)
     place = None if empty.numbered else tidy(header).get_column_index(empty.ids.name)
     wanted = pl.int_range(pl.len()) if place is None else pl.nth(place)
-    ids = load_table(_scan(path).select(wanted.alias(empty.ids.name)).collect(), name=name, id=empty.ids.name)
-    starts = _starts(len(ids))
-    tasks = [task(_read, path, start, empty) for start in starts]
+    column = read_path(source, lambda _: _scan(files).select(wanted.alias(empty.ids.name)).collect())
+    ids = load_table(column, name=name, id=empty.ids.name)
+    starts, sent = _starts(len(ids)), constant(files)
+    tasks = [task(_read, sent, start, empty) for start in starts]
     return Pieces(replace(ids, numbered=empty.numbered), empty, starts, tasks)
 
 
@@ -59,11 +58,11 @@ def _starts(size: int) -> range:
     return range(0, max(size, 1), ROWS_IN_A_PIECE)
 
 
-def _scan(path: Path) -> pl.LazyFrame:
-    return pl.scan_parquet(path, glob=False)
+def _scan(files: list[Path]) -> pl.LazyFrame:
+    return pl.scan_parquet(files, glob=False)
 
 
-def _read(path: Path, start: int, like: Table) -> Table:
-    frame = tidy(_scan(path).slice(start, ROWS_IN_A_PIECE).collect())
+def _read(files: list[Path], start: int, like: Table) -> Table:
+    frame = tidy(_scan(files).slice(start, ROWS_IN_A_PIECE).collect())
     ids = pl.int_range(start, start + frame.height, eager=True) if like.numbered else frame.drop_in_place(like.ids.name)
     return replace(like, ids=ids.alias(like.ids.name), frame=frame)

@@ -50,6 +50,13 @@ class TaskEstimator(ABC):
             raise InputError(f"there is no item {', '.join(map(repr, key))}; give ids as they stand in the input")
         return learner.explain(item)
 
+    def _repr_html_(self) -> str | None:
+        if not hasattr(self, "learner_"):
+            return None
+        return (
+            f"<p>A fitted <b>{type(self).__name__}</b>, with these rules:</p>{self.rule_summary().to_html(max_rows=30)}"
+        )
+
     def _model(self) -> Model:
         """Return what judges new items."""
         if not len(self._learner().task_.items):

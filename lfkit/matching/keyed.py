@@ -26,7 +26,7 @@ CHANCE_PARTNERS = 10  # two columns are a key if a record shares it with at most
 PER_KEY, NEIGHBOURS = 6, 8
 # Cosines of texts: the least for a candidate, and those from which a pair is one whatever its rivals.
 TEXT_FLOOR, LIKELY, LIKELY_ACROSS = 0.03, 0.55, 0.85
-BEYOND_CHANCE = 5.0  # in nats, past the agreement that one other record reaches by chance
+BEYOND_CHANCE = 3.0  # in nats, past the agreement that one other record reaches by chance
 _ENTRIES_AT_ONCE = 50_000
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from lfkit.crowd.questions import Card
 from lfkit.matching.evaluation import read_result
 from lfkit.matching.matcher import Matcher
-from lfkit.report.contents import Cluster, Decisions, Tally
+from lfkit.report.contents import Cluster, Tally
 
 MOST_CLUSTERS, MOST_RECORDS = 5, 8
 _SIZES = {1: "1", 2: "2", 3: "3", 4: "4", 5: "5", 6: "6 to 10", 11: "11 to 100", 101: "over 100"}
@@ -20,16 +20,15 @@ def cluster_sizes(matcher: Matcher) -> Tally:
     return Tally("Clusters, by their number of records", list(bars))
 
 
-def weakest_clusters(matcher: Matcher, pairs: pl.DataFrame, part: Decisions) -> Iterator[Cluster]:
-    """Yield the clusters whose candidate pairs have the lowest mean probability, the weakest pairs' records first.
+def weakest_clusters(matcher: Matcher, links: pl.DataFrame) -> Iterator[Cluster]:
+    """Yield the clusters whose ``links`` have the lowest mean probability, the weakest pairs' records first.
 
     A cluster of two is just a pair, and is left to the list of pairs.
     """
     members = read_result(matcher.clusters_, "result").with_columns(size=pl.len().over("cluster"))
-    links = pairs.with_columns(score=part.scores).filter(part.accepted)
     links = links.join(members.filter(pl.col("size") > 2), left_on="left_id", right_on="id", maintain_order="left")
     means = links.group_by("cluster", "size").agg(pl.col("score").mean())
-    records = matcher.task_.records
+    records = matcher.outcome_.records
     for name, size, mean in means.sort("score", "cluster").head(MOST_CLUSTERS).rows():
         own = links.filter(cluster=name).sort("score", maintain_order=True)
         ends = own.select(pl.concat_list("left_id", "right_id").explode()).to_series()

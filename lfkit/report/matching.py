@@ -13,6 +13,8 @@ from lfkit.longtail.known import read_known
 from lfkit.matching.candidates import AUTOMATIC
 from lfkit.matching.evaluation import evaluate, read_result
 from lfkit.matching.matcher import Matcher
+from lfkit.matching.pairs import Pairs, positions
+from lfkit.matching.records import Records
 from lfkit.report.accuracy import Score, random_sample
 from lfkit.report.clusters import cluster_sizes, weakest_clusters
 from lfkit.report.contents import Column, Contents, Decisions, Listing
@@ -32,7 +34,7 @@ _PARTNERS = {
 
 
 def of_matcher(matcher: Matcher, truth: Source | None) -> Contents:
-    part, sizes = _decisions(matcher), [len(table) for table in matcher.task_.records.tables]
+    part, sizes = _decisions(matcher), [len(table) for table in matcher.outcome_.records.tables]
     if len(sizes) == 1:
         clusters = matcher.clusters_["cluster"].nunique()
         figures = {"records": sizes[0], "clusters": clusters, "duplicates": sizes[0] - clusters}
@@ -43,9 +45,11 @@ def of_matcher(matcher: Matcher, truth: Source | None) -> Contents:
     if truth is not None:
         known = read_result(truth, "truth")
         contents.scores = [score := _pairwise("Matching pairs", matcher.result(), known)]
-        true = _holds(known, _candidates(matcher), either_way=len(sizes) == 1)
-        contents.remark = f"The candidates hold {true.sum():,} of the {score.true:,} true pairs."
-        part.curve = list(_curve(part.scores, true, score.true))
+        outcome = matcher.outcome_
+        found = _holds(known, _named(outcome.records, outcome.pool.pairs), either_way=len(sizes) == 1).sum()
+        contents.remark = f"The candidates hold {found:,} of the {score.true:,} true pairs."
+        true = _holds(known, _named(outcome.records, outcome.links.pairs), either_way=len(sizes) == 1)
+        part.curve = list(_curve(outcome.links.probability, true, score.true))
     return contents
 
 
@@ -79,22 +83,28 @@ def of_discoverer(found: Discoverer, truth: Source | None) -> Contents:
 
 
 def _decisions(matcher: Matcher) -> Decisions:
-    task, pairs = matcher.task_, _candidates(matcher)
+    task, outcome = matcher.task_, matcher.outcome_
+    pairs, is_all = _named(task.records, task.pairs), task.records is outcome.records
     accepted = _holds(read_result(matcher.result(), "result"), pairs, either_way=False)
     scores, cut = matcher.learner_.probabilities_[:, MATCH], matcher.threshold_
-    part = describe(
-        matcher.learner_, "candidate pairs", scores, accepted, cut, lambda at: matcher.explain(*pairs.row(at))
-    )
+    noun = "candidate pairs" if is_all else "pairs that the models were fitted to"
+    if not is_all:
+        # Among all the pairs, one may have had a rival that the fit did not see.
+        at = positions(outcome.links.pairs, *(outcome.records.numbers_of(task.records)[side] for side in task.pairs))
+        scores = np.append(outcome.links.probability, 0)[at]
+    part = describe(matcher.learner_, noun, scores, accepted, cut, lambda at: matcher.explain(*pairs.row(at)))
     part.facts, part.sample = _facts(matcher) | part.facts, random_sample(matcher.learner_, cut)
     part.columns = [_column(matcher, name, part.scores) for name in [*matcher.kinds_][:MOST_LISTED]]
     if task.records.one_table:
         part.tallies = [cluster_sizes(matcher)]
-        part.clusters = list(weakest_clusters(matcher, pairs, part))
+        chosen = outcome.links[outcome.chosen]
+        links = _named(outcome.records, chosen.pairs).with_columns(score=chosen.probability.astype(float))
+        part.clusters = list(weakest_clusters(matcher, links))
     return part
 
 
 def _facts(matcher: Matcher) -> dict[str, str]:
-    records, count = matcher.task_.records, len(matcher.task_.items)
+    records, count = matcher.outcome_.records, matcher.n_candidates_
     left, right = len(records.tables[0]), len(records.tables[-1])
     possible = left * (left - 1) // 2 if records.one_table else left * right
     blockers = matcher.blocking if isinstance(matcher.blocking, list) else [matcher.blocking]
@@ -117,14 +127,16 @@ def _blocker(blocker: object) -> str:
     if not isinstance(blocker, str | tuple):
         return "Pairs that were given"
     if blocker == AUTOMATIC:
-        return "Each record's nearest records, and those that share a rare key"
+        return "Each record's nearest records, and alike ones that share a rare key"
     return "The same " + (blocker if isinstance(blocker, str) else " and ".join(blocker))
 
 
 def _column(matcher: Matcher, name: str, scores: Floats) -> Column:
     """Weigh each level of similarity by how much commoner it is among matches, as Fellegi and Sunter do."""
     task, other = matcher.task_, matcher.columns_[name]
-    cells = pl.concat([as_text(one.frame[own]) for one, own in zip(task.records.tables, (name, other), strict=False)])
+    cells = pl.concat(
+        [as_text(one.frame[own]) for one, own in zip(matcher.outcome_.records.tables, (name, other), strict=False)]
+    )
     blank = (cells.str.strip_chars().fill_null("") == "").sum() / len(cells) if len(cells) else np.nan
     similarity = task.by_name.get(f"similarity_{name}", np.full(len(scores), np.nan))
     filled = ~np.isnan(similarity)
@@ -136,9 +148,8 @@ def _column(matcher: Matcher, name: str, scores: Floats) -> Column:
     return Column(title, matcher.kinds_[name], float(blank), np.where(seen, weights, np.nan)[::-1].tolist())
 
 
-def _candidates(matcher: Matcher) -> pl.DataFrame:
-    task = matcher.task_
-    return pl.DataFrame([task.records.ids.gather(side) for side in (task.first, task.second)], _PAIR, orient="col")
+def _named(records: Records, pairs: Pairs) -> pl.DataFrame:
+    return pl.DataFrame([records.ids.gather(side) for side in pairs], _PAIR, orient="col")
 
 
 def _holds(result: pl.DataFrame, pairs: pl.DataFrame, *, either_way: bool) -> Bools:

@@ -117,7 +117,15 @@ def cause(error: Exception) -> str:
     return str(getattr(error, "strerror", None) or error).partition("\n")[0]
 
 
+def parquet_files(path: Path) -> list[Path]:
+    """The path if it is a Parquet file's, or the Parquet files of a folder, as Dask and Spark write them."""
+    files = [file for file in (path.rglob("*") if path.is_dir() else [path]) if file.suffix.lower() in PARQUET]
+    return sorted(filter(Path.is_file, files), key=lambda file: (len(str(file)), file))
+
+
 def _read_file(path: Path) -> pl.DataFrame:
+    if path.is_dir() and (files := parquet_files(path)):
+        return tidy(pl.read_parquet(files, glob=False))
     frame = _read_untidied(path, verbatim=False)
     if format_of(path) in (*PARQUET, *JSON):
         return tidy(frame)

@@ -114,3 +114,24 @@ def test_numbered_names_are_not_alike():
 def test_a_yearly_column_is_not_one_paper(customers):
     titles = "Notes from the editor " + customers["name"][:40].repeat(2).reset_index(drop=True)
     assert count_clusters(pd.DataFrame({"title": titles, "year": 1980 + np.arange(80) // 4 + np.arange(80) % 2})) == 80
+
+
+def test_the_time_of_day_counts_only_where_both_have_one():
+    times = ["2024-03-01 09:00", "2024-03-01 17:30", "2024-03-01", "2024-03-01T09:00:20"]
+    matcher = lfkit.Matcher().fit(pd.DataFrame({"event": "Fire drill", "at": times}))
+    assert [matcher.explain(0, other).features["similarity_at"] for other in (1, 2, 3)] == pytest.approx([0.4, 1, 1])
+
+
+def test_a_code_saved_as_a_decimal_is_the_same_code():
+    left, right = pd.DataFrame({"zip": ["13456", "90210"]}), pd.DataFrame({"zip": ["13456.0", "10001.0"]})
+    assert lfkit.Matcher(kinds={"zip": "code"}).fit(left, right).explain(0, 0).features["similarity_zip"] == 1
+
+
+def test_many_copies_of_a_master_record_all_match_it():
+    orders, masters = pd.DataFrame({"name": ["Ann Lee"] * 1000}), pd.DataFrame({"name": ["Bo Chan", "Ann Lee"]})
+    assert lfkit.match(orders, masters)["right_id"].tolist() == [1] * 1000
+
+
+def test_a_truth_may_name_its_ids_and_spell_its_labels_freely():
+    result = pd.DataFrame({"left_id": [1, 2], "right_id": [7, 8], "label": ["1E+00", "0.0"]})
+    assert lfkit.evaluate(result, pd.DataFrame({"idAbt": [1], "idBuy": [7]}))["f1"] == 1

@@ -112,7 +112,7 @@ def test_either_of_two_tables_can_grow(shops):
 
 
 def test_an_id_that_is_there_is_refused_and_nothing_changes(older, customers):
-    with pytest.raises(lfkit.InputError, match="has the id .* already"):
+    with pytest.raises(lfkit.InputError, match=r"has the id .* already"):
         older.update(customers[0][699:])
     assert len(older.clusters_) == 700
 

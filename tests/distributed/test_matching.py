@@ -1,0 +1,105 @@
+"""`client=` and ``--scheduler``, on a real cluster of two worker processes."""
+
+import logging
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import lfkit
+
+pytestmark = pytest.mark.slow
+
+RULES = """import lfkit
+
+@lfkit.rule(lfkit.NON_MATCH, hard=True)
+def other_city(pair):
+    return pair.left("city") != pair.right("city")
+"""
+
+
+@pytest.fixture(scope="module")
+def client():
+    from distributed import Client
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.ERROR}
+    with Client(n_workers=2, threads_per_worker=1, **options) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def people(tmp_path_factory):
+    table, path = lfkit.datasets.people(100_000, random_state=6)[0], tmp_path_factory.mktemp("data") / "people.parquet"
+    table.to_parquet(path, row_group_size=30_000)
+    return table, path, lfkit.dedupe(path, rules="person")
+
+
+def test_clusters_are_those_of_one_machine(client, people):
+    _, path, expected = people
+    pd.testing.assert_frame_equal(lfkit.dedupe(path, rules="person", client=client), expected)
+
+
+def test_matches_are_those_of_one_machine_with_labels_and_a_folder(client, tmp_path):
+    left, right, truth = lfkit.datasets.products(50_000, random_state=6)
+    (tmp_path / "right").mkdir()
+    for part in range(2):
+        right[part::2].to_parquet(tmp_path / "right" / f"part.{part}.parquet", index=False)
+    wrong = truth[:15].assign(right_id=truth["right_id"][15:30].to_numpy(), label=0)
+    labels = pd.concat([truth[30:45].assign(label=1), wrong])
+    expected = lfkit.match(left, tmp_path / "right", labels=labels)
+    found = lfkit.match(left, tmp_path / "right", labels=labels, client=client)
+    pd.testing.assert_frame_equal(found, expected, atol=1e-4)
+
+
+def test_a_rule_defined_here_runs_on_the_workers_and_one_of_them_may_die(client, people, tmp_path):
+    table, _, _ = people
+    here, deaths, seen = os.getpid(), tmp_path / "died", tmp_path / "seen"
+    seen.mkdir()
+
+    @lfkit.rule(lfkit.MATCH)
+    def same_phone_and_birth(pair):
+        if os.getpid() != here:
+            (seen / str(os.getpid())).touch()
+            if not deaths.exists():
+                deaths.touch()
+                os._exit(1)
+        return pair.equal("phone") & pair.equal("date_of_birth")
+
+    unnumbered = tmp_path / "people.parquet"
+    table.drop(columns="id").assign(source=table.index % 5).to_parquet(unnumbered)
+    options = {"rules": same_phone_and_birth, "source": "source"}
+    pd.testing.assert_frame_equal(
+        lfkit.dedupe(unnumbered, client=client, **options), lfkit.dedupe(unnumbered, **options)
+    )
+    assert deaths.exists()
+    assert len(list(seen.iterdir())) > 1
+
+
+def test_the_command_sends_a_rules_file_to_a_cluster_of_its_own(people, tmp_path):
+    table, path, _ = people
+    (tmp_path / "rules.py").write_text(RULES)
+    command = ["dedupe", path, "--rules", "rules.py", "--scheduler", "local", "--out", "clusters.parquet"]
+    done = subprocess.run([sys.executable, "-m", "lfkit", *command], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "WARNING" not in done.stderr
+    result = pd.read_parquet(tmp_path / "clusters.parquet")
+    assert table.groupby(result["cluster"])["city"].nunique().max() == 1
+    assert result["cluster"].tolist() == lfkit.dedupe(path, rules=tmp_path / "rules.py")["cluster"].tolist()
+
+
+def test_a_small_table_is_matched_here(client):
+    table = lfkit.datasets.people(200)[0]
+    pd.testing.assert_frame_equal(lfkit.dedupe(table, client=client), lfkit.dedupe(table))
+
+
+def test_mistakes_are_named(client, people, tmp_path):
+    table, path, _ = people
+    with pytest.raises(lfkit.InputError, match="blocking is automatic"):
+        lfkit.dedupe(path, blocking="city", client=client)
+    with pytest.raises(lfkit.InputError, match="no column 'key'"):
+        lfkit.dedupe(path, id="key", client=client)
+    pd.concat([table, table[:1]]).to_parquet(tmp_path / "twice.parquet", index=False)
+    with pytest.raises(lfkit.InputError, match="repeats the ids"):
+        lfkit.dedupe(tmp_path / "twice.parquet", client=client)
