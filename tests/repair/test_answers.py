@@ -115,7 +115,8 @@ def test_a_doubtful_rule_stays_doubtful_when_exported(tmp_path):
 def answered_orders():
     dirty, clean, ledger, columns = datasets.orders(1000)
     master = ledger.rename(columns=dict(columns[["target_column", "source_column"]].to_numpy()))
-    repairer = Repairer(master=master[["cust", "tel", "town", "zip", "col7"]].drop_duplicates()).fit(dirty)
+    unsure = FixingRule("ord_no", "51700", "0", chance=0.42)
+    repairer = Repairer([unsure], master=master[["cust", "tel", "town", "zip", "col7"]].drop_duplicates()).fit(dirty)
     return dirty, clean, repairer.refine(20, RepairOracle(clean))
 
 
@@ -130,9 +131,6 @@ def test_no_rule_is_mined_for_what_a_rewrite_does(answered_orders):
     assert not repairer.rule_summary().query("origin == 'mined'").index.str.startswith("wt ").any()
 
 
-def test_answers_about_other_fixes_do_not_lift_one_just_below_even(clean, spoil):
-    dirty = spoil({(row, "city"): f"{clean.loc[row, 'city']}{letter}" for row, letter in enumerate("abcdefghijkl")})
-    unsure = FixingRule("weight", clean.loc[50, "weight"], "0", chance=0.42)
-    labels = pd.DataFrame({"row": [*range(13)], "column": "city", "new": clean["city"][:13]})
-    repairer = Repairer([unsure]).fit(dirty, labels=labels)
-    assert repairer.table_.equals(clean)
+def test_answers_about_other_fixes_do_not_lift_one_just_below_even(answered_orders):
+    _, clean, repairer = answered_orders
+    assert repairer.table_["ord_no"].equals(clean["ord_no"])
