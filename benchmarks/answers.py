@@ -8,16 +8,14 @@ The part `dedupe` installs that library in .venv-dedupe on its first run.
 
 import argparse
 import copy
-import subprocess
 import tempfile
-import venv
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from harness import measure, print_header, print_row, run_lfkit, score, shared
+from harness import measure, peer_environment, print_header, print_row, run_lfkit, score, shared
 
 import lfkit
 from lfkit.engine.chain import Chain
@@ -31,7 +29,7 @@ SETS = ["abt-buy", "walmart-amazon", "dblp-acm", "dblp-scholar", "cora", "musicb
 STRATEGIES = ["random", "uncertain", "crowdgame", "default"]
 BUDGET, ERROR = 100, 0.1
 DEDUPE_SETS, DEDUPE_MEMORY = ["abt-buy", "dblp-acm", "cora"], 10 * 2**30
-PEER = Path(__file__).resolve().parents[1] / ".venv-dedupe"
+
 
 # Every run from one fit mines the same candidates.
 mine_once = lru_cache(1)(mine_candidates)
@@ -153,14 +151,6 @@ def mine(folder, seed, options):
     yield {"Default": f1(fitted(folder, seed), folder), "--mine": f1(fitted(folder, seed, mine=True), folder)}
 
 
-def peer_python():
-    if not (PEER / "ready").exists():
-        venv.create(PEER, with_pip=True)
-        subprocess.run([PEER / "bin/pip", "install", "-q", "dedupe==3.0.3", "BTrees==6.1", "pandas"], check=True)
-        (PEER / "ready").touch()
-    return PEER / "bin/python"
-
-
 def dedupe(folder, seed, options):
     """Whole commands with 100 answers, beside dedupe's."""
     (tables, truth), peer = files(folder), shared("bench", "run_dedupe.py")
@@ -168,7 +158,15 @@ def dedupe(folder, seed, options):
         out, command = Path(scratch, "result.csv"), "match" if len(tables) == 2 else "dedupe"
         runs = {
             "lfkit": partial(run_lfkit, command, *tables, "--out", out, "--budget", BUDGET, "--oracle", truth),
-            "dedupe": partial(measure, "prlimit", f"--as={DEDUPE_MEMORY}", peer_python(), peer, folder, out),
+            "dedupe": partial(
+                measure,
+                "prlimit",
+                f"--as={DEDUPE_MEMORY}",
+                peer_environment("dedupe", "dedupe==3.0.3", "BTrees==6.1", "pandas"),
+                peer,
+                folder,
+                out,
+            ),
         }
         for name, run in runs.items():
             seconds, cpu_seconds, megabytes = run("--seed", seed)

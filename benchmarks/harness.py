@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import venv
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +39,16 @@ def measure(*command: object) -> Cost:
             output.seek(0)
             sys.exit(f"{' '.join(map(str, command))} failed:\n{output.read().decode()[-2000:]}")
     return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def peer_environment(name: str, *packages: str) -> Path:
+    """Return the Python of a peer's own environment, which the first call installs in the checkout."""
+    folder = Path(__file__).resolve().parents[1] / f".venv-{name}"
+    if not (folder / "ready").exists():
+        venv.create(folder, with_pip=True)
+        subprocess.run([folder / "bin/pip", "install", "-q", *packages], check=True)
+        (folder / "ready").touch()
+    return folder / "bin/python"
 
 
 def run_lfkit(*arguments: object) -> Cost:

@@ -4,15 +4,13 @@ Splink and Faker are installed in .venv-splink on the first run.
 """
 
 import argparse
-import subprocess
 import tempfile
-import venv
 import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import measure, print_header, print_row, run_lfkit, score, shared
+from harness import measure, peer_environment, print_header, print_row, run_lfkit, score, shared
 
 import lfkit
 
@@ -31,15 +29,10 @@ RULE_SETS = {
     "people-100k": "person",
 }
 NO_SPLINK_MODEL = {"geo-settlements"}
-PEER = Path(__file__).resolve().parents[1] / ".venv-splink"
 
 
 def peer_python():
-    if not (PEER / "ready").exists():
-        venv.create(PEER, with_pip=True)
-        subprocess.run([PEER / "bin/pip", "install", "-q", "splink==5.0.0", "faker", "pandas"], check=True)
-        (PEER / "ready").touch()
-    return PEER / "bin/python"
+    return peer_environment("splink", "splink==5.0.0", "faker", "pandas")
 
 
 def people(folder, rows, seed):
@@ -142,7 +135,7 @@ def hard_cases(sets):
 
 
 def main():
-    parts = ["splink", "stages", "hard", "million"]
+    parts = ["splink", "stages", "hard"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--seed", type=int, default=11, help="for the generated people")
@@ -156,8 +149,6 @@ def main():
         by_lfkit(sets["abt-buy"], work / "out.csv")
         if "splink" in arguments.only:
             beside_splink(sets.values(), work / "out.csv")
-        if "million" in arguments.only:
-            beside_splink([people(work / "people-1m", 1_000_000, arguments.seed)], work / "out.csv")
         if "stages" in arguments.only:
             by_stage(sets.values())
         if "hard" in arguments.only:

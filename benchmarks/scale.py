@@ -1,0 +1,131 @@
+"""Large tables: a million rows beside Splink, growth at ten times the size, lookups, and a Dask cluster."""
+
+import argparse
+import logging
+import os
+import resource
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from harness import print_header, print_row, run_lfkit, score
+from matching import by_lfkit, by_splink, people, tables, truth
+
+import lfkit
+from lfkit.interop.recordlinkage import Blocker
+
+SMALL, LARGE = 100_000, 1_000_000
+WORKER_MEMORY = "3GB"
+
+
+def row(name, rows, f1, cost):
+    print_row(name, f"{rows:,}", f1, f"{cost.seconds:.1f}", round(cost.megabytes))
+    return cost
+
+
+def growth(name, small, large):
+    print(
+        f"\n{name} grow {large.seconds / small.seconds:.1f}-fold in time and {large.megabytes / small.megabytes:.1f}-fold in memory."
+    )
+
+
+def beside_splink(work, seed, runs):
+    """Take turns, so that a slow spell of the machine falls on both. Each figure is the median of the runs."""
+    out, ruled = work / "out.csv", {}
+
+    def with_rules(data, out):
+        cost = run_lfkit("dedupe", *tables(data), "--rules", "person", "--out", out)
+        return score(data, out, "score.py")["f1"], cost
+
+    print_header("People", "rows", "F1", "seconds", "MB")
+    for rows in (SMALL, LARGE):
+        data = people(work / f"people-{rows}", rows, seed)
+        tools = {"`--rules person`": with_rules, "no rules": by_lfkit, "Splink": by_splink}
+        results = [[tool(data, out) for tool in tools.values()] for _ in range(runs)]
+        costs = [
+            row(name, rows, *sorted(own, key=lambda run: run[1].seconds)[runs // 2])
+            for name, own in zip(tools, zip(*results, strict=True), strict=True)
+        ]
+        ruled[rows] = costs[0]
+    shares = (f"{cost.seconds / costs[-1].seconds:.2f}" for cost in costs[:-1])
+    print("\nAt a million rows, the shares of Splink's time are {} with rules and {} without.".format(*shares))
+    growth("People", *ruled.values())
+
+
+def products(work, seed):
+    print_header("Products", "rows in all", "F1", "seconds", "MB")
+    costs = []
+    for rows in (SMALL, LARGE):
+        (data := work / f"products-{rows}").mkdir()
+        for name, frame in lfkit.datasets.products(rows // 2, random_state=seed)._asdict().items():
+            frame.to_csv(data / f"{name}.csv", index=False)
+        costs.append(row("no rules", rows, *by_lfkit(data, work / "out.csv")))
+    growth("Products", *costs)
+    left, right = (pd.read_csv(path, dtype=str, index_col="id") for path in tables(data))
+    found = Blocker().index(left, right)
+    recall = pd.MultiIndex.from_frame(pd.read_csv(truth(data))).isin(found).mean()
+    print(f"Blocking finds {recall:.2%} of the larger tables' matches, in {len(found):,} pairs.")
+
+
+def lookups(work, seed):
+    table = pd.read_csv(people(work / "looked-up", LARGE + 500, seed) / "records.csv", dtype=str)
+    matcher, seconds = lfkit.Matcher("person").fit(table[:LARGE]), []
+    for record in table[LARGE:].to_dict("records"):
+        start = time.perf_counter()
+        matcher.lookup(record)
+        seconds.append(time.perf_counter() - start)
+    median, slow = 1000 * np.quantile(seconds[1:], [0.5, 0.99])
+    print(
+        f"\nA lookup among a million takes {median:.1f} ms (99th percentile {slow:.1f}), and the first {seconds[0]:.1f} s."
+    )
+    start = time.perf_counter()
+    matcher.update(table[LARGE:])
+    print(f"Adding those 500 records takes {time.perf_counter() - start:.1f} s.")
+
+
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+
+
+def cluster(work, seed, rows):
+    from distributed import Client
+
+    data, out = people(work / "spread", rows, seed), work / "out.csv"
+    pl.scan_csv(data / "records.csv", infer_schema=False).sink_parquet(source := data / "records.parquet")
+    local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.ERROR, "local_directory": work}
+    with Client(threads_per_worker=1, memory_limit=WORKER_MEMORY, **local) as client:
+        workers = client.run(os.getpid)
+        cost = run_lfkit("dedupe", source, "--rules", "person", "--scheduler", client.scheduler.address, "--out", out)
+        peak, restarted = max(client.run(peak_megabytes).values()), client.run(os.getpid) != workers
+    print_header("On Dask", "rows", "F1", "seconds", "the client's MB")
+    row(f"{len(workers)} workers of {WORKER_MEMORY}", rows, score(data, out, "score.py")["f1"], cost)
+    print(f"\nThe largest worker took {peak:,} MB, and {'one' if restarted else 'none'} was restarted.")
+
+
+def main():
+    parts = ["people", "products", "lookups", "cluster"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--seed", type=int, default=41, help="for the generated tables")
+    parser.add_argument("--runs", type=int, default=3, help="of each tool on the people")
+    parser.add_argument("--cluster-rows", type=int, default=10 * LARGE)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        work, seed = Path(folder), arguments.seed
+        # The first run on a machine compiles the numba functions, and is not timed.
+        by_lfkit(people(work / "first", SMALL, seed + 1), work / "out.csv")
+        if "people" in arguments.only:
+            beside_splink(work, seed, arguments.runs)
+        if "products" in arguments.only:
+            products(work, seed)
+        if "lookups" in arguments.only:
+            lookups(work, seed)
+        if "cluster" in arguments.only:
+            cluster(work, seed, arguments.cluster_rows)
+
+
+if __name__ == "__main__":
+    main()
