@@ -27,9 +27,8 @@ def row(name, rows, f1, cost):
 
 
 def growth(name, small, large):
-    print(
-        f"\n{name} grow {large.seconds / small.seconds:.1f}-fold in time and {large.megabytes / small.megabytes:.1f}-fold in memory."
-    )
+    seconds, _, memory = np.divide(large, small)
+    print(f"\n{name} grow {seconds:.1f}-fold in time and {memory:.1f}-fold in memory.")
 
 
 def beside_splink(work, seed, runs):
@@ -78,16 +77,16 @@ def lookups(work, seed):
         matcher.lookup(record)
         seconds.append(time.perf_counter() - start)
     median, slow = 1000 * np.quantile(seconds[1:], [0.5, 0.99])
-    print(
-        f"\nA lookup among a million takes {median:.1f} ms (99th percentile {slow:.1f}), and the first {seconds[0]:.1f} s."
-    )
+    print(f"\nA lookup among a million takes {median:.1f} ms, or {slow:.1f} at the 99th percentile.")
+    print(f"The first takes {seconds[0]:.1f} s.")
     start = time.perf_counter()
     matcher.update(table[LARGE:])
     print(f"Adding those 500 records takes {time.perf_counter() - start:.1f} s.")
 
 
-def peak_megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+def usage():
+    own = resource.getrusage(resource.RUSAGE_SELF)
+    return own.ru_maxrss // 1024, own.ru_utime + own.ru_stime
 
 
 def cluster(work, seed, rows):
@@ -99,10 +98,11 @@ def cluster(work, seed, rows):
     with Client(threads_per_worker=1, memory_limit=WORKER_MEMORY, **local) as client:
         workers = client.run(os.getpid)
         cost = run_lfkit("dedupe", source, "--rules", "person", "--scheduler", client.scheduler.address, "--out", out)
-        peak, restarted = max(client.run(peak_megabytes).values()), client.run(os.getpid) != workers
+        (peaks, busy), restarted = zip(*client.run(usage).values(), strict=True), client.run(os.getpid) != workers
     print_header("On Dask", "rows", "F1", "seconds", "the client's MB")
     row(f"{len(workers)} workers of {WORKER_MEMORY}", rows, score(data, out, "score.py")["f1"], cost)
-    print(f"\nThe largest worker took {peak:,} MB, and {'one' if restarted else 'none'} was restarted.")
+    print(f"\nThe largest worker took {max(peaks):,} MB, and {'one' if restarted else 'none'} was restarted.")
+    print(f"The workers used {sum(busy):.0f} s of CPU, and the client {cost.cpu_seconds:.0f}.")
 
 
 def main():

@@ -14,7 +14,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-OPTIONAL_PACKAGES = {"recordlinkage"}
+OPTIONAL_PACKAGES = {"distributed", "recordlinkage"}
 
 
 def examples(page):

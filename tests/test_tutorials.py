@@ -45,6 +45,7 @@ CLAIMS = {
         "wrong['wt'].iloc[-1] == 0",
         "('col7', 'County') in zip(matched['source_column'], matched['target_column'])",
     ],
+    "10_a_million_rows": ["same", "matcher.n_candidates_ < 10**7", "caller['id'] in found['id'].tolist()"],
 }
 
 every_tutorial = pytest.mark.parametrize("tutorial", TUTORIALS, ids=lambda path: path.stem)
