@@ -33,8 +33,8 @@ def block(parts: Parts, profile: Profile, shared: Delayed, sides: tuple[range, r
 def _entries(tables: list[Table], start: int, profile: Profile, population: int, n_shards: int) -> pl.DataFrame:
     sketches = sketches_of(Records.in_order(tables, profile), population)
     slots, records = np.nonzero(sketches.keys)
-    keys = sketches.keys[slots, records]
-    columns = {TO: keys % n_shards, "key": keys, "record": (records + start).astype(np.int32), "lead": sketches.leads[records]}
+    keys, numbers = sketches.keys[slots, records], (records + start).astype(np.int32)
+    columns = {TO: keys % n_shards, "key": keys, "record": numbers, "lead": sketches.leads[records]}
     return pl.DataFrame(columns | {str(at): word[records] for at, word in enumerate(sketches.bits.T)})
 
 

@@ -50,7 +50,8 @@ def _on_one_core(work: Callable[..., Any], *arguments: Any) -> Any:
 
 def _to_pandas(frame: pl.DataFrame) -> pd.DataFrame:
     # Arrow's types keep whole numbers whole beside a blank.
-    return frame.drop(TO).to_pandas(use_pyarrow_extension_array=True).assign(**{TO: frame[TO].cast(pl.Int64).to_numpy()})
+    rows = frame.drop(TO).to_pandas(use_pyarrow_extension_array=True)
+    return rows.assign(**{TO: frame[TO].cast(pl.Int64).to_numpy()})
 
 
 def _to_polars(frame: pd.DataFrame, schema: pl.Schema) -> pl.DataFrame:

@@ -36,7 +36,9 @@ class ClusterMatcher(Matcher):
         if not isinstance(self.client, Client):
             raise InputError(f"the client must be a dask.distributed.Client; got a {type(self.client).__name__}")
         if not is_automatic([self.blocking]) or isinstance(self.features, pd.DataFrame):
-            raise InputError("on a cluster, blocking is automatic and features are functions; drop yours, or the cluster")
+            raise InputError(
+                "on a cluster, blocking is automatic and features are functions; drop yours, or the cluster"
+            )
         given = [left] if right is None else [left, right]
         sources = [self._pieces(side, source, len(given)) for side, source in enumerate(given)]
         ids = [source.ids for source in sources]

@@ -47,7 +47,8 @@ class Parts:
     def tables_of(self, records: Ints) -> list[Table]:
         """Bring some records here."""
         wanted = np.split(records, np.searchsorted(records, self.starts[1:-1]))
-        found = self.fetch([task(taken, *one) for one in zip(self.tables, map(np.subtract, wanted, self.starts), strict=True)])
+        rows = map(np.subtract, wanted, self.starts)
+        found = self.fetch([task(taken, *one) for one in zip(self.tables, rows, strict=True)])
         return [
             _table(pl.concat(_frame(table) for table, own in zip(found, self.sides, strict=True) if own == side), empty)
             for side, empty in enumerate(self.empty)
@@ -99,7 +100,8 @@ def _table(frame: pl.DataFrame, like: Table) -> Table:
 
 def _addressed(piece: Table, start: int, bounds: Ints) -> pl.DataFrame:
     keys = row_keys(piece)
-    return _frame(piece).with_columns(key=keys, row=start + np.arange(len(keys)), to=np.searchsorted(bounds, keys, "right"))
+    rows, parts = start + np.arange(len(keys)), np.searchsorted(bounds, keys, "right")
+    return _frame(piece).with_columns(key=keys, row=rows, to=parts)
 
 
 def _in_order(rows: pl.DataFrame, like: Table, by: Sequence[str] = ("place",)) -> Table:

@@ -74,8 +74,8 @@ def explain_pair(learner: RuleLearner, task: PairTask, outcome: Outcome, key: tu
     label = task.classes[matched]
     cause = reasons.settled_by
     if label != reasons.label:
-        cause = "their cluster" if clusters is not None else "the threshold, or a better partner" if candidate else "blocking"
-
+        in_two_tables = "the threshold, or a better partner" if candidate else "blocking"
+        cause = in_two_tables if clusters is None else "their cluster"
     if not matched and outcome.rivalry.forbidden(one, other)[0]:
         cause = f"their having one source, in column {outcome.rivalry.source!r}"
 

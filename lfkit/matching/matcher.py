@@ -1,7 +1,7 @@
 """The estimator that matches two tables, or finds the duplicates in one."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -20,20 +20,19 @@ from lfkit.matching.explanation import PairExplanation, explain_pair
 from lfkit.matching.indexed import load_indexed, speaks_of_index
 from lfkit.matching.links import Links
 from lfkit.matching.lookup import look_up
-from lfkit.matching.new_records import appended, conformed
-from lfkit.matching.outcome import Decider, Outcome
-from lfkit.matching.pool import Pool
+from lfkit.matching.new_records import conformed
 from lfkit.matching.ordering import is_large
-from lfkit.matching.updating import updated
+from lfkit.matching.outcome import Decider, Outcome
 from lfkit.matching.own_features import OwnFeatures
-from lfkit.matching.pairs import Pairs, distinct_pairs, positions, subset, touching
+from lfkit.matching.pairs import Pairs, distinct_pairs, positions
 from lfkit.matching.partners import Rivalry
-from lfkit.matching.profile import Profile
+from lfkit.matching.pool import Pool
 from lfkit.matching.records import Records
 from lfkit.matching.sample import among, draw_sample
 from lfkit.matching.scoring import Scorer
 from lfkit.matching.task import PairTask, Setting
 from lfkit.matching.unsupervised import UnsupervisedMatcher
+from lfkit.matching.updating import updated
 from lfkit.parallel import without_blas_threads
 from lfkit.rules.loading import load_rules
 from lfkit.tables.reading import Source
