@@ -1,6 +1,6 @@
 """Long-tail discovery on seven classes of web tables, and on a generated corpus.
 
-Usage: longtail.py [targets] [answers] [paper] [scale]
+Usage: longtail.py [targets] [answers] [paper] [scale] [cluster]
 """
 
 import sys
@@ -191,8 +191,21 @@ def scale(out, sizes=(100_000, 1_000_000)):
         print_row(f"{size:,}", f"{size // 10:,}", *f1(data, out), *map(round, cost))
 
 
+def cluster(out, size=100_000):
+    print_header("Rows", "Where", "Same result", "Seconds", "CPU seconds")
+    generate(out.parent, size)
+    rows, kb = (out.parent / f"{name}.parquet" for name in ("rows", "kb"))
+    for path in (rows, kb):
+        pl.read_csv(path.with_suffix(".csv"), infer_schema=False).write_parquet(path)
+    results = []
+    for where, options in {"one process": [], "--scheduler local": ["--scheduler", "local"]}.items():
+        cost = run_lfkit("discover", rows, "--kb", kb, "--out", out.with_suffix(".parquet"), *options)
+        results.append(pl.read_parquet(out.with_suffix(".parquet")))
+        print_row(f"{size:,}", where, results[-1].equals(results[0]), *map(round, cost[:2]))
+
+
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (targets, answers, paper, scale)}
+    jobs = {job.__name__: job for job in (targets, answers, paper, scale, cluster)}
     if not set(sys.argv[1:]) <= set(jobs):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
