@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Self
 
@@ -51,10 +52,7 @@ class Panel:
 
     def __init__(self, ask: Ask, *, answers: str | os.PathLike[str] | None = None):
         self._front_end = _front_end(ask)
-        own = self._front_end.answers
-        if answers and own and Path(answers).resolve() != Path(own).resolve():
-            raise InputError(f"two answer logs were named, {answers} and {own}; name only one")
-        self.log = AnswerLog(answers or own or self._front_end.default_log, simulated=isinstance(ask, Oracle))
+        self.log = _open_log(self._front_end, ask, answers)
         self._lookup: Lookup = lambda key: None
         self.stopped, self.in_one_batch = False, self._front_end.in_one_batch
         try:
@@ -121,6 +119,19 @@ class Panel:
 
         self.log.keep(now.key, fits)
         return now.key in self.log
+
+
+def logged_answers(ask: Ask, answers: str | os.PathLike[str] | None) -> list[Answer]:
+    """Return the answers that a `Panel` would start with, without calling anyone."""
+    with closing(_open_log(_front_end(ask), ask, answers)) as log:
+        return [entry.answer for entry in log.entries()]
+
+
+def _open_log(front_end: FrontEnd, ask: Ask, answers: str | os.PathLike[str] | None) -> AnswerLog:
+    own = front_end.answers
+    if answers and own and Path(answers).resolve() != Path(own).resolve():
+        raise InputError(f"two answer logs were named, {answers} and {own}; name only one")
+    return AnswerLog(answers or own or front_end.default_log, simulated=isinstance(ask, Oracle))
 
 
 def _front_end(ask: Ask) -> FrontEnd:

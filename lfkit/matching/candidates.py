@@ -69,6 +69,13 @@ def labelled_pairs(records: Records, source: Source | None) -> tuple[Pairs, Ints
     return (first[differ], second[differ]), labels[differ]
 
 
+def answered_pairs(records: Records, keys: Sequence[tuple[str, ...]]) -> Pairs:
+    """Return the pairs with these cards' keys, if both records are here."""
+    first, second = (records.find(side, [key[side] for key in keys if len(key) == 2]) for side in (0, 1))
+    here = np.minimum(first, second) >= 0
+    return first[here], second[here]
+
+
 def _pairs_of(records: Records, blocker: Any) -> Pairs:
     if is_automatic([blocker]):
         return propose_pairs(records)

@@ -1,6 +1,7 @@
 """The estimator that matches two tables, or finds the duplicates in one."""
 
 import logging
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lfkit.arrays import Ints
+from lfkit.crowd.panel import Ask, logged_answers
 from lfkit.engine.estimator import TaskEstimator
 from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
@@ -15,7 +17,7 @@ from lfkit.learning.ensemble import Ensemble
 from lfkit.learning.gan import GAN
 from lfkit.learning.stage import UNKNOWN, Stage
 from lfkit.matching import outputs
-from lfkit.matching.candidates import AUTOMATIC, candidate_pairs, labelled_pairs, new_pairs
+from lfkit.matching.candidates import AUTOMATIC, answered_pairs, candidate_pairs, labelled_pairs, new_pairs
 from lfkit.matching.explanation import PairExplanation, explain_pair
 from lfkit.matching.indexed import load_indexed, speaks_of_index
 from lfkit.matching.links import Links
@@ -150,14 +152,34 @@ class Matcher(TaskEstimator):
     def _fit_pool(self, pool: Pool, rules: Any, labels: Source | None) -> Self:
         known, values = labelled_pairs(pool.records, labels)
         log.info("Found %s candidate pairs among %s records", f"{len(pool):,}", f"{pool.records.size:,}")
-        if is_large(pool.records.tables) and self._may_sample():
-            sample, numbers = draw_sample(pool, known)
-            self._learn(rules, sample, among(numbers, known), values)
-        else:
-            pool = Pool(pool.records, distinct_pairs([pool.pairs, known]))
-            self._learn(rules, pool, known, values)
-        self._decide(pool, Links.none())
+        self._decide(self._learn_from(pool, rules, known, values, known), Links.none())
         return self
+
+    def _learn_from(self, pool: Pool, rules: Any, known: Pairs, values: Ints, wanted: Pairs) -> Pool:
+        """Learn from the pool, or a sample of it, and the ``wanted`` pairs. Return the pool to decide about."""
+        if is_large(pool.records.tables) and self._may_sample():
+            sample, numbers = draw_sample(pool, wanted)
+            self._learn(rules, sample, among(numbers, known), values)
+            return pool
+        pool = Pool(pool.records, distinct_pairs([pool.pairs, wanted]))
+        self._learn(rules, pool, known, values)
+        return pool
+
+    def refine(
+        self, budget: int, ask: Ask, *, answers: str | os.PathLike[str] | None = None, strategy: str = "default"
+    ) -> Self:
+        """Ask up to ``budget`` questions in all, and update the result. See `lfkit.RuleLearner.refine`."""
+        outcome, before = self._outcome(), self.learner_
+        if self.task_.records is not outcome.records:
+            # Earlier answers may be about pairs that are not in this sample, or about records added since.
+            keys = [one.key[1:] for one in (*before.answers_, *logged_answers(ask, answers)) if one.key[0] == "item"]
+            if any(self.task_.find(key) is None for key in keys):
+                known = outcome.links[outcome.links.labels != UNKNOWN]
+                wanted = distinct_pairs([known.pairs, answered_pairs(outcome.records, keys)])
+                pool = self._learn_from(outcome.pool, before.written_, known.pairs, known.labels, wanted)
+                self.learner_.inherit_answers(before)
+                self._decide(pool, known)
+        return super().refine(budget, ask, answers=answers, strategy=strategy)
 
     @without_blas_threads
     def predict(self, left: Source, right: Source | None = None, *, keep_columns: bool = False) -> pd.DataFrame:

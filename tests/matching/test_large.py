@@ -103,3 +103,11 @@ def test_copies_of_a_row_are_one_cluster(copies, n_columns):
         {"name": np.take(names, rows), "code": [f"K{row}X{row * 7919}" for row in rows], "n": rows * 37}
     )
     assert lfkit.dedupe(table.iloc[:, :n_columns])["cluster"].tolist() == rows.tolist()
+
+
+def test_logged_answers_count_when_the_sample_has_changed(register, tmp_path):
+    table, truth, _ = register
+    log, person = tmp_path / "answers.db", lfkit.MatchOracle(truth)
+    earlier = lfkit.Matcher().fit(table[:9000]).refine(12, person, answers=log, strategy="uncertain")
+    later = lfkit.Matcher().fit(table).refine(12, person, answers=log, strategy="uncertain")
+    assert {answer.key for answer in later.learner_.answers_} == {answer.key for answer in earlier.learner_.answers_}
