@@ -63,29 +63,35 @@ def keyed_pairs(records: Records) -> Pairs:
 
 def sketches_of(records: Records, population: int) -> Sketches:
     """Return the sketches and keys of records that are some or all of ``population``."""
-    profile, limit = records.profile, CHANCE_PARTNERS / population
-    by_columns = selective_keys(profile, limit, REACH / population, 0 if profile.tokens.triples else FEWEST_KEYS)
+    profile, numbers = records.profile, np.arange(records.size, dtype=np.int32)
+    is_text = profile.tokens.triples
+    selective = selective_keys(profile, CHANCE_PARTNERS / population, REACH / population, 0 if is_text else FEWEST_KEYS)
 
-    def of_part(part: slice) -> tuple[Ints, Ints, Ints]:
+    def column_keys(part: slice) -> tuple[list[Ints], list[Ints]]:
         prints = {name: field.fingerprints[field.codes[part]] for name, field in records.fields.items()}
-        keys = [_joint([prints[name] for name in names], slot) for slot, names in enumerate(by_columns)]
-        if not profile.tokens.triples:
-            # Copies of a row of common values have no other key.
-            whole = _joint([column | 1 for column in prints.values()], MAX_KEYS)
-            return of_columns[:0], _leads(of_columns[part], whole), np.array([*keys, whole])
-        text = records.text(part, named=True)
+        keys = [_joint([prints[name] for name in names], slot) for slot, names in enumerate(selective)]
+        return keys, list(prints.values())
+
+    def by_columns(part: slice) -> tuple[Ints, Ints]:
+        keys, prints = column_keys(part)
+        # Copies of a row of common values have no other key.
+        whole = _joint([column | 1 for column in prints], MAX_KEYS)
+        return _leads(bits[part], whole), np.array([*keys, whole])
+
+    def by_text(part: slice) -> tuple[Ints, Ints, Ints]:
+        text = records.transcript.without_amounts(numbers[part])
         bits, leads = sketch_texts(profile.tokens.sets(text))
-        return (
-            bits,
-            leads,
-            np.vstack([*keys, leads, word_keys(text, profile.words, TEXT_REACH / population)], dtype=np.int32),
-        )
+        of_words = word_keys(text, profile.words, TEXT_REACH / population)
+        return bits, leads, np.vstack([*column_keys(part)[0], leads, of_words], dtype=np.int32)
 
     records.prepare()
-    of_columns = np.empty((0, 0), np.uint64) if profile.tokens.triples else records.sketches
-    bits, leads, keys = zip(*in_chunks(of_part, records.size, RECORDS_AT_ONCE), strict=True)
-    sketches = np.vstack(bits) if profile.tokens.triples else of_columns
-    return Sketches(np.arange(records.size, dtype=np.int32), sketches, np.concatenate(leads), np.hstack(keys))
+    if is_text:
+        pieces, leads, keys = zip(*in_chunks(by_text, records.size, RECORDS_AT_ONCE), strict=True)
+        bits = np.vstack(pieces)
+    else:
+        bits = records.sketches
+        leads, keys = zip(*in_chunks(by_columns, records.size, RECORDS_AT_ONCE), strict=True)
+    return Sketches(numbers, bits, np.concatenate(leads), np.hstack(keys))
 
 
 def find_alike(sketches: Sketches, profile: Profile, sides: Sequence[range]) -> Alike:

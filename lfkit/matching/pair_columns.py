@@ -56,5 +56,5 @@ def _values(column: pl.Series, records: Records, members: Ints) -> "pd.Series[An
 
 def _categories(records: Records, members: Ints) -> "pd.Categorical[str]":
     own, places = np.unique(members, return_inverse=True)
-    codes, distinct = pd.factorize(records.text(own).to_numpy())
+    codes, distinct = pd.factorize(records.transcript.brief(own).to_numpy())
     return pd.Categorical.from_codes(codes[places], categories=pd.Index(distinct))

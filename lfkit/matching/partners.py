@@ -132,7 +132,7 @@ def _compete(odds: Floats, places: list[Ints]) -> Floats:
 
 def source_prints(records: Records, column: str) -> tuple[Ints, Ints]:
     """Return the fingerprints of each record's value in the column, and of its whole text."""
-    return fingerprints(as_text(records.table(0).frame[column]))[records.rows], fingerprints(records.text(whole=True))
+    return fingerprints(as_text(records.table(0).frame[column]))[records.rows], fingerprints(records.whole_texts())
 
 
 def estimate_rivalry(records: Records, first: Ints, second: Ints, scores: Floats) -> Rivalry:

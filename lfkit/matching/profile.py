@@ -8,25 +8,24 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from lfkit.arrays import Bools, Ints
 from lfkit.errors import LfkitWarning
 from lfkit.matching.census import Census
 from lfkit.matching.columns import find_axes, pair_columns, require_columns, text_columns
 from lfkit.matching.fields import Field
+from lfkit.matching.transcript import Transcript, spare_copies
 from lfkit.parallel import each
 from lfkit.similarity.codes import CodeCounts
-from lfkit.similarity.text import joined, mean_words
+from lfkit.similarity.text import mean_words
 from lfkit.similarity.tokens import Vocabulary
 from lfkit.tables.kinds import Kind, find_kind
 from lfkit.tables.table import Table
 
 # Words in a typical cell, from which a column is more than a label or an address, and from which it drowns the rest.
 PROSE, LONG_TEXT = 3.5, 25
-COUNTED_COPIES = 10
 ECHOED = 0.15
 MOST_SKETCHED = 12
 
-Texts = Sequence[Mapping[str, pl.Series]]
+Cells = Sequence[Mapping[str, pl.Series]]  # each table's columns, as text
 Fields = dict[str, Field]
 
 
@@ -93,7 +92,7 @@ def survey(
     ignore: Sequence[str],
     *,
     population: int | None = None,
-    encode: Callable[[Texts], Fields] | None = None,
+    encode: Callable[[Cells], Fields] | None = None,
 ) -> tuple[Profile, Fields]:
     """Return the tables' profile, and what its `Profile.encode` would give for them."""
     require_columns(ignore, [name for table in tables for name in (*table.frame.columns, table.ids.name)], "the input")
@@ -120,16 +119,16 @@ def survey(
 
     has_prose = _has_prose(cells, compared)
     whole, brief = list(map(list, cells)), [_without_long_texts(one) if has_prose else list(one) for one in cells]
-    records = np.arange(spans[-1].stop)
-    spare = spare_copies(text_of(fields, whole, spans, records))
+    transcript, records = Transcript(fields, spans, whole, brief), np.arange(spans[-1].stop)
+    spare = spare_copies(transcript.whole(records))
     for field in compared.values():
         field.count(spare)
-    text = text_of(fields, brief, spans, records)
+    text = transcript.brief(records)
     words = tokens = Vocabulary.of(text, words=True, triples=False, counts=~spare)
     # With few columns, one typo may leave two records no word in common.
     if has_prose or len(compared) < 3:
         tokens = Vocabulary.of(text, words=True, triples=True, counts=~spare)
-    codes = CodeCounts.of(text_of(fields, brief, spans, records, for_codes=True)) if has_prose else None
+    codes = CodeCounts.of(transcript.with_codes(records)) if has_prose else None
     censuses = {name: field.census for name, field in compared.items()}
     names = [frame.columns for frame in frames]
     size = len(records) if population is None else population
@@ -142,24 +141,7 @@ def spans_of(tables: Sequence[Table]) -> tuple[range, range]:
     return range(len(tables[0])), range(size - len(tables[-1]), size)
 
 
-def text_of(
-    fields: Fields, columns: Sequence[Sequence[str]], sides: Sequence[range], records: Ints, *, for_codes: bool = False
-) -> pl.Series:
-    """Return the words of these records, which are in rising order, from each side's ``columns``."""
-    parts = []
-    for names, side in zip(columns, sides, strict=False):
-        own = records[(records >= side.start) & (records < side.stop)]
-        cells = [_code_words(fields[name], own) if for_codes else fields[name].words(own) for name in names]
-        parts.append(joined([words for words in cells if words is not None], len(own)))
-    return pl.concat(parts)
-
-
-def spare_copies(texts: pl.Series) -> Bools:
-    """Return the copies of one record beyond the first few, which are left out of all counts."""
-    return texts.to_frame("text").select(pl.int_range(pl.len()).over("text") >= COUNTED_COPIES).to_series().to_numpy()
-
-
-def _compared(texts: Texts, paired: Mapping[str, str], kinds: Mapping[str, str]) -> Fields:
+def _compared(texts: Cells, paired: Mapping[str, str], kinds: Mapping[str, str]) -> Fields:
     require_columns(kinds, list(paired), "the comparison")
 
     def encode(name: str) -> Field:
@@ -172,11 +154,11 @@ def _compared(texts: Texts, paired: Mapping[str, str], kinds: Mapping[str, str])
     return dict(sorted(fields.items()))
 
 
-def _sides(texts: Texts, name: str, paired: Mapping[str, str]) -> list[pl.Series]:
+def _sides(texts: Cells, name: str, paired: Mapping[str, str]) -> list[pl.Series]:
     return [text[column] for text, column in zip(texts, (name, paired[name]), strict=False)]
 
 
-def _unpaired(texts: Texts, tables: Sequence[Table], side: int, name: str) -> Field:
+def _unpaired(texts: Cells, tables: Sequence[Table], side: int, name: str) -> Field:
     blank = pl.repeat(None, len(tables[1 - side]), dtype=pl.String, eager=True)
     return Field([blank, texts[side][name]] if side else [texts[side][name], blank], Kind.NAME)
 
@@ -199,7 +181,7 @@ def _echoed(cells: dict[str, pl.Series], compared: Fields, other_table: dict[str
     return {name: column for name, column in cells.items() if name in compared or is_echoed(column)}
 
 
-def _has_prose(cells: Texts, compared: Fields) -> bool:
+def _has_prose(cells: Cells, compared: Fields) -> bool:
     columns = [(name, words) for table in cells for name, words in table.items()]
     if not compared or (len(compared) < 2 and any(name not in compared for name, _ in columns)):
         return True
@@ -212,11 +194,3 @@ def _without_long_texts(cells: Mapping[str, pl.Series]) -> list[str]:
     short = {name: words for name, words in cells.items() if mean_words(words) < LONG_TEXT}
     telling = any(mean_words(one) > 1.5 and one.n_unique() > len(one) / 2 for one in short.values())
     return list(short if telling else cells)
-
-
-def _code_words(field: Field, records: Ints) -> pl.Series | None:
-    """Return the words among which a model number may stand. Amounts, dates and bare serial numbers are none."""
-    if field.kind in (Kind.NUMBER, Kind.DATE, Kind.PLACE):
-        return None
-    words = field.words(records)
-    return words.str.extract(r"^(\S*[a-z]\S*)$") if field.kind == Kind.CODE else words

@@ -5,21 +5,18 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from lfkit.arrays import Bools, Ints
 from lfkit.errors import InputError
 from lfkit.matching.fields import Field
 from lfkit.matching.ordering import is_large, order_of_ids, scrambled_rows, surveyed, taken
 from lfkit.matching.pairs import Pairs, renumbered
-from lfkit.matching.profile import Fields, Profile, spans_of, spare_copies, survey, text_of
+from lfkit.matching.profile import Fields, Profile, spans_of, survey
 from lfkit.matching.texts import Texts
+from lfkit.matching.transcript import Transcript, spare_copies
 from lfkit.parallel import each
-from lfkit.similarity.hashing import Strings
 from lfkit.similarity.neighbours import Index
 from lfkit.tables.frames import as_text
-from lfkit.tables.kinds import Kind
 from lfkit.tables.table import Table
 
 
@@ -87,29 +84,12 @@ class Records:
         """Return the tables with only these records, which are in rising order."""
         return _tables_of(self.tables, self.rows, records)
 
-    def text(
-        self, records: Ints | slice = slice(None), *, whole: bool = False, for_codes: bool = False, named: bool = False
-    ) -> pl.Series:
-        """Return the records' normalised words, without the long texts unless ``whole``."""
-        numbers = np.arange(*records.indices(self.size)) if isinstance(records, slice) else records
-        columns = self.profile.whole if whole else self.profile.brief
-        if named:
-            columns = [
-                [name for name in names if self._columns[name].kind != Kind.NUMBER] or names for names in columns
-            ]
-        return text_of(self._columns, columns, self.sides, numbers, for_codes=for_codes)
+    @property
+    def transcript(self) -> Transcript:
+        return Transcript(self._columns, self.sides, self.profile.whole, self.profile.brief)
 
-    def spaced(self, records: Ints) -> Strings:
-        """Return the same words as `text` does, sooner, with any number of spaces between them."""
-        by_side = np.split(records, [np.searchsorted(records, self.sides[0].stop)])
-        columns = [
-            [self._columns[name].strings(own) for name in names]
-            or [pa.repeat(pa.scalar("", pa.large_string()), len(own))]
-            for names, own in zip(self.profile.brief, by_side, strict=False)
-        ]
-        return pa.concat_arrays(
-            [pc.binary_join_element_wise(*own, pa.scalar(" ", pa.large_string())) for own in columns]
-        )
+    def whole_texts(self) -> pl.Series:
+        return self.transcript.whole(np.arange(self.size))
 
     @cached_property
     def ids(self) -> pl.Series:
@@ -121,18 +101,18 @@ class Records:
     @cached_property
     def spare(self) -> Bools:
         """The copies of one record beyond the first few."""
-        return spare_copies(self.text(whole=True))
+        return spare_copies(self.whole_texts())
 
     @cached_property
     def texts(self) -> Texts:
-        return Texts(self.profile, self.text, self.spaced, np.arange(self.size))
+        return Texts(self.profile, self.transcript, np.arange(self.size))
 
     def texts_of(self, pairs: Pairs) -> tuple[Texts, Pairs]:
         """Return texts that include these pairs', and the pairs by their places there. In large tables, no others."""
         if not is_large(self.tables):
             return self.texts, pairs
         own, places = renumbered(pairs)
-        return Texts(self.profile, self.text, self.spaced, own), places
+        return Texts(self.profile, self.transcript, own), places
 
     @cached_property
     def sketches(self) -> Ints:
@@ -193,7 +173,7 @@ class Records:
 
     def _by_content(self, sides: Ints) -> Ints:
         ids = pl.concat(as_text(table.ids) for table in self.tables)
-        keys = pl.DataFrame({"side": sides, "text": self.text(whole=True), "id": ids})
+        keys = pl.DataFrame({"side": sides, "text": self.whole_texts(), "id": ids})
         return keys.with_row_index().sort("side", "text", "id")["index"].to_numpy().astype(np.int64)
 
 

@@ -1,27 +1,22 @@
 """Records' whole texts, as sets of tokens and as codes."""
 
-from collections.abc import Callable
 from functools import cached_property
-
-import polars as pl
 
 from lfkit.arrays import Ints
 from lfkit.matching.profile import Profile
+from lfkit.matching.transcript import Transcript
 from lfkit.parallel import in_chunks
 from lfkit.similarity.codes import Codes
-from lfkit.similarity.hashing import Strings
 from lfkit.similarity.tokens import TokenSets, Vocabulary
 
 RECORDS_AT_ONCE = 25_000
 
 
 class Texts:
-    """The texts of some ``records``, by their places among those. ``text`` and ``spaced`` are those of `Records`."""
+    """The texts of some ``records``, by their places among those."""
 
-    def __init__(
-        self, profile: Profile, text: Callable[..., pl.Series], spaced: Callable[[Ints], Strings], records: Ints
-    ) -> None:
-        self.profile, self.text, self.spaced, self.records = profile, text, spaced, records
+    def __init__(self, profile: Profile, transcript: Transcript, records: Ints) -> None:
+        self.profile, self.transcript, self.records = profile, transcript, records
 
     @cached_property
     def words(self) -> TokenSets:
@@ -35,10 +30,11 @@ class Texts:
     @cached_property
     def codes(self) -> Codes:
         assert self.profile.codes is not None, "only prose has codes"
-        return Codes(self.text(self.records, for_codes=True), self.text(self.records, whole=True), self.profile.codes)
+        coded, whole = self.transcript.with_codes(self.records), self.transcript.whole(self.records)
+        return Codes(coded, whole, self.profile.codes)
 
     def _sets(self, vocabulary: Vocabulary) -> TokenSets:
         def of_part(part: slice) -> TokenSets:
-            return vocabulary.sets(self.spaced(self.records[part]))
+            return vocabulary.sets(self.transcript.spaced(self.records[part]))
 
         return TokenSets.joined(in_chunks(of_part, len(self.records), RECORDS_AT_ONCE))
