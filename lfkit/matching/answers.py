@@ -8,7 +8,8 @@ from lfkit.engine.task import Heeded
 from lfkit.learning.observations import Observations
 from lfkit.learning.odds import belief_of, log_odds
 from lfkit.matching.clustering import UNSEEN_PAIR, cluster
-from lfkit.matching.partners import Rivalry, best_of
+from lfkit.matching.pairs import best_of
+from lfkit.matching.partners import Rivalry
 
 _CORE = 0.9  # records this surely alike stay together when a cluster is split
 _LEAST_LINK = 1e-4

@@ -80,8 +80,10 @@ def decide_clusters(
         labels = cluster(size, first, second, weights, threshold, rivalry.sources, is_old)
         apart = np.stack(subset((first, second), weights == -np.inf))
         labels = _joined(labels, subset(links.pairs, confirmed), apart, rivalry.sources)
-        implied = subset(links.pairs, slice(0)) if vetoes is None else _implied(labels, links, rivalry, earlier)
-        if vetoes is None or not len(implied[0]) or not (vetoed := vetoes(implied)).any():
+        if vetoes is None:
+            return labels
+        implied = _implied(labels, links, rivalry, earlier)
+        if not len(implied[0]) or not (vetoed := vetoes(implied)).any():
             return labels
         add(subset(implied, vetoed), -np.inf)
 

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from lfkit.arrays import Floats, Ints
-from lfkit.matching.partners import best_of
+from lfkit.matching.pairs import best_of
 from lfkit.matching.records import Records
 from lfkit.parallel import each
 from lfkit.tables.kinds import Kind

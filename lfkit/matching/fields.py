@@ -37,7 +37,7 @@ class Field:
 
     def __init__(self, parts: Sequence[pl.Series], kind: Kind, usual: Sequence[bool | None] = ()) -> None:
         self.kind = kind
-        positions, spellings = zip(*map(_distinct, parts), strict=True)
+        positions, spellings = zip(*map(_spellings, parts), strict=True)
         may_tell = kind in _CONVENTIONS and (not usual or sum(map(len, spellings)) > 1)
         told = [_CONVENTIONS[kind](one) if may_tell else None for one in spellings]
         self.conventions = tuple(
@@ -45,7 +45,7 @@ class Field:
             for at, own in enumerate(told)
         )
         parsed = pl.concat(_parsed(one, kind, way) for one, way in zip(spellings, self.conventions, strict=True))
-        value_of, firsts, prints = distinct(fingerprints(parsed["words"]))
+        value_of, firsts, prints = _distinct(fingerprints(parsed["words"]))
         pieces = np.split(value_of, np.cumsum([len(one) for one in spellings[:-1]], dtype=int))
         self.codes: Ints = np.concatenate(
             [np.append(piece, np.int32(MISSING))[at] for piece, at in zip(pieces, positions, strict=True)]
@@ -58,7 +58,7 @@ class Field:
         field, codes = object.__new__(type(self)), other.codes[records]
         values = pl.concat([self.values, other.values[codes[codes != MISSING]]])
         places = np.append(self.codes, len(self.values) + np.cumsum(codes != MISSING) - 1)
-        field.codes, firsts, prints = distinct(np.append(self.fingerprints[self.codes], other.fingerprints[codes]))
+        field.codes, firsts, prints = _distinct(np.append(self.fingerprints[self.codes], other.fingerprints[codes]))
         field.values, field.fingerprints = values[places[firsts]], np.append(prints, 0)
         field.kind = self.kind
         if hasattr(self, "census"):
@@ -71,6 +71,7 @@ class Field:
         self.census = Census(self.kind, self.values, counts, self.conventions)
 
     def prepare(self) -> None:
+        """Fill the caches, before several threads ask for them at once."""
         self._surprises, self._words, self.census.agreeing  # noqa: B018
 
     def sketches(self) -> Ints:
@@ -90,9 +91,9 @@ class Field:
         one, other = self.codes[first], self.codes[second]
         known = (one != MISSING) & (other != MISSING)
         differ = np.flatnonzero(known & (one != other))
-        position, distinct = pd.factorize(one[differ].astype(np.int64) * len(self.values) + other[differ])
+        position, couples = pd.factorize(one[differ].astype(np.int64) * len(self.values) + other[differ])
         features = {}
-        for name, values in self._measured(*np.divmod(distinct, max(len(self.values), 1))).items():
+        for name, values in self._measured(*np.divmod(couples, max(len(self.values), 1))).items():
             features[name] = np.where(known, np.float32(1), np.float32(np.nan))
             features[name][differ] = values[position]
         rarity = np.minimum(np.minimum(self._surprises[one], self._surprises[other]) / self.census.highest_surprise, 1)
@@ -133,14 +134,15 @@ class Field:
         return self.census.measure(self.values)
 
 
-def _distinct(values: pl.Series) -> tuple[Ints, pl.Series]:
+def _spellings(values: pl.Series) -> tuple[Ints, pl.Series]:
+    """Return each cell's place among the distinct spellings, and those."""
     if len(values) < 2:
         return np.arange(len(values)), values
-    positions, firsts, _ = distinct(fingerprints(values))
+    positions, firsts, _ = _distinct(fingerprints(values))
     return positions, values.gather(firsts)
 
 
-def distinct(prints: Ints) -> tuple[Ints, Ints, Ints]:
+def _distinct(prints: Ints) -> tuple[Ints, Ints, Ints]:
     """Return each fingerprint's place among the distinct ones or ``MISSING``, where each first comes, and those."""
     positions, known = np.full(len(prints), MISSING, np.int32), np.flatnonzero(prints)
     positions[known], found = pd.factorize(prints[known])
@@ -160,9 +162,8 @@ def _parsed(spellings: pl.Series, kind: Kind, convention: bool | None) -> pl.Dat
         parts = parse_places(spellings)
     elif kind == Kind.TEXT:
         # A decimal point is spelt out, or 1.5 mg would be 15 mg.
-        return normalise(spellings.str.replace_all(r"(^|\s)(\d+)\.(\d\d?)([\s\p{L}]|$)", "${1}${2}p${3}${4}")).to_frame(
-            "words"
-        )
+        spelt_out = spellings.str.replace_all(r"(^|\s)(\d+)\.(\d\d?)([\s\p{L}]|$)", "${1}${2}p${3}${4}")
+        return normalise(spelt_out).to_frame("words")
     elif kind == Kind.CODE and spellings.str.ends_with(".0").any():
         # A column of whole numbers that has a blank is often saved as decimals.
         return normalise(spellings.str.replace(r"^(\d{3,})\.0$", "$1")).to_frame("words")

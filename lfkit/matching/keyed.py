@@ -134,9 +134,8 @@ def best_pairs(alike: Alike) -> Pairs:
     places, queries = pd.factorize(alike.queries)
     best = np.zeros((len(queries), NEIGHBOURS), np.int64)
     keep_best(best, places.astype(np.int32), alike.offers)
-    return pairs_of_keys(
-        np.append(alike.sure, pair_keys(queries[np.nonzero(best)[0]], best[best > 0].astype(np.int32)))
-    )
+    chosen = pair_keys(queries[np.nonzero(best)[0]], best[best > 0].astype(np.int32))
+    return pairs_of_keys(np.append(alike.sure, chosen))
 
 
 def _joint(prints: Sequence[Ints], slot: int) -> Ints:

@@ -85,7 +85,7 @@ def beside(own: pl.DataFrame, users: pl.DataFrame) -> pl.DataFrame:
 
 def _by_row(records: Records, labels: Ints) -> Ints:
     result = np.empty_like(labels)
-    result[records.rows + (np.arange(records.size) >= len(records.tables[0])) * len(records.tables[0])] = labels
+    result[records.rows + records.offsets] = labels
     return result
 
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lfkit.arrays import Bools, Ints
+from lfkit.arrays import Bools, Floats, Ints
 
 Pairs = tuple[Ints, Ints]
 
 
 def pair_keys(one: Ints, other: Ints) -> Ints:
     """Return one number for each pair, whichever record comes first."""
-    return np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other)
+    return np.asarray(np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other))
 
 
 def pairs_of_keys(keys: Ints) -> Pairs:
@@ -53,3 +53,10 @@ def renumbered(pairs: Pairs) -> tuple[Ints, Pairs]:
     records, places = np.unique(np.concatenate(pairs), return_inverse=True)
     first, second = np.split(places.astype(np.int32), 2)
     return records, (first, second)
+
+
+def best_of(groups: Ints, values: Floats, size: int = 0) -> Floats:
+    """Return each group's highest value, or 0."""
+    best = np.zeros(max(groups.max(initial=-1) + 1, size), values.dtype)
+    np.maximum.at(best, groups, values)
+    return best

@@ -11,13 +11,12 @@ from lfkit.arrays import Bools, Floats, Ints
 from lfkit.errors import InputError
 from lfkit.learning.odds import CERTAIN, belief_of, log_odds
 from lfkit.matching.clustering import cluster
+from lfkit.matching.pairs import best_of
 from lfkit.matching.records import Records
 from lfkit.similarity.hashing import fingerprints
 from lfkit.tables.frames import as_text
 
 PARTNERS = ("1:1", "1:n", "n:1", "n:n")
-SECOND_PARTNERS = 0.2  # the share of matched records that need a second sure partner for a side to have many
-MOST_SOURCES = 20
 HOPELESS = -12.0
 TOGETHER, APART = 3.0, -1.0  # the log-odds that a pair gains inside a cluster, and between two
 
@@ -68,7 +67,7 @@ class Rivalry:
     def limited(self, first: Ints, second: Ints) -> list[Ints]:
         """Return, for each side that allows one partner only, the place for which each pair competes."""
         if self.sources is None:
-            return [side for side, limit in [(first, self.partners[-1]), (second, self.partners[0])] if limit == "1"]
+            return [(first, second)[side] for side in self._single_sides]
         n_sources = self.sources.max(initial=0) + 1
         ends, others = np.concatenate([first, second]), self.sources[np.concatenate([second, first])]
         places = np.where(others < 0, -1 - np.arange(len(ends)), ends.astype(np.int64) * n_sources + others)
@@ -92,11 +91,15 @@ class Rivalry:
             odds[live] = _compete(odds[live] + self._scarcity(places, odds[live]), places)
         return belief_of(odds)
 
+    @property
+    def _single_sides(self) -> list[int]:
+        """The sides, left (0) or right (1), whose records may have one partner only."""
+        return [side for side, limit in enumerate(reversed(self.partners.split(":"))) if limit == "1"]
+
     def _scarcity(self, places: list[Ints], odds: Floats) -> float:
         """Return the log-odds that a pair gains by having no rival, which is much where few records stay single."""
         if self.sources is None:
-            limits = self.partners[::-1][::2]
-            sides = [side for side, limit in zip(self.sides, limits, strict=True) if limit == "1"]
+            sides = [self.sides[side] for side in self._single_sides]
             totals = list(map(len, sides))
             if self.complete is not None:
                 seen = (
@@ -110,13 +113,6 @@ class Rivalry:
         fullest = 0.98 if self.sources is None else 0.8
         taken = [best_of(place, expit(odds)).sum() for place in places]
         return -sum(np.log1p(-min(min(taken) / (total + 5), fullest)) for total in totals)
-
-
-def best_of(groups: Ints, values: Floats, size: int = 0) -> Floats:
-    """Return each group's highest value, or 0."""
-    best = np.zeros(max(groups.max(initial=-1) + 1, size), values.dtype)
-    np.maximum.at(best, groups, values)
-    return best
 
 
 def _compete(odds: Floats, places: list[Ints]) -> Floats:
@@ -133,45 +129,3 @@ def _compete(odds: Floats, places: list[Ints]) -> Floats:
 def source_prints(records: Records, column: str) -> tuple[Ints, Ints]:
     """Return the fingerprints of each record's value in the column, and of its whole text."""
     return fingerprints(as_text(records.table(0).frame[column]))[records.rows], fingerprints(records.whole_texts())
-
-
-def estimate_rivalry(records: Records, first: Ints, second: Ints, scores: Floats) -> Rivalry:
-    """Find from the unsupervised scores how many partners each side has, or which column names a source."""
-    if not records.one_table:
-        return Rivalry(
-            records.sides, _estimate_partners(first, second - records.sides[1].start, scores), estimated=True
-        ).over(records)
-    source = _find_source(records, first, second, scores)
-    return Rivalry(records.sides, source=source, estimated=source is not None).over(records)
-
-
-def _estimate_partners(first: Ints, second: Ints, scores: Floats) -> str:
-    """A side has many partners if its records often have a second likely one, and the other side's seldom do.
-
-    Look-alikes give both sides second candidates, so many to many needs them to be as good as a typical match.
-    """
-    best = max((top[top > 0.5] for top in (best_of(first, scores), best_of(second, scores))), key=len)
-
-    def with_a_second(side: Ints, least_score: float) -> float:
-        counts = np.bincount(side[scores >= least_score])
-        # A handful of recurring titles in a large table must not decide.
-        return float((counts > 1).sum() / ((counts > 0).sum() + 0.1 * len(counts) + 1e-9))
-
-    typical = float(np.quantile(best, 0.4)) if len(best) else 1
-    if min(with_a_second(first, typical), with_a_second(second, typical)) > SECOND_PARTNERS:
-        return "n:n"
-    left, right = with_a_second(first, 0.5), with_a_second(second, 0.5)
-    if max(left, right) < 2 * min(left, right) + SECOND_PARTNERS / 3:
-        return "1:1"
-    return "1:n" if left > right else "n:1"
-
-
-def _find_source(records: Records, first: Ints, second: Ints, scores: Floats) -> str | None:
-    """Return a column of few values on which likely matches almost never agree, as they wouldn't on their source."""
-    first, second = first[scores > 0.6], second[scores > 0.6]
-    for name, field in records.fields.items():
-        if 2 <= len(field.census.values) <= MOST_SOURCES and (field.codes >= 0).all():
-            by_chance = field.census.chance * len(first)
-            if by_chance >= 20 and (field.codes[first] == field.codes[second]).sum() < 0.2 * by_chance:
-                return name
-    return None

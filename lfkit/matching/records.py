@@ -49,7 +49,7 @@ class Records:
         self.size, self.sides = sum(map(len, tables)), spans_of(tables)
         self._columns = profile.encode(tables) if fields is None else fields
         self.fields = {name: field for name, field in self._columns.items() if name in profile.censuses}
-        offsets = (np.arange(self.size) >= len(tables[0])) * len(tables[0])
+        offsets = self.offsets
         if rows is None:
             rows = _scrambled(tables) if is_large(tables) else self._by_content(offsets) - offsets
         self.rows: Ints = rows
@@ -83,6 +83,12 @@ class Records:
     def tables_of(self, records: Ints) -> list[Table]:
         """Return the tables with only these records, which are in rising order."""
         return _tables_of(self.tables, self.rows, records)
+
+    @property
+    def offsets(self) -> Ints:
+        """For each record, the number of its table's first one."""
+        n_left = len(self.tables[0])
+        return (np.arange(self.size) >= n_left) * n_left
 
     @property
     def transcript(self) -> Transcript:
@@ -150,6 +156,7 @@ class Records:
         return np.concatenate([self.require(side, some.ids[span.start : span.stop]) for side, span in spans])
 
     def require(self, side: int, ids: Sequence[str] | pl.Series) -> Ints:
+        """As `find`, but refuse an unknown id."""
         found = self.find(side, ids)
         for absent in np.flatnonzero(found < 0).tolist():
             raise InputError(f"the {self.table(side).name} table has no id {ids[absent]!r}")
@@ -169,9 +176,11 @@ class Records:
         return frame.rename(names, strict=False)
 
     def table(self, side: int) -> Table:
+        """Return the left (0) or right (1) table, which are the same if there is only one."""
         return self.tables[-side]
 
     def _by_content(self, sides: Ints) -> Ints:
+        """Return the order of the rows of both tables, while the fields still have them as they were given."""
         ids = pl.concat(as_text(table.ids) for table in self.tables)
         keys = pl.DataFrame({"side": sides, "text": self.whole_texts(), "id": ids})
         return keys.with_row_index().sort("side", "text", "id")["index"].to_numpy().astype(np.int64)

@@ -50,16 +50,15 @@ class Scorer:
         """Judge each pair alone. Without ``ranks``, all their rivals must be among the pairs."""
         if ranks is None:
             ranks = competition(*pairs, self.scores(records, pairs)) if self.ranked else {}
-
         if self.screen is None:
-            return self.judge(records, pairs, ranks)
+            return self._judge(records, pairs, ranks)
         passing = self.screen.passes(records, pairs)
         del records.sketches  # a cache, whose room the features need
-        judged = self.judge(records, subset(pairs, passing), {name: values[passing] for name, values in ranks.items()})
+        judged = self._judge(records, subset(pairs, passing), {name: values[passing] for name, values in ranks.items()})
         return judged.among(pairs, passing)
 
-    def judge(self, records: Records, pairs: Pairs, ranks: Mapping[str, Floats]) -> Links:
-        def judge(part: slice) -> Links:
+    def _judge(self, records: Records, pairs: Pairs, ranks: Mapping[str, Floats]) -> Links:
+        def of_part(part: slice) -> Links:
             own = subset(pairs, part)
             task = self.setting.task(records, own, {name: values[part] for name, values in ranks.items()})
             evidence = self.model.gather(task, self.n_jobs)
@@ -70,10 +69,10 @@ class Scorer:
 
         records.prepare()
         if _all_column_wise(self.model):
-            return Links.joined(in_chunks(judge, len(pairs[0]), PAIRS_AT_ONCE))
-        # Any Python function may not be safe in threads, and would gain nothing from them.
+            return Links.joined(in_chunks(of_part, len(pairs[0]), PAIRS_AT_ONCE))
+        # A user's function may be unsafe in threads, and would gain nothing from them.
         step = 10 * PAIRS_AT_ONCE
-        return Links.joined([judge(slice(start, start + step)) for start in range(0, max(len(pairs[0]), 1), step)])
+        return Links.joined([of_part(slice(start, start + step)) for start in range(0, max(len(pairs[0]), 1), step)])
 
     def scores(self, records: Records, pairs: Pairs) -> Floats:
         """Return the unsupervised scores, by which rivals are ranked."""

@@ -24,7 +24,8 @@ from lfkit.matching.keyword_mining import mine_keyword_rules
 from lfkit.matching.own_features import OwnFeatures, own_features
 from lfkit.matching.pair_columns import PairColumns
 from lfkit.matching.pairs import Pairs, positions
-from lfkit.matching.partners import Rivalry, estimate_rivalry
+from lfkit.matching.partner_estimate import estimate_rivalry
+from lfkit.matching.partners import Rivalry
 from lfkit.matching.proposals import levels_of, proposed_rules
 from lfkit.matching.records import Records
 from lfkit.matching.unsupervised import SCORE, UnsupervisedMatcher

@@ -10,7 +10,7 @@ from lfkit.learning.odds import ramp
 from lfkit.matching.dependence import implications
 from lfkit.matching.features import compare
 from lfkit.matching.fields import Field
-from lfkit.matching.partners import best_of
+from lfkit.matching.pairs import best_of
 from lfkit.matching.records import Records
 from lfkit.parallel import in_chunks
 from lfkit.similarity.measures import IN_DOUBT
@@ -58,9 +58,8 @@ class UnsupervisedMatcher:
 
     def score(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
         def of_chunk(chunk: slice) -> Floats:
-            support, against = self._weigh(
-                records, first[chunk], second[chunk], self._agreements(records, features, chunk)
-            )
+            agreements = self._agreements(records, features, chunk)
+            support, against = self._weigh(records, first[chunk], second[chunk], agreements)
             score = support / (support + against + self.luck_)
             return self._with_text(records, score, features, chunk) if records.has_prose else score
 
@@ -70,9 +69,8 @@ class UnsupervisedMatcher:
         """Return the pairs that best show what each column is like among matches. Nearly blank records show little."""
         sample = np.arange(0, len(first), len(first) // SAMPLE + 1)
         weights = records.texts.words.weights
-        fullness = np.minimum(weights[first[sample]], weights[second[sample]]) / (
-            weights.sum() / (len(weights) + 1) + 1e-9
-        )
+        mean_weight = weights.sum() / (len(weights) + 1) + 1e-9
+        fullness = np.minimum(weights[first[sample]], weights[second[sample]]) / mean_weight
         nearness = np.nan_to_num(cosine[sample]) * np.minimum(2 * fullness, 1) - records.spare[second[sample]]
         size = min(map(len, records.sides))
         wanted = max(min(20, size // 3 + 1), size * len(sample) // (10 * len(first) + 1))
@@ -86,33 +84,34 @@ class UnsupervisedMatcher:
         reliability = ramp((np.nansum(agreements, axis=1) + 1) / (counts + 1), 0.05, 0.4)
         is_name = np.array([field.kind == Kind.NAME and field.census.chance < 0.1 for field in fields], bool)
         self.implications_ = implications(fields, is_name | (reliability > 0.5), records.spare)
-        implied = np.isin(
-            range(len(fields)), [general for _, general, strength in self.implications_ if strength > 0.5]
-        )
+        generals = [general for _, general, strength in self.implications_ if strength > 0.5]
+        implied = np.isin(range(len(fields)), generals)
         least = UNRELIABLE / max((~is_name & (reliability < 0.5)).sum(), 2)
         weights = np.where(is_name, np.where(implied | ~implied.any(), 1, OWN_NAME), np.maximum(reliability, least))
         self.penalties_ = np.minimum(DISAGREEMENT, -1.7 * np.log([field.census.chance for field in fields])) * weights
+        self._find_decisive(records, agreements, counts, reliability)
 
+    def _find_decisive(self, records: Records, agreements: Floats, counts: Ints, reliability: Floats) -> None:
+        """Find the columns in which another value means another thing, however alike the texts are."""
         self.decisive_: dict[str, float] = {}
         for at, (name, field) in enumerate(records.fields.items()):
             if field.census.is_year:
                 self.decisive_[name] = OTHER_NUMBER * reliability[at]
             elif field.census.is_discrete:
                 # A count or a date may be part of what a thing is, or change from day to day.
-                self.decisive_[name] = OTHER_NUMBER * float(
-                    ramp((agreements[at] == 1).sum() / (counts[at] + 5), 0.5, 0.8)
-                )
+                equal = (agreements[at] == 1).sum() / (counts[at] + 5)
+                self.decisive_[name] = OTHER_NUMBER * float(ramp(equal, 0.5, 0.8))
             elif field.kind == Kind.CODE and field.census.chance < 0.01:
                 self.decisive_[name] = OTHER_CODE * reliability[at] * counts[at] / (counts[at] + 5)
 
     def _weigh_luck(self, records: Records, first: Ints, second: Ints, agreements: Floats) -> None:
+        with_itself = (self.penalties_[:, None] > DISAGREEMENT / 2) + 0 * agreements  # blanks stay NaN
+
         def luck() -> float:
             # Where the columns hold little evidence at all, full agreement must still be enough. In a table
             # without matches the closest pairs agree on little, and a record's agreement with itself tells more.
             seen = self._weigh(records, first, second, agreements)[0].sum()
-            possible = self._weigh(
-                records, first, first, (self.penalties_[:, None] > DISAGREEMENT / 2) + 0 * agreements
-            )[0].sum()
+            possible = self._weigh(records, first, first, with_itself)[0].sum()
             available = max(seen, 0.7 * possible) / max(len(first), 1)
             return float(max(min(0.6 * np.log(records.profile.population + 1), 0.25 * available), 0.1))
 
@@ -169,8 +168,7 @@ class UnsupervisedMatcher:
 def _scale(field: Field, among_closest: Floats) -> float:
     """Return the factor that makes a typical match agree on a number which drifts, such as an age or a price."""
     known = among_closest[~np.isnan(among_closest)]
-    typical = (
-        float(np.median(known)) if field.kind == Kind.NUMBER and not field.census.is_year and len(known) >= 10 else 1
-    )
+    may_drift = field.kind == Kind.NUMBER and not field.census.is_year and len(known) >= 10
+    typical = float(np.median(known)) if may_drift else 1
     steady = (np.abs(known - typical) < 0.06).sum() > 0.4 * len(known)
     return 1 / typical if typical > (0.3 if steady else 0.5) else 1

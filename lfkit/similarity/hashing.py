@@ -37,7 +37,7 @@ class Tally:
     @cached_property
     def _index(self) -> "pd.Index[int]":
         index = pd.Index(self.keys)
-        index.get_indexer(self.keys[:1])  # builds its table, which threads must not do at once
+        index.get_indexer(index[:1])  # builds its table, which threads must not do at once
         return index
 
 
