@@ -1,12 +1,15 @@
 """``lfkit match``, ``lfkit dedupe`` and ``lfkit evaluate``."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from lfkit.cli import cluster, options, stored
 from lfkit.cli.options import Learning
+
+if TYPE_CHECKING:
+    from lfkit.matching.matcher import Matcher
 
 
 def _assignments(context: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, str]:
@@ -93,31 +96,23 @@ def _match(
     id_column: str | None,
     keep_columns: bool,
     entities: str | None,
-    block: Sequence[str],
     explain: Sequence[tuple[str, str]],
     **settings: Any,
 ) -> None:
-    from lfkit.api import matcher_on
-    from lfkit.matching.candidates import AUTOMATIC
-    from lfkit.matching.matcher import Matcher
-    from lfkit.matching.oracle import MatchOracle
     from lfkit.tables.writing import together
 
-    if learning.model:
-        updating = ("labels", "save", "entities", "explain") if len(tables) == 1 else ()
-        matcher = stored.load(learning.model, learning.rules, Matcher, "id_column", "keep_columns", *updating)
-        matcher.id = options.split_ids(id_column) or matcher.id
-        if not updating:
-            options.write_result(matcher.predict(*tables, keep_columns=keep_columns), out)
-            return
+    ids = options.split_ids(id_column)
+    if not learning.model:
+        matcher = _fitted(tables, client, learning, id=ids, **settings)
+    elif len(tables) == 1:
+        matcher = _loaded(learning.model, learning.rules, ids, "labels", "save", "entities", "explain")
         if not hasattr(matcher, "clusters_"):
             raise click.UsageError(f"{learning.model!r} was fitted to two tables; give a model that dedupe saved")
         matcher.update(*tables, labels=learning.labels)
     else:
-        ask = learning.who_answers(MatchOracle)
-        blocking = [tuple(key.split(",")) if "," in key else key for key in block] or AUTOMATIC
-        matcher = matcher_on(client, id=options.split_ids(id_column), blocking=blocking, **settings, **learning.options)
-        learning.finish(matcher.fit(*tables, labels=learning.labels), ask)
+        matcher = _loaded(learning.model, learning.rules, ids)
+        options.write_result(matcher.predict(*tables, keep_columns=keep_columns), out)
+        return
     with together():
         options.write_result(matcher.result(keep_columns=keep_columns), out)
         if entities:
@@ -128,3 +123,25 @@ def _match(
     for pair in explain:
         click.echo(matcher.explain(*pair), err=not out)
     learning.write_report(matcher)
+
+
+def _fitted(
+    tables: Sequence[str], client: Any, learning: Learning, *, block: Sequence[str], **settings: Any
+) -> "Matcher":
+    from lfkit.api import matcher_on
+    from lfkit.matching.candidates import AUTOMATIC
+    from lfkit.matching.oracle import MatchOracle
+
+    ask = learning.who_answers(MatchOracle)
+    blocking = [tuple(key.split(",")) if "," in key else key for key in block] or AUTOMATIC
+    matcher = matcher_on(client, blocking=blocking, **settings, **learning.options)
+    learning.finish(matcher.fit(*tables, labels=learning.labels), ask)
+    return matcher
+
+
+def _loaded(folder: str, rules: Sequence[str], ids: str | list[str] | None, *usable: str) -> "Matcher":
+    from lfkit.matching.matcher import Matcher
+
+    matcher = stored.load(folder, rules, Matcher, "id_column", "keep_columns", *usable)
+    matcher.id = ids or matcher.id
+    return matcher
