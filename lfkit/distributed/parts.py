@@ -61,7 +61,7 @@ class Parts:
         replies = [task(_reply, *one) for one in zip(self.tables, orders, self.starts.tolist(), strict=False)]
         by_side = []
         for side, empty in enumerate(self.empty):
-            schema = pl.Schema({**_frame(empty).schema, "place": pl.Int32, TO: pl.Int32})
+            schema = _schema(empty, place=pl.Int32())
             own = [reply for reply, of in zip(replies, self.sides, strict=True) if of == side]
             by_side.append([task(_in_order, rows, empty) for rows in exchange(own, len(self), schema)])
         return [task(_listed, *tables) for tables in zip(*by_side, strict=True)]
@@ -77,7 +77,7 @@ def spread(client: Client, sources: Sequence[Pieces]) -> tuple[Parts, Ints]:
         bounds = np.arange(1, len(pieces)) * ((2**63 - 1) // len(pieces))
         sizes += np.diff(np.searchsorted(keys[order], bounds), prepend=0, append=len(keys)).tolist()
         addressed = [task(_addressed, piece, start, bounds) for piece, start in zip(pieces, source.starts, strict=True)]
-        schema = pl.Schema({**_frame(source.empty).schema, "key": pl.Int64, "row": pl.Int64, TO: pl.Int32})
+        schema = _schema(source.empty, key=pl.Int64(), row=pl.Int64())
         parts = exchange(addressed, len(pieces), schema)
         tables += client.persist([task(_in_order, part, source.empty, ("key", "row")) for part in parts])
         sides += [side] * len(pieces)
@@ -91,6 +91,11 @@ def part_of(records: Ints, starts: Ints) -> Ints:
 def _frame(table: Table) -> pl.DataFrame:
     """Return the table under numbered columns, which no name of ours can meet."""
     return pl.DataFrame([column.alias(str(at)) for at, column in enumerate([table.ids, *table.frame])])
+
+
+def _schema(table: Table, **more: pl.DataType) -> pl.Schema:
+    """Return the types of a table's rows on their way to another part."""
+    return pl.Schema({**_frame(table).schema, **more, TO: pl.Int32()})
 
 
 def _table(frame: pl.DataFrame, like: Table) -> Table:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from dask.delayed import Delayed
 
-from lfkit.arrays import Ints
+from lfkit.arrays import Floats, Ints
 from lfkit.distributed.exchange import TO, constant, exchange, task
 from lfkit.distributed.parts import Parts, part_of
 from lfkit.matching.features import competition
@@ -58,7 +58,7 @@ def _rank(rivals: pl.DataFrame, part: int, starts: Ints) -> pl.DataFrame:
 
 
 def _judge(pairs: Pairs, tables: list[Table], ranked: pl.DataFrame | None, scorer: Scorer, profile: Profile) -> Links:
-    ranks = {}
+    ranks: dict[str, Floats] = {}
     if ranked is not None:
         for name in ("rank", "margin"):
             by_side = np.split(ranked.sort("side", "pair")[name].to_numpy(), len(_SIDES))
