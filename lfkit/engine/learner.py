@@ -243,7 +243,6 @@ class RuleLearner:
         self.model_ = state.model
         self.task_, self.rules_, self.evidence_ = state.task, list(state.rules), state.evidence
         self.labels_, self.settled_, self.classes_ = state.labels, state.settled, list(state.task.classes)
-        self.aggregator_, self.stages_, self.correction_ = state.chain.aggregator, state.chain.stages, state.correction
         self.beliefs_, self.belief_, self.probabilities_ = state.beliefs, state.belief, state.probabilities
         self.threshold_, self.predictions_ = state.threshold, state.decisions
         return self

@@ -13,7 +13,7 @@ from lfkit.errors import InputError
 from lfkit.matching.blocking import pairs_sharing, propose_pairs
 from lfkit.matching.columns import require_columns
 from lfkit.matching.evaluation import is_match
-from lfkit.matching.indexed import indexed_pairs, indexer_pairs, is_indexer
+from lfkit.matching.indexed import blockers_of, indexed_pairs, indexer_pairs, is_indexer
 from lfkit.matching.pairs import Pairs, distinct_pairs, pair_keys
 from lfkit.matching.records import Records
 from lfkit.tables.frames import as_text
@@ -25,7 +25,7 @@ AUTOMATIC = "auto"
 
 def candidate_pairs(records: Records, blocking: Any) -> Pairs:
     """Return the pairs that any of the blockers gives. See `lfkit.Matcher` for their forms."""
-    blockers = blocking if isinstance(blocking, list) else [blocking]
+    blockers = blockers_of(blocking)
     if not blockers:
         raise InputError('blocking is an empty list; give at least one key, or "auto"')
     pairs = pairs_of_any(records, blockers)
@@ -38,10 +38,8 @@ def candidate_pairs(records: Records, blocking: Any) -> Pairs:
 
 def new_pairs(records: Records, blocking: Any) -> Pairs:
     """As `candidate_pairs`, for records that came after the fit. Lists of pairs say nothing of those."""
-    blockers = blocking if isinstance(blocking, list) else [blocking]
-    return pairs_of_any(
-        records, [one for one in blockers if isinstance(one, str | tuple) or is_indexer(one)] or [AUTOMATIC]
-    )
+    blockers = [one for one in blockers_of(blocking) if isinstance(one, str | tuple) or is_indexer(one)]
+    return pairs_of_any(records, blockers or [AUTOMATIC])
 
 
 def pairs_of_any(records: Records, blockers: Sequence[Any]) -> Pairs:

@@ -9,9 +9,7 @@ from lfkit.tables.reading import Source, read_frame
 from lfkit.tables.table import find_column, load_table
 
 _PAIR, _CLUSTERS = ["left_id", "right_id"], ["id", "cluster"]
-_LABELS = dict.fromkeys(["1", "1.0", "true", "yes", "match"], True) | dict.fromkeys(
-    ["0", "0.0", "false", "no", "non_match", "-1", "-1.0"], False
-)
+_YES, _NO = ["1", "true", "yes", "match"], ["0", "false", "no", "non_match", "-1"]
 
 
 def evaluate(result: Source, truth: Source) -> dict[str, float]:
@@ -71,9 +69,9 @@ def _select(frame: pl.DataFrame, names: list[str]) -> pl.DataFrame | None:
 def is_match(labels: pl.Series, name: str) -> pl.Series:
     words = labels.str.strip_chars().str.to_lowercase()
     words = words.cast(pl.Float64, strict=False).cast(pl.String).str.strip_suffix(".0").fill_null(words)
-    for label in labels.filter(~words.is_in(list(_LABELS))):
+    for label in labels.filter(~words.is_in(_YES + _NO)):
         raise InputError(f"There is a label {label!r} in the {name}. Use 1 for a match and 0 for a non-match.")
-    return words.is_in([word for word, match in _LABELS.items() if match])
+    return words.is_in(_YES)
 
 
 def _count(result: pl.DataFrame, truth: pl.DataFrame) -> tuple[int, int, int]:

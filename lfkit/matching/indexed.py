@@ -38,13 +38,17 @@ def load_indexed(source: Source, *, name: str, id: str | None, by_index: bool) -
     return IndexedTable(table.name, table.ids, table.frame, source, numbered=table.numbered)
 
 
+def blockers_of(blocking: Any) -> list[Any]:
+    return blocking if isinstance(blocking, list) else [blocking]
+
+
 def is_indexer(blocker: Any) -> bool:
     return callable(getattr(blocker, "index", None)) and not isinstance(blocker, str | tuple | list)
 
 
 def speaks_of_index(blocking: Any, features: Any) -> bool:
     """Say whether these options of a matcher take one of recordlinkage's forms."""
-    blockers = blocking if isinstance(blocking, list) else [blocking]
+    blockers = blockers_of(blocking)
     return isinstance(features, pd.DataFrame) or any(isinstance(b, pd.MultiIndex) or is_indexer(b) for b in blockers)
 
 

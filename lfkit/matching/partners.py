@@ -47,10 +47,6 @@ class Rivalry:
     def one_table(self) -> bool:
         return self.sides[0] == self.sides[1]
 
-    @property
-    def tables(self) -> tuple[range, ...]:
-        return self.sides[: 2 - self.one_table]
-
     def over(self, records: Records) -> Self:
         """Return the same limit for other records."""
         limit = self.among(records.sides, *([] if self.source is None else source_prints(records, self.source)))

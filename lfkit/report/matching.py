@@ -12,6 +12,7 @@ from lfkit.longtail.discoverer import Discoverer
 from lfkit.longtail.known import read_known
 from lfkit.matching.candidates import AUTOMATIC
 from lfkit.matching.evaluation import evaluate, read_result
+from lfkit.matching.indexed import blockers_of
 from lfkit.matching.matcher import Matcher
 from lfkit.matching.pairs import Pairs, positions
 from lfkit.matching.records import Records
@@ -107,9 +108,8 @@ def _facts(matcher: Matcher) -> dict[str, str]:
     records, count = matcher.outcome_.records, matcher.n_candidates_
     left, right = len(records.tables[0]), len(records.tables[-1])
     possible = left * (left - 1) // 2 if records.one_table else left * right
-    blockers = matcher.blocking if isinstance(matcher.blocking, list) else [matcher.blocking]
     facts = {
-        "Blocking": "; ".join(map(_blocker, blockers)),
+        "Blocking": "; ".join(map(_blocker, blockers_of(matcher.blocking))),
         "Candidates": f"{count:,} of the {possible:,} possible pairs",
     }
     if not records.one_table:
