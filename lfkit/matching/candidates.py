@@ -56,7 +56,12 @@ def labelled_pairs(records: Records, source: Source | None) -> tuple[Pairs, Ints
     if source is None:
         return (np.empty(0, int), np.empty(0, int)), np.empty(0, int)
     frame = read_frame(source)
-    given = as_text(frame[require_column(frame, "label", table="labels")]).fill_null("-1")
+    given = (
+        as_text(frame[require_column(frame, "label", table="labels")])
+        .fill_null("-1")
+        .str.strip_chars()
+        .str.strip_suffix(".0")
+    )
     frame, labels = frame.filter(given != "-1"), is_match(given.filter(given != "-1"), "labels").to_numpy().astype(int)
     first, second = _listed(records, frame, "labels")
     keys = pair_keys(first, second)

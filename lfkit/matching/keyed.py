@@ -27,6 +27,7 @@ PER_KEY, NEIGHBOURS = 6, 8
 # Cosines of texts: the least for a candidate, and those from which a pair is one whatever its rivals.
 TEXT_FLOOR, LIKELY, LIKELY_ACROSS = 0.03, 0.55, 0.85
 BEYOND_CHANCE = 3.0  # in nats, past the agreement that one other record reaches by chance
+ENOUGH_AGREEMENT = 0.25  # as a share of agreeing on every column
 _ENTRIES_AT_ONCE = 50_000
 
 
@@ -54,7 +55,9 @@ def selective_keys(profile: Profile, limit: float, single_limit: float, fewest: 
     singles = [(name,) for name in chances if name not in common]
     doubles = {(one, other): chances[one] * chances[other] for one, other in combinations(common, 2)}
     best = sorted(doubles, key=doubles.__getitem__)[: max(fewest - len(singles), 0)]
-    return [*singles, *(key for key, chance in doubles.items() if chance <= limit or key in best)][:MAX_KEYS]
+    keys = [*singles, *(key for key, chance in doubles.items() if chance <= limit or key in best)]
+    # With few keys nearly all candidates would be alike, and the models would see no plain non-matches.
+    return [*keys, *((name,) for name in common[: max(2 * fewest - 2 - len(keys), 0)])][:MAX_KEYS]
 
 
 def keyed_pairs(records: Records) -> Pairs:
@@ -101,7 +104,9 @@ def find_alike(sketches: Sketches, profile: Profile, sides: Sequence[range]) -> 
         weights, floor, reach, likely = text_weights(), TEXT_FLOOR, TEXT_REACH, LIKELY if one_table else LIKELY_ACROSS
     else:
         weights = np.array([profile.censuses[name].sketch_weights for name in profile.sketched])
-        floor, reach, likely = float(np.log(sides[1].stop)) + BEYOND_CHANCE, REACH, 0
+        # A few columns can't get far beyond chance, and with a typo not even that.
+        floor = min(float(np.log(sides[1].stop)) + BEYOND_CHANCE, ENOUGH_AGREEMENT * float(weights[:, 1, 1].sum()))
+        reach, likely = REACH, 0
     order = np.argsort(sketches.leads.astype(np.int64) << 32 | sketches.records).astype(np.int32)
     is_right = sketches.records[order] >= sides[0].stop
     runs = [_entries(sketches.keys, order, np.flatnonzero(is_right == side)) for side in range(2 - one_table)]

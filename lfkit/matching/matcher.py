@@ -184,14 +184,14 @@ class Matcher(TaskEstimator):
     @without_blas_threads
     def predict(self, left: Source, right: Source | None = None, *, keep_columns: bool = False) -> pd.DataFrame:
         """Return the `result` for other tables with the same columns, without fitting or changing anything."""
-        fitted = self._outcome().records
+        fitted = self._extensible().records
         if (right is None) != fitted.one_table:
             raise InputError(
                 f"the matcher was fitted to {'one table' if fitted.one_table else 'two tables'}; give as many"
             )
         tables = [self._new_table(side, source) for side, source in enumerate((left, right)) if source is not None]
         records = Records(tables, fitted.profile)
-        outcome = self.decider_.judge(Pool(records, new_pairs(records, self.blocking)), Links.none())
+        outcome = self.decider_.for_new_records().judge(Pool(records, new_pairs(records, self.blocking)), Links.none())
         return outcome.result(keep_columns=keep_columns)
 
     @without_blas_threads
@@ -201,21 +201,21 @@ class Matcher(TaskEstimator):
         A new record joins a cluster or starts one. The clusters that there are keep their records and their numbers,
         unless ``labels`` join two. Those may name old records as well as new ones.
         """
-        before = self._outcome()
+        before = self._extensible()
         if right is not None and before.records.one_table:
             raise InputError("the matcher was fitted to one table; give one table of new records")
         sources = (left, right)[: len(before.records.tables)]
         added = [None if source is None else self._new_table(side, source) for side, source in enumerate(sources)]
-        self.outcome_: Outcome = updated(before, added, labels, self.blocking, self.decider_)
+        self.outcome_: Outcome = updated(before, added, labels, self.blocking, self.decider_.for_new_records())
         return self
 
-    def lookup(self, record: Mapping[str, Any]) -> pd.DataFrame:
+    def lookup(self, record: "Mapping[str, Any] | pd.Series[Any]") -> pd.DataFrame:
         """Return the ``id`` and ``probability`` of each match of one record, the likeliest first, and its ``cluster``.
 
         The record has some or all of the columns of the only table, or of the left one to be sought in the right one.
         The first call builds an index.
         """
-        return look_up(record, self._outcome(), self.decider_)
+        return look_up(record, self._extensible(), self.decider_.for_new_records())
 
     def explain(self, *key: object) -> PairExplanation:
         """Explain the decision about a left id and a right id, whether or not they were a candidate pair."""
@@ -332,6 +332,11 @@ class Matcher(TaskEstimator):
     def _table(self, side: int, source: Source, n_tables: int) -> Table:
         name, id = self._naming(side, n_tables)
         return load_indexed(source, name=name, id=id, by_index=speaks_of_index(self.blocking, self.features))
+
+    def _extensible(self) -> Outcome:
+        if isinstance(self.features, pd.DataFrame):
+            raise InputError("a frame of features has none for new records; fit with features that are functions")
+        return self._outcome()
 
     def _new_table(self, side: int, source: Source) -> Table:
         fitted = self.outcome_.records

@@ -48,4 +48,5 @@ def taken(table: Table, rows: Ints) -> Table:
         table.ids.gather(rows),
         table.frame[rows] if table.frame.width else table.frame.clear(len(rows)),
         numbered=table.numbered,
+        respelt=None if table.respelt is None else table.respelt[rows],
     )

@@ -1,6 +1,6 @@
 """All that a matcher has decided about some records."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,7 +25,7 @@ from lfkit.rules.labels import NON_MATCH
 class Outcome:
     """``links`` are the pool's pairs, in large tables without the hopeless ones, and ``chosen`` those that match.
 
-    In one table, ``clusters`` has each record's cluster.
+    In one table, ``clusters`` has each record's cluster. An update gives no new one a number below ``numbers_used``.
     """
 
     pool: Pool
@@ -33,6 +33,7 @@ class Outcome:
     links: Links
     chosen: Ints
     clusters: Ints | None
+    numbers_used: int = 0
 
     @property
     def records(self) -> Records:
@@ -48,7 +49,10 @@ class Outcome:
 
     def result(self, *, keep_columns: bool = False) -> pd.DataFrame:
         """Return the clusters of one table, or the matches of two."""
-        return outputs.with_records(self._result, self.records) if keep_columns else self._result
+        if not keep_columns:
+            return self._result
+        # Made afresh, since the caller may have sorted the frame that they were given.
+        return outputs.with_records(replace(self)._result, self.records)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +63,9 @@ class Decider:
     limit: Rivalry
     threshold: float
     break_ties: bool
+
+    def for_new_records(self) -> "Decider":
+        return replace(self, scorer=self.scorer.for_new_records())
 
     def judge(self, pool: Pool, told: Links) -> Outcome:
         """Decide about all of a pool's pairs."""

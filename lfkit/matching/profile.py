@@ -71,7 +71,7 @@ class Profile:
     def encode(self, tables: Sequence[Table]) -> Fields:
         """Return the compared columns and the unpaired ones, in the order of the rows."""
         texts = [
-            text_columns(table.frame.select(columns), axes)
+            text_columns(table.frame.select(columns), axes) | ({} if table.respelt is None else table.respelt.to_dict())
             for table, columns, axes in zip(tables, self.columns, self.axes, strict=True)
         ]
 

@@ -1,7 +1,8 @@
 """Judge any pairs by a finished fit, in chunks."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -24,6 +25,7 @@ from lfkit.rules.labels import MATCH
 from lfkit.rules.rule import ColumnRule
 
 PAIRS_AT_ONCE = 20_000
+FEWEST_MATCHES, FEWEST_SHARE = 10, 0.002  # the share is of the records
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,7 @@ class Scorer:
     ranked: bool
     n_jobs: int
     screen: Screen | None
+    knows_matches: bool
 
     @classmethod
     def of(cls, task: PairTask, learner: RuleLearner) -> Self:
@@ -44,7 +47,15 @@ class Scorer:
         ranked = model.correction is not None or not _all_column_wise(model) or not task.read.isdisjoint(COMPETITION)
         may_screen = sampled and not any(map(is_hard, model.rules))  # which must see every pair
         screen = Screen.fit(task.records, task.pairs, learner.belief_[:, MATCH]) if may_screen else None
-        return cls(task.setting, model, ranked, learner.n_jobs, screen)
+        knows_matches = (learner.belief_[:, MATCH] > 0.5).sum() >= max(FEWEST_MATCHES, FEWEST_SHARE * task.records.size)
+        return cls(task.setting, model, ranked, learner.n_jobs, screen, bool(knows_matches))
+
+    def for_new_records(self) -> Self:
+        """After a table without duplicates, the stages that learn from examples would reject even a copy."""
+        if self.knows_matches:
+            return self
+        chain = replace(self.model.chain, stages=dict(islice(self.model.chain.stages.items(), 1)))
+        return replace(self, model=replace(self.model, chain=chain, correction=None), screen=None)
 
     def __call__(self, records: Records, pairs: Pairs, ranks: Mapping[str, Floats] | None = None) -> Links:
         """Judge each pair alone. Without ``ranks``, all their rivals must be among the pairs."""

@@ -72,7 +72,7 @@ class UnsupervisedMatcher:
         mean_weight = weights.sum() / (len(weights) + 1) + 1e-9
         fullness = np.minimum(weights[first[sample]], weights[second[sample]]) / mean_weight
         nearness = np.nan_to_num(cosine[sample]) * np.minimum(2 * fullness, 1) - records.spare[second[sample]]
-        size = min(map(len, records.sides))
+        size = min(int(records.complete[side.start : side.stop].sum()) for side in records.sides)
         wanted = max(min(20, size // 3 + 1), size * len(sample) // (10 * len(first) + 1))
         return sample[np.argsort(-nearness, kind="stable")[:wanted]]
 

@@ -1,6 +1,7 @@
 """Add records to an outcome."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,4 +33,11 @@ def updated(
         earlier = np.full(records.size, -1)
         earlier[numbers] = before.clusters
     first, second = before.pool.pairs
-    return decider.weigh(Pool(records, distinct_pairs([pairs, (numbers[first], numbers[second])])), links, earlier)
+    after = decider.weigh(Pool(records, distinct_pairs([pairs, (numbers[first], numbers[second])])), links, earlier)
+    if before.clusters is None or after.clusters is None:
+        return after
+    # The number of a cluster that was joined to another is never given again.
+    highest = int(before.clusters.max(initial=-1))
+    used = max(before.numbers_used, highest + 1)
+    clusters = np.where(after.clusters > highest, after.clusters + used - highest - 1, after.clusters)
+    return replace(after, clusters=clusters, numbers_used=used)

@@ -12,6 +12,7 @@ from lfkit.longtail.discoverer import Discoverer
 from lfkit.longtail.known import read_known
 from lfkit.matching.candidates import AUTOMATIC
 from lfkit.matching.evaluation import evaluate, read_result
+from lfkit.matching.fields import MISSING
 from lfkit.matching.indexed import blockers_of
 from lfkit.matching.matcher import Matcher
 from lfkit.matching.pairs import Pairs, positions
@@ -21,7 +22,6 @@ from lfkit.report.clusters import cluster_sizes, weakest_clusters
 from lfkit.report.contents import Column, Contents, Decisions, Listing
 from lfkit.report.evidence import MOST_LISTED, describe
 from lfkit.rules.labels import MATCH
-from lfkit.tables.frames import as_text
 from lfkit.tables.reading import Source
 
 _LEVELS = 0.6, 0.999  # the similarity from which values are alike, and from which they are the same
@@ -134,10 +134,8 @@ def _blocker(blocker: object) -> str:
 def _column(matcher: Matcher, name: str, scores: Floats) -> Column:
     """Weigh each level of similarity by how much commoner it is among matches, as Fellegi and Sunter do."""
     task, other = matcher.task_, matcher.columns_[name]
-    cells = pl.concat(
-        [as_text(one.frame[own]) for one, own in zip(matcher.outcome_.records.tables, (name, other), strict=False)]
-    )
-    blank = (cells.str.strip_chars().fill_null("") == "").sum() / len(cells) if len(cells) else np.nan
+    codes = matcher.outcome_.records.fields[name].codes
+    blank = np.mean(codes == MISSING) if len(codes) else np.nan
     similarity = task.by_name.get(f"similarity_{name}", np.full(len(scores), np.nan))
     filled = ~np.isnan(similarity)
     levels = np.digitize(similarity[filled], _LEVELS)

@@ -179,7 +179,11 @@ def _read_labels(source: Source, name: str) -> dict[tuple[str, ...], bool]:
     frame = read_frame(source)
     ends = [as_text(frame[require_column(frame, f"{end}_column", table=name)]) for end in ("source", "target")]
     column = find_column(frame, "match")
-    verdicts = as_text(frame[column]).str.strip_chars().str.to_lowercase() if column else [YES] * frame.height
+    verdicts = (
+        as_text(frame[column]).str.strip_chars().str.strip_suffix(".0").str.to_lowercase()
+        if column
+        else [YES] * frame.height
+    )
     known: dict[tuple[str, ...], bool] = {}
     for left, right, verdict in zip(*ends, verdicts, strict=True):
         if None in (left, right, verdict):

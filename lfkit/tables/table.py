@@ -17,6 +17,7 @@ class Table:
     ids: pl.Series
     frame: pl.DataFrame
     numbered: bool = field(default=False, kw_only=True)  # the ids are only row numbers
+    respelt: pl.DataFrame | None = field(default=None, kw_only=True)  # columns to be parsed in place of the frame's
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -111,3 +111,14 @@ def test_logged_answers_count_when_the_sample_has_changed(register, tmp_path):
     earlier = lfkit.Matcher().fit(table[:9000]).refine(12, person, answers=log, strategy="uncertain")
     later = lfkit.Matcher().fit(table).refine(12, person, answers=log, strategy="uncertain")
     assert {answer.key for answer in later.learner_.answers_} == {answer.key for answer in earlier.learner_.answers_}
+
+
+def test_a_table_of_few_columns_keeps_its_matches():
+    table, truth = lfkit.datasets.people(8000, random_state=2)
+    assert lfkit.evaluate(lfkit.dedupe(table[["id", "first_name", "last_name", "date_of_birth"]]), truth)["f1"] > 0.8
+
+
+def test_a_place_has_its_row_in_the_report(tmp_path):
+    table = pd.DataFrame({"name": ["Pole", "Pole"], "lat": [10.0, 10.09], "lon": [20.0, 20.0]})
+    lfkit.write_report(lfkit.Matcher().fit(table), tmp_path / "report.html")
+    assert ">place<" in (tmp_path / "report.html").read_text("utf-8")

@@ -142,3 +142,78 @@ def test_answers_after_an_update_keep_the_new_records(older, customers):
     table, truth = customers
     older.update(table[700:]).refine(5, lfkit.MatchOracle(truth), strategy="uncertain")
     assert older.clusters_["id"].tolist() == table["id"].tolist()
+
+
+@pytest.fixture
+def typed(customers):
+    table = customers[0][:200].dropna().reset_index(drop=True)
+    born = pd.to_datetime(table["date_of_birth"], errors="coerce", format="ISO8601")
+    return table.assign(
+        date_of_birth=born, age=2027 - born.dt.year.fillna(2000).astype(int), account=10**17 + table.index
+    )
+
+
+def test_new_records_take_the_fitted_types(typed):
+    other_birth = lfkit.rule(0, name="other birth", hard=True)(
+        lambda pair: pair.left("date_of_birth") != pair.right("date_of_birth")
+    )
+    other_age = lfkit.labeling_function("other age")(lambda x: 0 if abs(x.left_age - x.right_age) > 5 else -1)
+    matcher = lfkit.Matcher([other_birth, other_age]).fit(typed)
+    assert matcher.lookup(typed.iloc[0])["id"][0] == typed["id"][0]
+    as_csv_gives = typed[:1].astype(str).assign(id="new", account=float("nan"))
+    result = matcher.update(as_csv_gives).result(keep_columns=True)
+    assert result["cluster"].iloc[-1] == result["cluster"][0]
+    assert result["account"][:-1].tolist() == typed["account"].tolist()
+
+
+def test_an_update_keeps_values_as_they_were_given():
+    old = pd.DataFrame({"name": ["Ann Lee", "Bo Chan"], "born": ["01/02/1990", "30/01/1975"]})
+    new = pd.DataFrame({"name": ["Ann Lee", "Cy Young"], "born": ["02/01/1990", "12/30/1960"]})
+    matcher = lfkit.Matcher().fit(old).update(new).update(old[:1])
+    assert matcher.result(keep_columns=True)["born"].tolist() == [*old["born"], *new["born"], "01/02/1990"]
+    assert matcher.explain(2, 4).features["similarity_born"] == 1
+
+
+def test_lookup_gives_both_of_two_equal_rivals(customers):
+    table = customers[0][:200].dropna()
+    matcher = lfkit.Matcher(partners="1:1").fit(table, pd.concat([table, table[:1].assign(id="copy")]))
+    assert {table["id"].iloc[0], "copy"} <= set(matcher.lookup(table[:1].assign(remark="x"))["id"])
+    with pytest.raises(lfkit.InputError, match="a dict or one row"):
+        matcher.lookup(table[:2])
+
+
+def test_a_phone_number_finds_its_owner_and_a_first_name_nobody(older, customers):
+    record = customers[0].dropna().iloc[0]
+    assert record["id"] in older.lookup(record[["phone"]])["id"].tolist()
+    assert older.lookup(record[["first_name"]]).empty
+
+
+def test_reordering_the_result_in_place_spoils_no_later_one(older):
+    before = older.result(keep_columns=True)
+    older.clusters_[:] = older.clusters_[::-1].reset_index(drop=True)
+    pd.testing.assert_frame_equal(older.result(keep_columns=True), before)
+
+
+def test_the_number_of_a_joined_cluster_is_not_given_again():
+    matcher = lfkit.Matcher().fit(pd.DataFrame({"name": ["Ann Lee", "Bo Chan", "Cy Young"]}))
+    matcher.update(labels=pd.DataFrame({"left_id": [0], "right_id": [2], "label": [1]}))
+    assert matcher.update(pd.DataFrame({"name": ["Di Prince"]})).clusters_["cluster"].tolist() == [0, 1, 0, 3]
+
+
+def test_a_frame_of_features_cannot_judge_new_records():
+    table = pd.DataFrame({"name": ["Ann Lee", "ANN LEE"]})
+    matcher = lfkit.Matcher(features=pd.DataFrame({"own": [1.0]}, pd.MultiIndex.from_tuples([(0, 1)]))).fit(table)
+    with pytest.raises(lfkit.InputError, match="frame of features has none for new records"):
+        matcher.predict(table)
+
+
+def test_a_fit_to_a_table_without_duplicates_still_finds_them_later(customers):
+    table, truth = customers
+    is_first = ~truth.set_index("id")["cluster"][table["id"]].duplicated().to_numpy()
+    matcher = lfkit.Matcher().fit(table[is_first]).update(table[~is_first])
+    assert lfkit.evaluate(matcher.clusters_, truth)["f1"] > 0.75
+
+
+def test_a_label_of_minus_one_saved_as_a_decimal_is_no_label():
+    labels = pd.DataFrame({"left_id": [0], "right_id": [1], "label": ["-1.0"]})
+    assert lfkit.dedupe(pd.DataFrame({"name": ["Ann Lee", "ANN LEE"]}), labels=labels)["cluster"].tolist() == [0, 0]
