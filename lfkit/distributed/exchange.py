@@ -27,12 +27,15 @@ def constant(value: Any) -> Delayed:
     return result
 
 
-def exchange(pieces: Sequence[Delayed], n_parts: int, schema: pl.Schema) -> list[Delayed]:
-    """Send each row of the pieces to the part that its column `TO` names. Rows arrive in any order."""
+def exchange(pieces: Sequence[Delayed], n_parts: int, schema: pl.Schema, *, plain: bool = False) -> list[Delayed]:
+    """Send each row of the pieces to the part that its column `TO` names. Rows arrive in any order.
+
+    ``plain`` pieces hold only numbers and no blanks, and travel much faster.
+    """
     # Dask would turn Arrow's strings into its own kind, and back.
     with dask.config.set({"dataframe.convert-string": False}):
-        meta = _to_pandas(schema.to_frame())
-        rows = dd.from_delayed([task(_to_pandas, piece) for piece in pieces], meta=meta, verify_meta=False)
+        meta = _to_pandas(schema.to_frame(), plain)
+        rows = dd.from_delayed([task(_to_pandas, piece, plain) for piece in pieces], meta=meta, verify_meta=False)
         parts = rows.set_index(TO, divisions=list(range(n_parts + 1))).to_delayed()
     return [task(_to_polars, part, schema) for part in parts]
 
@@ -48,9 +51,9 @@ def _on_one_core(work: Callable[..., Any], *arguments: Any) -> Any:
     return work(*arguments)
 
 
-def _to_pandas(frame: pl.DataFrame) -> pd.DataFrame:
+def _to_pandas(frame: pl.DataFrame, plain: bool) -> pd.DataFrame:
     # Arrow's types keep whole numbers whole beside a blank.
-    rows = frame.drop(TO).to_pandas(use_pyarrow_extension_array=True)
+    rows = frame.drop(TO).to_pandas(use_pyarrow_extension_array=not plain)
     return rows.assign(**{TO: frame[TO].cast(pl.Int64).to_numpy()})
 
 

@@ -30,9 +30,9 @@ def score(parts: Parts, pairs: Sequence[Delayed], scorer: Scorer, profile: Delay
     if scorer.ranked:
         tables = parts.keep(tables)
         scored = [task(_scores, *own, sent, profile, parts.starts) for own in zip(pairs, tables, strict=True)]
-        rivals = exchange(scored, len(parts), _SCORED)
+        rivals = exchange(scored, len(parts), _SCORED, plain=True)
         ranked = [task(_rank, own, part, parts.starts) for part, own in enumerate(rivals)]
-        ranks = exchange(ranked, len(parts), _RANKED)
+        ranks = exchange(ranked, len(parts), _RANKED, plain=True)
     return [task(_judge, *own, sent, profile) for own in zip(pairs, tables, ranks, strict=True)]
 
 

@@ -14,7 +14,7 @@ from lfkit.tables.frames import tidy
 from lfkit.tables.reading import parquet_files, read_path
 from lfkit.tables.table import Table, load_table
 
-ROWS_IN_A_PIECE = 50_000
+PIECES, FEWEST_ROWS, MOST_ROWS = 16, 25_000, 100_000  # a shuffle costs something for each pair of pieces
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def parquet_pieces(source: str | os.PathLike[str], name: str, id: str | None) ->
     column = read_path(source, lambda _: _scan(files).select(wanted.alias(empty.ids.name)).collect())
     ids = load_table(column, name=name, id=empty.ids.name)
     starts, sent = _starts(len(ids)), constant(files)
-    tasks = [task(_read, sent, start, empty) for start in starts]
+    tasks = [task(_read, sent, start, starts.step, empty) for start in starts]
     return Pieces(replace(ids, numbered=empty.numbered), empty, starts, tasks)
 
 
@@ -55,14 +55,14 @@ def table_pieces(table: Table) -> Pieces:
 
 
 def _starts(size: int) -> range:
-    return range(0, max(size, 1), ROWS_IN_A_PIECE)
+    return range(0, max(size, 1), int(np.clip(size // PIECES + 1, FEWEST_ROWS, MOST_ROWS)))
 
 
 def _scan(files: list[Path]) -> pl.LazyFrame:
     return pl.scan_parquet(files, glob=False)
 
 
-def _read(files: list[Path], start: int, like: Table) -> Table:
-    frame = tidy(_scan(files).slice(start, ROWS_IN_A_PIECE).collect())
+def _read(files: list[Path], start: int, size: int, like: Table) -> Table:
+    frame = tidy(_scan(files).slice(start, size).collect())
     ids = pl.int_range(start, start + frame.height, eager=True) if like.numbered else frame.drop_in_place(like.ids.name)
     return replace(like, ids=ids.alias(like.ids.name), frame=frame)
