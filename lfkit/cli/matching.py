@@ -128,6 +128,11 @@ def _match(
 def _fitted(
     tables: Sequence[str], client: Any, learning: Learning, *, block: Sequence[str], **settings: Any
 ) -> "Matcher":
+    from lfkit.tables.reading import read_ahead
+
+    # The files are read on one core while the models' libraries load on another.
+    sources = list(tables) if client else read_ahead(tables)
+
     from lfkit.api import matcher_on
     from lfkit.matching.candidates import AUTOMATIC
     from lfkit.matching.oracle import MatchOracle
@@ -135,7 +140,7 @@ def _fitted(
     ask = learning.who_answers(MatchOracle)
     blocking = [tuple(key.split(",")) if "," in key else key for key in block] or AUTOMATIC
     matcher = matcher_on(client, blocking=blocking, **settings, **learning.options)
-    learning.finish(matcher.fit(*tables, labels=learning.labels), ask)
+    learning.finish(matcher.fit(*sources, labels=learning.labels), ask)
     return matcher
 
 

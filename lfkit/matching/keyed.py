@@ -53,7 +53,10 @@ def selective_keys(profile: Profile, limit: float, single_limit: float, fewest: 
     chances = dict(sorted(((name, one.chance) for name, one in profile.censuses.items()), key=lambda item: item[1]))
     common = [name for name, chance in chances.items() if chance > single_limit]
     singles = [(name,) for name in chances if name not in common]
-    doubles = {(one, other): chances[one] * chances[other] for one, other in combinations(common, 2)}
+    doubles = {
+        key: max(chances[key[0]] * chances[key[1]], profile.joint_chances.get(key, 0))
+        for key in combinations(common, 2)
+    }
     best = sorted(doubles, key=doubles.__getitem__)[: max(fewest - len(singles), 0)]
     keys = [*singles, *(key for key, chance in doubles.items() if chance <= limit or key in best)]
     # With few keys nearly all candidates would be alike, and the models would see no plain non-matches.
@@ -159,13 +162,15 @@ def _leads(sketches: Ints, whole: Ints) -> Ints:
 
 def _entries(keys: Ints, order: Ints, places: Ints) -> Ints:
     """Return the keys of the sketches at some places in an order, each with its place in the lower half, sorted."""
-    entries, size, members = np.empty(len(keys) * len(places), np.int64), 0, order[places]
-    for slot in keys:
+    members = order[places]
+
+    def of_slot(slot: Ints) -> Ints:
         held = np.flatnonzero(own := slot[members])
-        entries[size : size + len(held)] = own[held].astype(np.int64) << 32 | places[held]
-        size += len(held)
-    entries[:size].sort()
-    return entries[:size]
+        return np.asarray(own[held].astype(np.int64) << 32 | places[held])
+
+    entries = np.concatenate(each(of_slot, keys))
+    entries.sort()
+    return entries
 
 
 def _stretches(queries: Ints, targets: Ints, reach: int) -> Iterator[tuple[Ints, Ints]]:

@@ -71,16 +71,17 @@ class Links:
     def __getitem__(self, kept: Bools | Ints) -> Self:
         return type(self)(*(column[kept] for column in vars(self).values()))
 
-    def among(self, pairs: Pairs, judged: Bools) -> Self:
-        """Return all the pairs, of which these links are the ``judged`` ones and the others are hopeless."""
+    def among(self, pairs: Pairs, others: Floats) -> Self:
+        """Return all the pairs. These links are those for which the odds of the ``others`` are NaN."""
+        judged = np.flatnonzero(np.isnan(others))
 
-        def spread(values: Any, otherwise: float) -> Any:
-            column = np.full(len(judged), otherwise, values.dtype)
+        def spread(values: Any, otherwise: Any) -> Any:
+            column = np.full(len(others), otherwise, values.dtype)
             column[judged] = values
             return column
 
-        odds, labels, settled = spread(self.odds, -CERTAIN), spread(self.labels, UNKNOWN), spread(self.settled, UNKNOWN)
-        support, probability = (np.broadcast_to(np.float32(value), len(judged)) for value in (0, np.nan))
+        odds, labels, settled = spread(self.odds, others), spread(self.labels, UNKNOWN), spread(self.settled, UNKNOWN)
+        support, probability = (np.broadcast_to(np.float32(value), len(others)) for value in (0, np.nan))
         return type(self)(*pairs, odds, labels, settled, support, probability)
 
     def renumbered(self, numbers: Ints) -> Self:

@@ -1,6 +1,7 @@
 """Find one record among the fitted ones."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,9 @@ def look_up(values: Any, outcome: Outcome, decider: Decider) -> pd.DataFrame:
     found = np.sort(records.index.search(alone.texts.tokens, range(1), -1, SHORTLIST, EFFORT)[1])
     near = taken(table, records.rows[found])
     both = alone.followed_by(records, found, [stacked(new, near)] if records.one_table else [new, near])
-    links = decider.scorer(both, (np.zeros(len(found), np.int32), np.arange(1, len(found) + 1, dtype=np.int32)))
+    links = replace(decider.scorer, screen=None)(
+        both, (np.zeros(len(found), np.int32), np.arange(1, len(found) + 1, dtype=np.int32))
+    )
     probability = expit(links.odds.astype(float))
     # The only one of its kind counts as it would in a batch, and so does each of several equal rivals.
     weighed = links.weighed(Rivalry((range(1), range(1, len(table) + 1)), outcome.rivalry.partners)).probability

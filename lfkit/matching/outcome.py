@@ -1,5 +1,6 @@
 """All that a matcher has decided about some records."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -92,6 +93,8 @@ class Decider:
         if not rivalry.one_table:
             return Outcome(pool, rivalry, links, decide_matches(links, rivalry, self.threshold, self.break_ties), None)
         has_hard = any(map(is_hard, self.scorer.model.rules))
-        labels = decide_clusters(links, rivalry, self.threshold, name, vetoes if has_hard else None, earlier)
-        clusters = outputs.numbered(labels, pool.records.by_id, earlier)
+        with ThreadPoolExecutor(1) as meanwhile:
+            by_id = meanwhile.submit(lambda: pool.records.by_id)
+            labels = decide_clusters(links, rivalry, self.threshold, name, vetoes if has_hard else None, earlier)
+        clusters = outputs.numbered(labels, by_id.result(), earlier)
         return Outcome(pool, rivalry, links, np.flatnonzero(clusters[links.first] == clusters[links.second]), clusters)

@@ -2,16 +2,18 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
+from lfkit.arrays import Bools
 from lfkit.errors import LfkitWarning
 from lfkit.matching.census import Census
 from lfkit.matching.columns import find_axes, pair_columns, require_columns, text_columns
-from lfkit.matching.fields import Field
+from lfkit.matching.fields import MISSING, Field
 from lfkit.matching.transcript import Transcript, spare_copies
 from lfkit.parallel import each
 from lfkit.similarity.codes import CodeCounts
@@ -47,6 +49,8 @@ class Profile:
         The counts in the brief texts: of words, of letter triples too where that helps, and of codes in prose.
     population
         How many records the counted ones stand for.
+    joint_chances
+        In large tables, the chance that two records agree on both of two columns, such as a postcode and its city.
     """
 
     columns: list[list[str]]
@@ -60,6 +64,7 @@ class Profile:
     tokens: Vocabulary
     codes: CodeCounts | None
     population: int
+    joint_chances: dict[tuple[str, str], float]
 
     records_type: ClassVar[Any] = None  # a subclass may name the subclass of `Records` that it encodes for
 
@@ -132,7 +137,16 @@ def survey(
     censuses = {name: field.census for name, field in compared.items()}
     names = [frame.columns for frame in frames]
     size = len(records) if population is None else population
-    return Profile(names, axes, paired, censuses, unpaired, whole, brief, words, tokens, codes, size), fields
+    profile = Profile(names, axes, paired, censuses, unpaired, whole, brief, words, tokens, codes, size, {})
+    both = combinations(profile.sketched, 2) if size > len(records) else ()
+    joint = {(one, other): _joint_chance(fields[one], fields[other], ~spare) for one, other in both}
+    return replace(profile, joint_chances=joint), fields
+
+
+def _joint_chance(one: Field, other: Field, counted: Bools) -> float:
+    known = counted & (one.codes != MISSING) & (other.codes != MISSING)
+    counts = np.unique(one.codes[known].astype(np.int64) << 32 | other.codes[known], return_counts=True)[1]
+    return float(counts @ (counts - 1.0) / max(float(known.sum()) ** 2, 1))
 
 
 def spans_of(tables: Sequence[Table]) -> tuple[range, range]:

@@ -63,10 +63,10 @@ class Scorer:
             ranks = competition(*pairs, self.scores(records, pairs)) if self.ranked else {}
         if self.screen is None:
             return self._judge(records, pairs, ranks)
-        passing = self.screen.passes(records, pairs)
+        passing = np.isnan(odds := self.screen.odds(records, pairs))
         del records.sketches  # a cache, whose room the features need
         judged = self._judge(records, subset(pairs, passing), {name: values[passing] for name, values in ranks.items()})
-        return judged.among(pairs, passing)
+        return judged.among(pairs, odds)
 
     def _judge(self, records: Records, pairs: Pairs, ranks: Mapping[str, Floats]) -> Links:
         def of_part(part: slice) -> Links:

@@ -5,9 +5,10 @@ import io
 import os
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, Union, cast
 
 import polars as pl
 
@@ -56,9 +57,22 @@ def read_frame(source: Source) -> pl.DataFrame:
     >>> read_frame(pl.DataFrame({"name": ["NA", " "]})).rows()
     [('NA',), (None,)]
     """
+    if isinstance(source, Future):
+        return cast(pl.DataFrame, source.result())
     if not isinstance(source, str | os.PathLike):
         return tidy(as_polars(source))
     return read_path(source, _read_file)
+
+
+def read_ahead(paths: Sequence[FilePath]) -> list[Any]:
+    """Start reading files in a thread, and return what `read_frame` takes in their place."""
+    # Loaded first, or two threads might import it, NumPy or Arrow at once.
+    import pandas  # noqa: F401
+
+    reader = ThreadPoolExecutor(1)
+    reads = [reader.submit(read_frame, path) for path in paths]
+    reader.shutdown(wait=False)
+    return reads
 
 
 def read_verbatim(source: Source) -> tuple[list[str], pl.DataFrame]:

@@ -120,7 +120,8 @@ def test_summary_agrees_with_snorkel(matrix):
     truth, analysis = np.arange(len(matrix)) % 3, LFAnalysis(matrix)
     names = [f"rule {place}" for place in range(matrix.shape[1])]
     summary = rule_summary(names, Votes.of_dense(matrix, 3), np.eye(3)[truth], "abc")
-    assert summary["label"].tolist() == [", ".join("abc"[one] for one in cast) for cast in analysis.lf_polarities()]
+    labels = [", ".join("abc"[one] for one in cast) or "never fires" for cast in analysis.lf_polarities()]
+    assert summary["label"].tolist() == labels
     assert np.allclose(summary["coverage"], analysis.lf_coverages())
     assert np.allclose(summary["overlaps"], analysis.lf_overlaps())
     assert np.allclose(summary["conflicts"], analysis.lf_conflicts())
