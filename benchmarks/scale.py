@@ -109,7 +109,7 @@ def main():
     parts = ["people", "products", "lookups", "cluster"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--seed", type=int, default=41, help="for the generated tables")
+    parser.add_argument("--seed", type=int, default=57, help="for the generated tables")
     parser.add_argument("--runs", type=int, default=3, help="of each tool on the people")
     parser.add_argument("--cluster-rows", type=int, default=10 * LARGE)
     arguments = parser.parse_args()

@@ -75,7 +75,8 @@ def explain_pair(learner: RuleLearner, task: PairTask, outcome: Outcome, key: tu
     cause = reasons.settled_by
     if label != reasons.label:
         in_two_tables = "the threshold, or a better partner" if candidate else "blocking"
-        cause = in_two_tables if clusters is None else "their cluster"        by_models = [*reasons.beliefs.values()][-1] > 0.5
+        cause = in_two_tables if clusters is None else "their cluster"
+        by_models = [*reasons.beliefs.values()][-1] > 0.5
         if candidate and by_models != matched and (link < 0 or (links.odds[link] > 0) != by_models):
             cause = "the screen, which spares large tables a full comparison"
 
