@@ -77,7 +77,8 @@ def explain_pair(learner: RuleLearner, task: PairTask, outcome: Outcome, key: tu
         in_two_tables = "the threshold, or a better partner" if candidate else "blocking"
         cause = in_two_tables if clusters is None else "their cluster"
         by_models = [*reasons.beliefs.values()][-1] > 0.5
-        if candidate and by_models != matched and (link < 0 or (links.odds[link] > 0) != by_models):
+        overruled = link < 0 or ((links.odds[link] > 0) != by_models and not links.is_told[link])
+        if candidate and task is not learner.task_ and by_models != matched and overruled:
             cause = "the screen, which spares large tables a full comparison"
 
     if not matched and outcome.rivalry.forbidden(one, other)[0]:
