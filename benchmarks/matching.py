@@ -85,6 +85,8 @@ def by_stage(sets):
         rules = RULE_SETS[data.name]
         ruled = rules and lfkit.evaluate(lfkit.Matcher(rules).fit(*tables(data)).result(), truth(data))["f1"]
         errors.append(calibration_error(pairs, learner.probabilities_[:, 1], truth(data)))
+        if len(pairs) < matcher.n_candidates_:  # the stages saw a sample, whose F1 says nothing
+            pairs, scores = matcher.pairs_frame()[["left_id", "right_id"]], [*"-" * len(stages), scores[-1]]
         print_row(data.name, lfkit.evaluate(pairs, truth(data))["recall"], *scores, ruled or "-", errors[-1])
     print(f"\nMean calibration error {np.mean(errors):.3f}.")
 
