@@ -38,11 +38,13 @@ class Desk:
 
     def post(self, wanted: Sequence[Question], spare: Sequence[Question], budget: int | None) -> None:
         with self.changed:
+            had_spare = bool(self._spare)
             self._wanted, self._spare, self.budget = list(wanted), spare, budget
-            if self._room() < 0:
-                for seat in self.seats.values():
-                    if seat.question not in wanted:
-                        seat.question = None
+            if had_spare and budget is not None and self._room() < 0:
+                # Spare questions were answered or taken while these were chosen, and they count against the budget.
+                held = [seat.question for seat in self.seats.values() if seat.question]
+                still_open = {one.key: one for one in (*held, *wanted) if one.key not in self.log}
+                self._wanted = [*still_open.values()][: max(budget - self.log.count_answered(), 0)]
             self._announce()
 
     def unanswered(self) -> list[Question]:

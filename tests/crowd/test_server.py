@@ -113,16 +113,21 @@ def test_spare_questions_fill_the_wait_within_the_budget(served, pair):
     assert [answer.key for answer in served.panel.answers] == [pair(1).key, pair(2).key]
 
 
-def test_a_spare_question_gives_way_when_the_budget_is_needed(served, pair):
-    served.panel.expect(2)
+@pytest.mark.parametrize("answered_first", [False, True])
+def test_a_spare_question_stays_on_the_page_and_uses_up_the_budget(served, pair, answered_first):
+    served.panel.expect(3)
     batch = served.ask([pair(1)], meanwhile=[pair(2)])
-    seen = answer(served, "a")["version"]
+    state = answer(served, "a")
     batch.result(30)
-    served.ask([pair(3)])
-    while post(served, "a", seen=seen)["version"] == seen:
+    if answered_first:
+        state = answer(served, "a")
+    batch = served.ask([pair(3), pair(4)])
+    while post(served, "a", seen=state["version"])["version"] == state["version"]:
         pass
-    answer(served, "a")
-    assert [answer.key for answer in served.panel.answers] == [pair(1).key, pair(3).key]
+    for _ in range(2 - answered_first):
+        answer(served, "a")
+    assert [answer.key for answer in batch.result(30)] == [pair(3).key]
+    assert [answer.key for answer in served.panel.answers] == [pair(number).key for number in (1, 2, 3)]
 
 
 def test_stop(served, pair):
