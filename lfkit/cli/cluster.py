@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
-from click.core import ParameterSource
 
+from lfkit.cli.console import given_options
 from lfkit.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,9 +24,8 @@ def connected(address: str | None) -> Iterator["Client | None"]:
     if address is None:
         yield None
         return
-    context = click.get_current_context()
-    for option in context.command.params:
-        if option.name in _NEED_RECORDS and context.get_parameter_source(option.name) == ParameterSource.COMMANDLINE:
+    for option in given_options():
+        if option.name in _NEED_RECORDS:
             raise click.UsageError(f"{option.opts[0]} needs all records on one machine; drop it, or --scheduler")
 
     from lfkit.distributed.connecting import connect

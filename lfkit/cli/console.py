@@ -7,11 +7,19 @@ import warnings
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from lfkit.cli import process
 from lfkit.errors import InputError
 
 QUIET_SECONDS = 3
+
+
+def given_options() -> list[click.Option]:
+    """Return the running command's options that the user typed."""
+    context = click.get_current_context()
+    options = (one for one in context.command.params if isinstance(one, click.Option))
+    return [one for one in options if context.get_parameter_source(str(one.name)) == ParameterSource.COMMANDLINE]
 
 
 class Commands(click.Group):

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TypeVar
 
 import click
-from click.core import ParameterSource
+
+from lfkit.cli.console import given_options
 
 Fitted = TypeVar("Fitted")
 
@@ -32,10 +33,8 @@ def load(folder: str, rules: Sequence[str], kind: type[Fitted], *usable: str) ->
     """Return the stored model. Refuse the options that only a fit reads: any but the usual and the ``usable`` ones."""
     from lfkit.storage.models import load as load_model
 
-    context = click.get_current_context()
-    for option in context.command.params:
-        given = context.get_parameter_source(str(option.name)) == ParameterSource.COMMANDLINE
-        if given and isinstance(option, click.Option) and option.name not in (*_ALWAYS, *usable):
+    for option in given_options():
+        if option.name not in (*_ALWAYS, *usable):
             raise click.UsageError(f"{option.opts[0]} needs a fit, and --model fits nothing; drop one of the two")
     fitted = load_model(folder, list(rules))
     if not isinstance(fitted, kind):

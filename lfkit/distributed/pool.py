@@ -34,7 +34,7 @@ class ClusterPool(Pool):
 
     def touching(self, records: Ints) -> Pairs:
         wanted = constant(records)
-        return distinct_pairs(self.parts.fetch([task(_touching, own, wanted) for own in self.candidates]))
+        return distinct_pairs(self.parts.fetch([task(touching, own, wanted) for own in self.candidates]))
 
     def tables_of(self, records: Ints) -> list[Table]:
         return self.parts.tables_of(records)
@@ -54,7 +54,7 @@ class ClusterPool(Pool):
         parts, owners = self.parts, part_of(told.first, self.parts.starts)
         judged = score(parts, self.candidates, scorer, self.profile)
         links = parts.keep([task(Links.overruled, own, told[owners == part]) for part, own in enumerate(judged)])
-        plausible = [task(_plausible, own, threshold, self.records.one_table) for own in links]
+        plausible = [task(Links.joining, own, threshold, self.records.one_table) for own in links]
         reach = task(_reach, self.records.sides, *plausible)
         return Links.joined(parts.fetch([task(Links.bearing, own, reach, threshold) for own in links]))
 
@@ -67,16 +67,8 @@ def _size(pairs: Pairs) -> int:
     return len(pairs[0])
 
 
-def _touching(pairs: Pairs, records: Ints) -> Pairs:
-    return subset(pairs, touching(pairs, records))
-
-
 def _source_prints(tables: list[Table], start: int, profile: Profile, column: str) -> tuple[Ints, Ints]:
     return source_prints(Records.in_order(tables, profile), column)
-
-
-def _plausible(links: Links, threshold: float, one_table: bool) -> Pairs:
-    return subset(links.pairs, links.plausible(threshold, one_table=one_table) & one_table)
 
 
 def _reach(sides: tuple[range, range], *plausible: Pairs) -> Ints | None:

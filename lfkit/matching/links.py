@@ -13,7 +13,7 @@ from lfkit.engine.settling import impose
 from lfkit.learning.odds import CERTAIN, belief_of, log_odds
 from lfkit.learning.stage import UNKNOWN
 from lfkit.matching.clustering import components
-from lfkit.matching.pairs import Pairs, pair_keys, positions
+from lfkit.matching.pairs import Pairs, pair_keys, positions, subset
 from lfkit.matching.partners import Rivalry
 from lfkit.rules.labels import MATCH
 
@@ -108,6 +108,10 @@ class Links:
         """Say which pairs could still pass the threshold."""
         gain = _GAIN_TOGETHER if one_table else _GAIN_ALONE
         return np.asarray(self.odds >= logit(min(threshold, 0.5)) - gain)
+
+    def joining(self, threshold: float, one_table: bool) -> Pairs:
+        """Return the pairs that could join clusters, for `reach_of`. Two tables have none."""
+        return subset(self.pairs, self.plausible(threshold, one_table=True) if one_table else slice(0))
 
     def bearing(self, reach: Ints | None, threshold: float) -> Self:
         """Return the links that could be matches, or within one table's `reach_of` could keep two clusters apart."""

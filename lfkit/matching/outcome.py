@@ -75,8 +75,8 @@ class Decider:
     def weigh(self, pool: Pool, links: Links, earlier: Ints | None = None) -> Outcome:
         """Decide about links that were judged alone."""
         if is_large(pool.records.tables):
-            plausible = links[links.plausible(self.threshold, one_table=pool.records.one_table)]
-            links = links.bearing(reach_of(plausible.pairs, pool.records.sides), self.threshold)
+            joining = links.joining(self.threshold, pool.records.one_table)
+            links = links.bearing(reach_of(joining, pool.records.sides), self.threshold)
         rivalry = pool.rivalry(self.limit)
         return self.decide(pool, rivalry, links.weighed(rivalry), earlier)
 

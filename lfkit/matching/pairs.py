@@ -39,9 +39,9 @@ def positions(pairs: Pairs, one: Ints, other: Ints) -> Ints:
     return np.where((keys[places] == wanted) & (wanted >= 0), places + start, -1)
 
 
-def touching(pairs: Pairs, records: Ints) -> Bools:
-    """Say which pairs have one of these records."""
-    return np.isin(pairs[0], records, kind="table") | np.isin(pairs[1], records, kind="table")
+def touching(pairs: Pairs, records: Ints) -> Pairs:
+    """Return the pairs that have one of these records."""
+    return subset(pairs, np.isin(pairs[0], records, kind="table") | np.isin(pairs[1], records, kind="table"))
 
 
 def subset(pairs: Pairs, kept: Bools | Ints | slice) -> Pairs:

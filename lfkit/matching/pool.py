@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lfkit.arrays import Ints
 from lfkit.matching.links import Links
-from lfkit.matching.pairs import Pairs, subset, touching
+from lfkit.matching.pairs import Pairs, touching
 from lfkit.matching.partners import Rivalry
 from lfkit.matching.records import Records
 from lfkit.matching.scoring import Scorer
@@ -23,7 +23,7 @@ class Pool:
 
     def touching(self, records: Ints) -> Pairs:
         """Return these records' pairs, in order."""
-        return subset(self.pairs, touching(self.pairs, records))
+        return touching(self.pairs, records)
 
     def tables_of(self, records: Ints) -> list[Table]:
         return self.records.tables_of(records)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lfkit.arrays import Ints
-from lfkit.matching.pairs import Pairs, distinct_pairs, subset, touching
+from lfkit.matching.pairs import Pairs, distinct_pairs, touching
 from lfkit.matching.pool import Pool
 from lfkit.matching.records import Records
 
@@ -23,7 +23,7 @@ def draw_sample(pool: Pool, known: Pairs) -> tuple[Pool, Ints]:
     pairs = distinct_pairs([pool.touching(np.unique(np.concatenate(near))), known])
     # Where pairs are few, every record may be a seed, but some suffice to show how many have none.
     counted = seeds[:: len(seeds) // MOST_COUNTED + 1]
-    complete = np.concatenate([counted, *subset(near, touching(near, counted))])
+    complete = np.concatenate([counted, *touching(near, counted)])
     numbers = np.unique(np.concatenate([*pairs, complete]))
     records = Records.in_order(pool.tables_of(numbers), pool.records.profile)
     records.complete = np.isin(numbers, complete)

@@ -9,7 +9,7 @@ import numpy as np
 from lfkit.matching.candidates import labelled_pairs, new_pairs
 from lfkit.matching.new_records import appended
 from lfkit.matching.outcome import Decider, Outcome
-from lfkit.matching.pairs import distinct_pairs, subset, touching
+from lfkit.matching.pairs import distinct_pairs, touching
 from lfkit.matching.pool import Pool
 from lfkit.matching.records import Records
 from lfkit.tables.reading import Source
@@ -26,7 +26,7 @@ def updated(
     numbers = records.numbers_of(old)
     known, values = labelled_pairs(records, labels)
     found = new_pairs(records, blocking)
-    pairs = distinct_pairs([subset(found, touching(found, np.delete(np.arange(records.size), numbers))), known])
+    pairs = distinct_pairs([touching(found, np.delete(np.arange(records.size), numbers)), known])
     links = before.links.renumbered(numbers).overruled(decider.scorer(records, pairs).labelled(known, values))
     earlier = None
     if before.clusters is not None:
