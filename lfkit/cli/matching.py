@@ -134,7 +134,7 @@ def _fitted(
     sources = list(tables) if client else read_ahead(tables)
 
     from lfkit.api import matcher_on
-    from lfkit.matching.candidates import AUTOMATIC
+    from lfkit.matching.blocking.candidates import AUTOMATIC
     from lfkit.matching.oracle import MatchOracle
 
     ask = learning.who_answers(MatchOracle)

@@ -1,4 +1,4 @@
-"""`lfkit.matching.keyed`, with the keys divided among the workers."""
+"""`lfkit.matching.blocking.keyed`, with the keys divided among the workers."""
 
 import numpy as np
 import polars as pl
@@ -7,10 +7,10 @@ from dask.delayed import Delayed
 from lfkit.arrays import Ints
 from lfkit.distributed.exchange import TO, exchange, task
 from lfkit.distributed.parts import Parts, part_of
-from lfkit.matching.keyed import Alike, Sketches, best_pairs, find_alike, sketches_of
+from lfkit.matching.blocking.keyed import Alike, Sketches, best_pairs, find_alike, sketches_of
 from lfkit.matching.pairs import Pairs, pair_keys, pairs_of_keys
-from lfkit.matching.profile import Profile
-from lfkit.matching.records import Records
+from lfkit.matching.profiling.profile import Profile
+from lfkit.matching.profiling.records import Records
 from lfkit.similarity.sketches import TEXT_WORDS
 from lfkit.tables.table import Table
 

@@ -18,10 +18,10 @@ from lfkit.errors import InputError
 from lfkit.longtail.columns import ID, ROW
 from lfkit.longtail.discoverer import Discoverer, load_side
 from lfkit.longtail.shards import Address, Shards, Side, as_frame, no_pairs, starts_of
-from lfkit.matching.ordering import is_large
 from lfkit.matching.pool import Pool
-from lfkit.matching.profile import Profile
-from lfkit.matching.records import Records
+from lfkit.matching.profiling.ordering import is_large
+from lfkit.matching.profiling.profile import Profile
+from lfkit.matching.profiling.records import Records
 from lfkit.tables.reading import Source
 
 _PLACE = "place"

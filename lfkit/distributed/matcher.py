@@ -14,12 +14,12 @@ from lfkit.distributed.parts import spread
 from lfkit.distributed.pool import ClusterPool
 from lfkit.distributed.sources import Pieces, is_parquet, parquet_pieces, table_pieces
 from lfkit.errors import InputError
-from lfkit.matching.candidates import is_automatic
+from lfkit.matching.blocking.candidates import is_automatic
 from lfkit.matching.matcher import Matcher
-from lfkit.matching.ordering import is_large, surveyed
 from lfkit.matching.pool import Pool
-from lfkit.matching.profile import spans_of, survey
-from lfkit.matching.records import Records
+from lfkit.matching.profiling.ordering import is_large, surveyed
+from lfkit.matching.profiling.profile import spans_of, survey
+from lfkit.matching.profiling.records import Records
 from lfkit.tables.reading import Source
 
 log = logging.getLogger(__name__)

@@ -12,8 +12,8 @@ from distributed import Client
 from lfkit.arrays import Ints
 from lfkit.distributed.exchange import TO, exchange, task
 from lfkit.distributed.sources import Pieces
-from lfkit.matching.ordering import row_keys, taken
 from lfkit.matching.pairs import Pairs
+from lfkit.matching.profiling.ordering import row_keys, taken
 from lfkit.tables.table import Table
 
 

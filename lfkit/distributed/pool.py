@@ -11,13 +11,13 @@ from lfkit.arrays import Ints
 from lfkit.distributed.exchange import constant, task
 from lfkit.distributed.parts import Parts, part_of
 from lfkit.distributed.scoring import score
-from lfkit.matching.links import Links, reach_of
 from lfkit.matching.pairs import Pairs, distinct_pairs, subset, touching
-from lfkit.matching.partners import Rivalry, source_prints
 from lfkit.matching.pool import Pool
-from lfkit.matching.profile import Profile
-from lfkit.matching.records import Records
-from lfkit.matching.scoring import Scorer
+from lfkit.matching.profiling.profile import Profile
+from lfkit.matching.profiling.records import Records
+from lfkit.matching.resolving.links import Links, reach_of
+from lfkit.matching.resolving.partners import Rivalry, source_prints
+from lfkit.matching.scoring.scorer import Scorer
 from lfkit.tables.table import Table
 
 

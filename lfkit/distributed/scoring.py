@@ -1,4 +1,4 @@
-"""`lfkit.matching.scoring`, with each part's pairs judged where they are."""
+"""`lfkit.matching.scoring.scorer`, with each part's pairs judged where they are."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,12 +10,12 @@ from dask.delayed import Delayed
 from lfkit.arrays import Floats, Ints
 from lfkit.distributed.exchange import TO, constant, exchange, task
 from lfkit.distributed.parts import Parts, part_of
-from lfkit.matching.features import competition
-from lfkit.matching.links import Links
+from lfkit.matching.comparing.features import competition
 from lfkit.matching.pairs import Pairs, pair_keys, renumbered
-from lfkit.matching.profile import Profile
-from lfkit.matching.records import Records
-from lfkit.matching.scoring import Scorer
+from lfkit.matching.profiling.profile import Profile
+from lfkit.matching.profiling.records import Records
+from lfkit.matching.resolving.links import Links
+from lfkit.matching.scoring.scorer import Scorer
 from lfkit.tables.table import Table
 
 _SIDES = ("left", "right")

@@ -9,7 +9,7 @@ import polars as pl
 from dask.delayed import Delayed
 
 from lfkit.distributed.exchange import constant, task
-from lfkit.matching.ordering import taken
+from lfkit.matching.profiling.ordering import taken
 from lfkit.tables.frames import tidy
 from lfkit.tables.reading import parquet_files, read_path
 from lfkit.tables.table import Table, load_table

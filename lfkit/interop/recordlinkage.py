@@ -8,9 +8,9 @@ import polars as pl
 
 from lfkit.arrays import Ints
 from lfkit.errors import InputError
-from lfkit.matching.blocking import propose_pairs
+from lfkit.matching.blocking.automatic import propose_pairs
 from lfkit.matching.matcher import Matcher
-from lfkit.matching.records import Records
+from lfkit.matching.profiling.records import Records
 from lfkit.tables.frames import as_text
 from lfkit.tables.reading import read_frame
 from lfkit.tables.table import Table, find_column

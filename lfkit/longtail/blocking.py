@@ -13,7 +13,7 @@ from lfkit.longtail.records import profile_of
 from lfkit.longtail.shards import Shards, Side, no_pairs, sampled, starts_of
 from lfkit.matching.pairs import Pairs, distinct_pairs, pair_keys, pairs_of_keys
 from lfkit.matching.pool import Pool
-from lfkit.matching.profile import Profile, survey
+from lfkit.matching.profiling.profile import Profile, survey
 from lfkit.tables.kinds import Kind
 
 NEAR, CLOSE = 0.2, 0.5  # cosines of two labels, from which a few and many pairs of their records are compared

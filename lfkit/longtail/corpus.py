@@ -5,7 +5,7 @@ import polars as pl
 from lfkit.longtail import cells, keys, tables
 from lfkit.longtail.columns import ID, IMPLIED, KEY, KEYS, LABEL, LISTED_IN, OWN, POPULARITY, RANK, ROW, TABLE, TYPE
 from lfkit.longtail.shards import Shards, Side
-from lfkit.matching.ordering import is_large
+from lfkit.matching.profiling.ordering import is_large
 from lfkit.similarity.hashing import fingerprints
 from lfkit.tables.frames import as_text
 from lfkit.tables.kinds import Kind

@@ -23,11 +23,11 @@ from lfkit.longtail.raw import map_tables
 from lfkit.longtail.rules import MinedRules
 from lfkit.longtail.shards import Side
 from lfkit.longtail.steps import Step
-from lfkit.matching.explanation import PairExplanation
-from lfkit.matching.fusion import fuse
 from lfkit.matching.matcher import ENSEMBLES
-from lfkit.matching.outputs import beside
 from lfkit.matching.pool import Pool
+from lfkit.matching.results.explanation import PairExplanation
+from lfkit.matching.results.fusion import fuse
+from lfkit.matching.results.outputs import beside
 from lfkit.rules.export import Constructible, Exportable, export_rules
 from lfkit.rules.labels import NON_MATCH
 from lfkit.rules.loading import load_rules

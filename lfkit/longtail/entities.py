@@ -14,7 +14,7 @@ from lfkit.longtail.columns import ID, IMPLIED, KEYS, LABEL, OWN, ROW
 from lfkit.longtail.corpus import Corpus
 from lfkit.longtail.keys import arranged
 from lfkit.longtail.shards import Side, starts_of
-from lfkit.matching.fusion import best_rows, fuse
+from lfkit.matching.results.fusion import best_rows, fuse
 from lfkit.similarity.text import normalise
 from lfkit.tables.frames import as_text
 from lfkit.tables.kinds import Kind

@@ -8,7 +8,7 @@ from lfkit.arrays import Floats, Ints
 from lfkit.longtail.columns import FULL_LABEL, IS_KNOWN, LABEL, LISTED_IN, PHI, RANK, TABLE, TYPE, VARIANTS
 from lfkit.longtail.labels import are_variants
 from lfkit.longtail.records import WebRecords
-from lfkit.matching.records import Records
+from lfkit.matching.profiling.records import Records
 from lfkit.parallel import in_chunks
 
 _PAIRS_AT_ONCE = 30_000

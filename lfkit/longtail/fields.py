@@ -10,7 +10,7 @@ from lfkit.arrays import Floats, Ints
 from lfkit.learning.odds import ramp
 from lfkit.longtail.cells import SEPARATOR, once_each, rejoin, split
 from lfkit.longtail.labels import LabelMeasure, begins, spread
-from lfkit.matching.fields import MISSING, Field
+from lfkit.matching.profiling.fields import MISSING, Field
 from lfkit.parallel import in_chunks
 from lfkit.similarity import measures
 from lfkit.similarity.hashing import fingerprints

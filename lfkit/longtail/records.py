@@ -9,10 +9,10 @@ import polars as pl
 from lfkit.arrays import Ints
 from lfkit.longtail.columns import FULL_LABEL, IMPLIED, KEYS, LABEL, LISTED_IN, OWN, POPULARITY, TABLE
 from lfkit.longtail.fields import WebField
-from lfkit.matching.fields import Field
 from lfkit.matching.pairs import Pairs, renumbered
-from lfkit.matching.profile import Fields, Profile, survey
-from lfkit.matching.records import Records
+from lfkit.matching.profiling.fields import Field
+from lfkit.matching.profiling.profile import Fields, Profile, survey
+from lfkit.matching.profiling.records import Records
 from lfkit.parallel import each
 from lfkit.similarity.tokens import Overlap, Vocabulary
 from lfkit.tables.kinds import Kind

@@ -10,7 +10,7 @@ from lfkit.longtail.columns import ID, KEY, LABEL, OWN, TYPE
 from lfkit.longtail.corpus import Corpus
 from lfkit.longtail.fields import WebField
 from lfkit.longtail.keys import by_each_key
-from lfkit.matching.unsupervised import SCORE
+from lfkit.matching.scoring.unsupervised import SCORE
 from lfkit.rules.items import Items
 from lfkit.rules.labels import MATCH, NON_MATCH
 from lfkit.rules.threshold import Threshold, ThresholdRule

@@ -11,12 +11,12 @@ import polars as pl
 
 from lfkit.arrays import Ints
 from lfkit.longtail.columns import ID, ROW
-from lfkit.matching.blocking import propose_pairs
-from lfkit.matching.ordering import SURVEYED, is_large
+from lfkit.matching.blocking.automatic import propose_pairs
 from lfkit.matching.pairs import Pairs, subset
 from lfkit.matching.pool import Pool
-from lfkit.matching.profile import Profile
-from lfkit.matching.records import Records
+from lfkit.matching.profiling.ordering import SURVEYED, is_large
+from lfkit.matching.profiling.profile import Profile
+from lfkit.matching.profiling.records import Records
 from lfkit.parallel import each
 from lfkit.similarity.hashing import fingerprints
 from lfkit.tables.table import Table

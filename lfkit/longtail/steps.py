@@ -12,15 +12,15 @@ from lfkit.crowd.questions import Card, ItemQuestion
 from lfkit.learning.stage import Constraint, Evidence, Stage
 from lfkit.longtail.rules import MinedRules, label_rules
 from lfkit.longtail.unsupervised import WeightedAverage
-from lfkit.matching.features import COMPETITION
-from lfkit.matching.links import Links
+from lfkit.matching.comparing.features import COMPETITION
 from lfkit.matching.matcher import Matcher
 from lfkit.matching.pairs import Pairs
-from lfkit.matching.partners import Rivalry
 from lfkit.matching.pool import Pool
-from lfkit.matching.records import Records
+from lfkit.matching.profiling.records import Records
+from lfkit.matching.resolving.links import Links
+from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.scoring.unsupervised import SCORE
 from lfkit.matching.task import PairTask, Setting
-from lfkit.matching.unsupervised import SCORE
 from lfkit.parallel import without_blas_threads
 from lfkit.rules.loading import load_rules
 from lfkit.tables.reading import Source

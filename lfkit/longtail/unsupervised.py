@@ -9,8 +9,8 @@ from lfkit.learning.odds import ramp
 from lfkit.longtail.columns import LABEL, TYPE
 from lfkit.longtail.features import compare
 from lfkit.longtail.records import WebRecords
-from lfkit.matching.records import Records
-from lfkit.matching.unsupervised import Features, UnsupervisedMatcher
+from lfkit.matching.profiling.records import Records
+from lfkit.matching.scoring.unsupervised import Features, UnsupervisedMatcher
 
 WEIGHTS = {LABEL: 6, "bow": 0.5, "phi": 0.25, "same_table": 2, TYPE: 3, "popularity": 0.5}
 # The similarity of unrelated labels, by whether both are rows. Among many instances, near ones are always found.

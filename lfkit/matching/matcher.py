@@ -16,25 +16,25 @@ from lfkit.errors import InputError
 from lfkit.learning.ensemble import Ensemble
 from lfkit.learning.gan import GAN
 from lfkit.learning.stage import UNKNOWN, Stage
-from lfkit.matching import outputs
-from lfkit.matching.candidates import AUTOMATIC, answered_pairs, candidate_pairs, labelled_pairs, new_pairs
-from lfkit.matching.explanation import PairExplanation, explain_pair
-from lfkit.matching.indexed import load_indexed, speaks_of_index
-from lfkit.matching.links import Links
-from lfkit.matching.lookup import look_up
-from lfkit.matching.new_records import conformed
-from lfkit.matching.ordering import is_large
-from lfkit.matching.outcome import Decider, Outcome
-from lfkit.matching.own_features import OwnFeatures
+from lfkit.matching.blocking.candidates import AUTOMATIC, answered_pairs, candidate_pairs, labelled_pairs, new_pairs
+from lfkit.matching.blocking.sample import among, draw_sample
+from lfkit.matching.comparing.own_features import OwnFeatures
+from lfkit.matching.incremental.lookup import look_up
+from lfkit.matching.incremental.new_records import conformed
+from lfkit.matching.incremental.updating import updated
 from lfkit.matching.pairs import Pairs, distinct_pairs, positions
-from lfkit.matching.partners import Rivalry
 from lfkit.matching.pool import Pool
-from lfkit.matching.records import Records
-from lfkit.matching.sample import among, draw_sample
-from lfkit.matching.scoring import Scorer
+from lfkit.matching.profiling.indexed import load_indexed, speaks_of_index
+from lfkit.matching.profiling.ordering import is_large
+from lfkit.matching.profiling.records import Records
+from lfkit.matching.resolving.links import Links
+from lfkit.matching.resolving.outcome import Decider, Outcome
+from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.results import outputs
+from lfkit.matching.results.explanation import PairExplanation, explain_pair
+from lfkit.matching.scoring.scorer import Scorer
+from lfkit.matching.scoring.unsupervised import UnsupervisedMatcher
 from lfkit.matching.task import PairTask, Setting
-from lfkit.matching.unsupervised import UnsupervisedMatcher
-from lfkit.matching.updating import updated
 from lfkit.parallel import without_blas_threads
 from lfkit.rules.loading import load_rules
 from lfkit.tables.reading import Source

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from lfkit.arrays import Ints
-from lfkit.matching.links import Links
 from lfkit.matching.pairs import Pairs, touching
-from lfkit.matching.partners import Rivalry
-from lfkit.matching.records import Records
-from lfkit.matching.scoring import Scorer
+from lfkit.matching.profiling.records import Records
+from lfkit.matching.resolving.links import Links
+from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.scoring.scorer import Scorer
 from lfkit.tables.table import Table
 
 

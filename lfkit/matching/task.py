@@ -18,17 +18,17 @@ from lfkit.learning.latent_classes import LatentClasses
 from lfkit.learning.observations import Observations
 from lfkit.learning.odds import belief_of
 from lfkit.learning.stage import Stage
-from lfkit.matching.answers import heed_clusters, heed_partners
-from lfkit.matching.features import COMPETITION, competition
-from lfkit.matching.keyword_mining import mine_keyword_rules
-from lfkit.matching.own_features import OwnFeatures, own_features
-from lfkit.matching.pair_columns import PairColumns
+from lfkit.matching.comparing.features import COMPETITION, competition
+from lfkit.matching.comparing.own_features import OwnFeatures, own_features
+from lfkit.matching.comparing.pair_columns import PairColumns
 from lfkit.matching.pairs import Pairs, positions
-from lfkit.matching.partner_estimate import estimate_rivalry
-from lfkit.matching.partners import Rivalry
-from lfkit.matching.proposals import levels_of, proposed_rules
-from lfkit.matching.records import Records
-from lfkit.matching.unsupervised import SCORE, UnsupervisedMatcher
+from lfkit.matching.profiling.records import Records
+from lfkit.matching.resolving.answers import heed_clusters, heed_partners
+from lfkit.matching.resolving.partner_estimate import estimate_rivalry
+from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.scoring.unsupervised import SCORE, UnsupervisedMatcher
+from lfkit.matching.voting.keyword_mining import mine_keyword_rules
+from lfkit.matching.voting.proposals import levels_of, proposed_rules
 from lfkit.rules.items import Items
 from lfkit.rules.labels import MATCHING_CLASSES
 

@@ -10,13 +10,13 @@ import polars as pl
 from lfkit.arrays import Bools, Floats
 from lfkit.longtail.discoverer import Discoverer
 from lfkit.longtail.known import read_known
-from lfkit.matching.candidates import AUTOMATIC
+from lfkit.matching.blocking.candidates import AUTOMATIC
 from lfkit.matching.evaluation import evaluate, read_result
-from lfkit.matching.fields import MISSING
-from lfkit.matching.indexed import blockers_of
 from lfkit.matching.matcher import Matcher
 from lfkit.matching.pairs import Pairs, positions
-from lfkit.matching.records import Records
+from lfkit.matching.profiling.fields import MISSING
+from lfkit.matching.profiling.indexed import blockers_of
+from lfkit.matching.profiling.records import Records
 from lfkit.report.accuracy import Score, random_sample
 from lfkit.report.clusters import cluster_sizes, weakest_clusters
 from lfkit.report.contents import Column, Contents, Decisions, Listing

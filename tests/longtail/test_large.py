@@ -17,9 +17,9 @@ def whole():
 @pytest.fixture(scope="module")
 def fitted(whole):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("lfkit.matching.ordering.LARGE", 100)
-        patch.setattr("lfkit.matching.sample.SAMPLED_PAIRS", 300)
-        patch.setattr("lfkit.matching.sample.FEWEST_SEEDS", 60)
+        patch.setattr("lfkit.matching.profiling.ordering.LARGE", 100)
+        patch.setattr("lfkit.matching.blocking.sample.SAMPLED_PAIRS", 300)
+        patch.setattr("lfkit.matching.blocking.sample.FEWEST_SEEDS", 60)
         patch.setattr("lfkit.longtail.corpus.RECORDS_IN_A_PIECE", (len(ROWS) + len(KB)) // 3)
         yield Discoverer().fit(ROWS, KB)
 

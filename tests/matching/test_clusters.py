@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.cluster.hierarchy import fcluster, linkage
 
 import lfkit
-from lfkit.matching.clustering import cluster
+from lfkit.matching.resolving.clustering import cluster
 
 
 def same_partition(one, other):

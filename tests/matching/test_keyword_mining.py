@@ -8,7 +8,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 from lfkit import InputError
-from lfkit.matching.keyword_mining import mine_keyword_rules
+from lfkit.matching.voting.keyword_mining import mine_keyword_rules
 from lfkit.rules.items import Items
 
 

@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lfkit
-from lfkit.matching import keyed, ordering, sample, scoring
+from lfkit.matching.blocking import keyed, sample
+from lfkit.matching.profiling import ordering
+from lfkit.matching.scoring import scorer as scoring
 
 
 @pytest.fixture(scope="module", autouse=True)

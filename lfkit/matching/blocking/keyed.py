@@ -1,0 +1,183 @@
+"""Blocking for large tables: records that share a key are compared by their sketches.
+
+The result is the same however the keys are divided among threads or machines.
+"""
+
+import threading
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from lfkit.arrays import Ints
+from lfkit.matching.pairs import Pairs, pair_keys, pairs_of_keys
+from lfkit.matching.profiling.profile import Profile
+from lfkit.matching.profiling.records import Records
+from lfkit.matching.profiling.texts import RECORDS_AT_ONCE
+from lfkit.parallel import each, in_chunks
+from lfkit.similarity.sketches import alike_in_runs, keep_best, sharing_keys, sketch_texts, text_weights
+from lfkit.similarity.word_keys import word_keys
+
+FEWEST_KEYS, MAX_KEYS = 4, 12
+REACH, TEXT_REACH = 40, 100  # how many records on either hand are compared, where more share a key
+CHANCE_PARTNERS = 10  # two columns are a key if a record shares it with at most this many others by chance
+PER_KEY, NEIGHBOURS = 6, 8
+# Cosines of texts: the least for a candidate, and those from which a pair is one whatever its rivals.
+TEXT_FLOOR, LIKELY, LIKELY_ACROSS = 0.03, 0.55, 0.85
+BEYOND_CHANCE = 3.0  # in nats, past the agreement that one other record reaches by chance
+ENOUGH_AGREEMENT = 0.25  # as a share of agreeing on every column
+_ENTRIES_AT_ONCE = 50_000
+
+
+class Sketches(NamedTuple):
+    """Some records' numbers and sketches, their leads, and their keys by slot, 0 where there is none."""
+
+    records: Ints
+    bits: Ints
+    leads: Ints
+    keys: Ints
+
+
+class Alike(NamedTuple):
+    """Pairs that are candidates for sure, by their keys, and each query's best offers: a score above a target."""
+
+    sure: Ints
+    queries: Ints
+    offers: Ints
+
+
+def selective_keys(profile: Profile, limit: float, single_limit: float, fewest: int = 0) -> list[tuple[str, ...]]:
+    """Return the columns, and then the pairs of other columns, that two records share by at most this chance."""
+    chances = dict(sorted(((name, one.chance) for name, one in profile.censuses.items()), key=lambda item: item[1]))
+    common = [name for name, chance in chances.items() if chance > single_limit]
+    singles = [(name,) for name in chances if name not in common]
+    doubles = {
+        key: max(chances[key[0]] * chances[key[1]], profile.joint_chances.get(key, 0))
+        for key in combinations(common, 2)
+    }
+    best = sorted(doubles, key=doubles.__getitem__)[: max(fewest - len(singles), 0)]
+    keys = [*singles, *(key for key, chance in doubles.items() if chance <= limit or key in best)]
+    # With few keys nearly all candidates would be alike, and the models would see no plain non-matches.
+    return [*keys, *((name,) for name in common[: max(2 * fewest - 2 - len(keys), 0)])][:MAX_KEYS]
+
+
+def keyed_pairs(records: Records) -> Pairs:
+    return best_pairs(find_alike(sketches_of(records, records.size), records.profile, records.sides))
+
+
+def sketches_of(records: Records, population: int) -> Sketches:
+    """Return the sketches and keys of records that are some or all of ``population``."""
+    profile, numbers = records.profile, np.arange(records.size, dtype=np.int32)
+    is_text = profile.tokens.triples
+    selective = selective_keys(profile, CHANCE_PARTNERS / population, REACH / population, 0 if is_text else FEWEST_KEYS)
+
+    def column_keys(part: slice) -> tuple[list[Ints], list[Ints]]:
+        prints = {name: field.fingerprints[field.codes[part]] for name, field in records.fields.items()}
+        keys = [_joint([prints[name] for name in names], slot) for slot, names in enumerate(selective)]
+        return keys, list(prints.values())
+
+    def by_columns(part: slice) -> tuple[Ints, Ints]:
+        keys, prints = column_keys(part)
+        # Copies of a row of common values have no other key.
+        whole = _joint([column | 1 for column in prints], MAX_KEYS)
+        return _leads(bits[part], whole), np.array([*keys, whole])
+
+    def by_text(part: slice) -> tuple[Ints, Ints, Ints]:
+        text = records.transcript.without_amounts(numbers[part])
+        bits, leads = sketch_texts(profile.tokens.sets(text))
+        of_words = word_keys(text, profile.words, TEXT_REACH / population)
+        return bits, leads, np.vstack([*column_keys(part)[0], leads, of_words], dtype=np.int32)
+
+    records.prepare()
+    if is_text:
+        pieces, leads, keys = zip(*in_chunks(by_text, records.size, RECORDS_AT_ONCE), strict=True)
+        bits = np.vstack(pieces)
+    else:
+        bits = records.sketches
+        leads, keys = zip(*in_chunks(by_columns, records.size, RECORDS_AT_ONCE), strict=True)
+    return Sketches(numbers, bits, np.concatenate(leads), np.hstack(keys))
+
+
+def find_alike(sketches: Sketches, profile: Profile, sides: Sequence[range]) -> Alike:
+    """Compare the records that share a key. Where many do, their leads say which are neighbours."""
+    one_table, is_text = sides[0] == sides[1], profile.tokens.triples
+    if is_text:
+        weights, floor, reach, likely = text_weights(), TEXT_FLOOR, TEXT_REACH, LIKELY if one_table else LIKELY_ACROSS
+    else:
+        weights = np.array([profile.censuses[name].sketch_weights for name in profile.sketched])
+        # A few columns can't get far beyond chance, and with a typo not even that.
+        floor = min(float(np.log(sides[1].stop)) + BEYOND_CHANCE, ENOUGH_AGREEMENT * float(weights[:, 1, 1].sum()))
+        reach, likely = REACH, 0
+    order = np.argsort(sketches.leads.astype(np.int64) << 32 | sketches.records).astype(np.int32)
+    is_right = sketches.records[order] >= sides[0].stop
+    runs = [_entries(sketches.keys, order, np.flatnonzero(is_right == side)) for side in range(2 - one_table)]
+    best, lock = np.zeros((len(order) * is_text, NEIGHBOURS), np.int64), threading.Lock()
+
+    def search(queries: Ints, targets: Ints) -> Ints:
+        # Most keys are one record's alone, and fetching a sketch is what takes the time.
+        queries, targets, ends = sharing_keys(queries, targets)
+        if one_table and not is_text:
+            ends[0] = -1  # where every alike pair is a candidate, the earlier record finds it
+        members = [order[entries.astype(np.int32)] for entries in (queries, targets)]
+        own, others = (
+            (one >> 32, sketches.bits.take(at, axis=0)) for one, at in zip((queries, targets), members, strict=True)
+        )
+        query, target, scores = alike_in_runs(own, others, ends, weights, reach, PER_KEY, floor)
+        query, target, is_sure = members[0][query], sketches.records[members[1][target]], scores >= likely
+        if is_text:
+            with lock:
+                # The bits of positive floats sort as the floats do.
+                keep_best(best, query, scores.view(np.int32).astype(np.int64) << 32 | target)
+        return pair_keys(sketches.records[query[is_sure]], target[is_sure])
+
+    stretches = [one for both in zip(runs, runs[::-1], strict=True) for one in _stretches(*both, reach)]
+    sure = np.concatenate(each(lambda stretch: search(*stretch), stretches))
+    return Alike(sure, sketches.records[np.nonzero(best)[0]], best[best > 0])
+
+
+def best_pairs(alike: Alike) -> Pairs:
+    """Return the sure pairs, and each query's best targets. All of a query's offers must be here."""
+    places, queries = pd.factorize(alike.queries)
+    best = np.zeros((len(queries), NEIGHBOURS), np.int64)
+    keep_best(best, places.astype(np.int32), alike.offers)
+    chosen = pair_keys(queries[np.nonzero(best)[0]], best[best > 0].astype(np.int32))
+    return pairs_of_keys(np.append(alike.sure, chosen))
+
+
+def _joint(prints: Sequence[Ints], slot: int) -> Ints:
+    """Return one key for the fingerprints of several columns, or 0 where one is missing."""
+    key: Any = slot + 1
+    for column in prints:
+        key = (key ^ column) * 0x2545F4914F6CDD1D
+    return np.asarray((key >> 32).astype(np.int32) * np.all(prints, axis=0))
+
+
+def _leads(sketches: Ints, whole: Ints) -> Ints:
+    """Order records by their first columns' lowest bits, which alike values often share, and keep copies together."""
+    lowest = np.bitwise_count(sketches[:, :6] ^ (sketches[:, :6] - np.uint64(1))) % 16
+    return np.asarray((lowest @ (1 << 27 - 4 * np.arange(lowest.shape[1])) | whole & 127).astype(np.int32))
+
+
+def _entries(keys: Ints, order: Ints, places: Ints) -> Ints:
+    """Return the keys of the sketches at some places in an order, each with its place in the lower half, sorted."""
+    members = order[places]
+
+    def of_slot(slot: Ints) -> Ints:
+        held = np.flatnonzero(own := slot[members])
+        return np.asarray(own[held].astype(np.int64) << 32 | places[held])
+
+    entries = np.concatenate(each(of_slot, keys))
+    entries.sort()
+    return entries
+
+
+def _stretches(queries: Ints, targets: Ints, reach: int) -> Iterator[tuple[Ints, Ints]]:
+    """Yield the queries in pieces, each with the targets within its reach, and not many of either."""
+    cuts = np.union1d(queries[::_ENTRIES_AT_ONCE], targets[::_ENTRIES_AT_ONCE])[1:]
+    starts = np.searchsorted(targets, cuts)
+    for piece, start, stop in zip(
+        np.split(queries, np.searchsorted(queries, cuts)), [0, *starts], [*starts, len(targets)], strict=True
+    ):
+        yield piece, targets[max(start - reach, 0) : stop + reach]

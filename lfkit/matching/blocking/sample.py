@@ -1,0 +1,35 @@
+"""The candidate pairs of large tables that the models are fitted to."""
+
+import numpy as np
+
+from lfkit.arrays import Ints
+from lfkit.matching.pairs import Pairs, distinct_pairs, touching
+from lfkit.matching.pool import Pool
+from lfkit.matching.profiling.records import Records
+
+SAMPLED_PAIRS = 60_000
+FEWEST_SEEDS, MOST_COUNTED = 300, 20_000
+
+
+def draw_sample(pool: Pool, known: Pairs) -> tuple[Pool, Ints]:
+    """Return a smaller pool that has the ``known`` pairs too, and its records' numbers in the large one.
+
+    It has all pairs of some evenly spread records and of their candidates, which keeps rivals and clusters together.
+    """
+    size = pool.records.size
+    reached = 2 * len(pool) * (1 + 2 * len(pool) / size)
+    seeds = np.arange(0, size, int(np.clip(reached / SAMPLED_PAIRS, 1, max(size // FEWEST_SEEDS, 1))))
+    near = pool.touching(seeds)
+    pairs = distinct_pairs([pool.touching(np.unique(np.concatenate(near))), known])
+    # Where pairs are few, every record may be a seed, but some suffice to show how many have none.
+    counted = seeds[:: len(seeds) // MOST_COUNTED + 1]
+    complete = np.concatenate([counted, *touching(near, counted)])
+    numbers = np.unique(np.concatenate([*pairs, complete]))
+    records = Records.in_order(pool.tables_of(numbers), pool.records.profile)
+    records.complete = np.isin(numbers, complete)
+    return Pool(records, among(numbers, pairs)), numbers
+
+
+def among(numbers: Ints, pairs: Pairs) -> Pairs:
+    """Return the pairs by their records' places among ``numbers``, which rise."""
+    return np.searchsorted(numbers, pairs[0]).astype(np.int32), np.searchsorted(numbers, pairs[1]).astype(np.int32)

@@ -1,0 +1,1 @@
+"""The third step: how alike the two records of each pair are."""

@@ -1,0 +1,60 @@
+"""Everything that a rule can read about pairs of records."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from lfkit.arrays import Floats, Ints
+from lfkit.matching.profiling.records import Records
+
+
+class PairColumns(Mapping[str, Any]):
+    """The features, and the records' own values, which are looked up only when a rule asks for them."""
+
+    def __init__(self, records: Records, first: Ints, second: Ints, features: Mapping[str, Floats]) -> None:
+        self.records, self.pairs, self.features, self.read = records, (first, second), features, set[str]()
+
+    @cached_property
+    def makers(self) -> dict[str, Callable[[], Any]]:
+        records, makers = self.records, dict[str, Callable[[], Any]]()
+        for side, (prefix, members) in enumerate(zip(("left", "right"), self.pairs, strict=True)):
+            table = records.table(side)
+            columns = {"id": table.ids, table.ids.name: table.ids, **table.frame.to_dict()}
+            if side:
+                columns |= {name: columns[own] for name, own in records.paired.items() if own in columns}
+            makers |= {f"{prefix}_{name}": partial(_values, one, records, members) for name, one in columns.items()}
+            makers.setdefault(f"{prefix}_words", partial(_categories, records, members))
+        for name, field in records.fields.items():
+            makers[f"kind_{name}"] = partial(np.broadcast_to, np.array(str(field.kind), object), len(self.pairs[0]))
+        return makers
+
+    def __getitem__(self, name: str) -> Any:
+        self.read.add(name)
+        return self.features[name] if name in self.features else self.makers[name]()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.features or name in self.makers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self.makers, *self.features])
+
+    def __len__(self) -> int:
+        return len(self.makers) + len(self.features)
+
+
+def _values(column: pl.Series, records: Records, members: Ints) -> "pd.Series[Any]":
+    # As objects, a blank is None on every version of pandas, and whole numbers stay whole beside one.
+    plain = column.dtype.is_float() or (column.dtype.is_numeric() and not column.has_nulls())
+    rows, places = np.unique(records.rows[members], return_inverse=True)
+    values = column.gather(rows).to_pandas() if plain else pd.Series(column.gather(rows).to_list(), dtype=object)
+    return values.take(places).reset_index(drop=True)
+
+
+def _categories(records: Records, members: Ints) -> "pd.Categorical[str]":
+    own, places = np.unique(members, return_inverse=True)
+    codes, distinct = pd.factorize(records.transcript.brief(own).to_numpy())
+    return pd.Categorical.from_codes(codes[places], categories=pd.Index(distinct))

@@ -1,0 +1,1 @@
+"""Records that come after the fit, taken through the same steps."""

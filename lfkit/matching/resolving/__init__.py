@@ -1,0 +1,1 @@
+"""The last step: from the pairs' odds to matches and clusters."""

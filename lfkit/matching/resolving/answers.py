@@ -1,0 +1,71 @@
+"""What an answer about one pair says of its rivals, and of the clusters that it would join or part."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from lfkit.arrays import Floats, Ints
+from lfkit.engine.task import Heeded
+from lfkit.learning.observations import Observations
+from lfkit.learning.odds import belief_of, log_odds
+from lfkit.matching.pairs import best_of
+from lfkit.matching.resolving.clustering import UNSEEN_PAIR, cluster
+from lfkit.matching.resolving.partners import Rivalry
+
+_CORE = 0.9  # records this surely alike stay together when a cluster is split
+_LEAST_LINK = 1e-4
+_TEMPER = 0.6  # the pairs across a border err together, so their mean is surer than it should be
+_SLIP = 0.05
+# The largest borders are unlike the rest, and a budget spent on them alone would mislead the correction.
+_STAKE_SHARE = 0.1
+
+
+def heed_partners(probabilities: Floats, unheard: Floats, heard: Observations) -> Heeded:
+    """Keep confirmed pairs from competing with each other: an estimated limit on partners has exceptions."""
+    support = heard.support()
+    confirmed = heard.items[support > 0]
+    alone = belief_of(log_odds(unheard[confirmed]) + support[support > 0])
+    probabilities = probabilities.copy()
+    probabilities[confirmed] = np.where(alone[:, 1:] > probabilities[confirmed, 1:], alone, probabilities[confirmed])
+    return Heeded(probabilities, np.zeros(len(probabilities)))
+
+
+def heed_clusters(
+    rivalry: Rivalry, first: Ints, second: Ints, probabilities: Floats, unheard: Floats, heard: Observations
+) -> Heeded:
+    """Pool the answers across each border, and put the border's stake on the pair that best stands for it.
+
+    A border lies between two clusters, or between two cores of one cluster. Its pairs stand or fall together.
+    """
+    size, support = rivalry.size, np.zeros(len(first))
+    support[heard.items] = heard.support()
+    live = np.flatnonzero((unheard[:, 1] > _LEAST_LINK) | (support != 0))
+    ends, links = np.stack([first[live], second[live]]), unheard[live, 1]
+    clusters, cores = (cluster(size, ends[0], ends[1], links, cut, rivalry.sources) for cut in (0.5, _CORE))
+    inside = clusters[ends[0]] == clusters[ends[1]]
+    centrality = np.bincount(ends[:, inside].ravel(), np.tile(links[inside], 2), size)
+    # A second question about a border should show other records, in case the first two were misplaced.
+    centrality[ends[:, support[live] != 0]] = 0
+
+    sides = np.sort(np.where(inside, size + cores[ends], clusters[ends]), axis=0)
+    crossing = sides[0] != sides[1]
+    items, ends, links = live[crossing], ends[:, crossing], links[crossing]
+    keys, border = np.unique(sides[0, crossing] * 2 * size + sides[1, crossing], return_inverse=True)
+    pairs = np.bincount(np.append(clusters, size + cores))[np.stack(np.divmod(keys, 2 * size))].prod(axis=0)
+    seen = np.bincount(border)
+    mean = np.bincount(border, links) / (seen + UNSEEN_PAIR * (pairs - seen))
+    chance = expit(_TEMPER * logit(mean.clip(1e-9, 1 - 1e-9)) + np.bincount(border, support[items]))
+
+    probabilities, stakes = probabilities.copy(), np.zeros(len(first))
+    answered = np.isin(border, border[support[items] != 0]) & ~rivalry.forbidden(ends[0], ends[1])
+    probabilities[items[answered]] = np.column_stack([1 - chance, chance])[border[answered]]
+    merit = (support[items] == 0) * (1 + centrality[ends].sum(axis=0) + links)
+    best = np.flatnonzero((merit > 0) & (merit == best_of(border, merit)[border]))
+    staked, one_each = np.unique(border[best], return_index=True)
+    stakes[items[best[one_each]]] = _STAKE_SHARE * (pairs[staked] - 1) * _resolved(chance[staked])
+    return Heeded(probabilities, stakes)
+
+
+def _resolved(chance: Floats) -> Floats:
+    """Return the expected fall in squared error from one fallible answer."""
+    says_yes = _SLIP + (1 - 2 * _SLIP) * chance
+    return np.asarray(((1 - 2 * _SLIP) * chance * (1 - chance)) ** 2 / (says_yes * (1 - says_yes)))

@@ -1,0 +1,1 @@
+"""What a user gets: frames, fused records and explanations."""
