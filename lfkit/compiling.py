@@ -1,9 +1,14 @@
 """Functions that numba compiles, once if it can keep the code between runs."""
 
+import hashlib
+import inspect
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,9 +26,30 @@ _OPTIONS: Any = {"cache": _can_cache(), "nogil": True}
 
 
 def compiled(function: Function) -> Function:
-    return cast(Function, numba.njit(**_OPTIONS)(function))
+    return cast(Function, numba.njit(**_OPTIONS)(_stamped(function)))
 
 
 def inlined(function: Function) -> Function:
     """As `compiled`, for a small function that others call in their inner loops."""
-    return cast(Function, numba.njit(**_OPTIONS, forceinline=True)(function))
+    return cast(Function, numba.njit(**_OPTIONS, forceinline=True)(_stamped(function)))
+
+
+def _stamped(function: Function) -> Function:
+    """Put a digest of the files that the function may call into its name, by which numba finds its cached code.
+
+    numba itself notices an edit to the function's own file only, although it compiles the callees in.
+    """
+    if files := sorted(_called_files(function) - {inspect.getfile(function)}):
+        function.__qualname__ += "_" + hashlib.sha256(b"".join(map(_source, files))).hexdigest()[:12]
+    return function
+
+
+def _called_files(function: Callable[..., Any]) -> set[str]:
+    files = {inspect.getfile(function)}
+    callees = (one.py_func for one in function.__globals__.values() if is_jitted(one))
+    return files.union(*(_called_files(one) for one in callees if inspect.getfile(one) not in files))
+
+
+@cache
+def _source(file: str) -> bytes:
+    return Path(file).read_bytes()

@@ -1,7 +1,9 @@
 """What a command says on standard error: progress, warnings and mistakes, a line each."""
 
 import errno
+import io
 import logging
+import sys
 import time
 import warnings
 from typing import Any
@@ -28,6 +30,8 @@ class Commands(click.Group):
         logger.setLevel(logging.INFO)
         logger.addHandler(progress)
         process.tune()
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # as standard error does, for letters that it lacks
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_: click.echo(f"Warning: {message}", err=True)

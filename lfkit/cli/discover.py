@@ -57,7 +57,7 @@ def discover(
         ask = learning.who_answers(DiscoveryOracle)
         found = discoverer_on(client, id=options.split_ids(id_column), **learning.options)
         found.fit(rows, kb, labels=learning.labels)
-        learning.finish(found, ask)  # type: ignore[arg-type]  # two estimators, with the methods of one
+        learning.finish(found, ask)
     with together():
         options.write_result(found.clusters_, out)
         if entities:

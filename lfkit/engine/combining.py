@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
 from lfkit.arrays import Floats, Ints
+from lfkit.engine.base import Estimator
 from lfkit.engine.chain import LABEL_MODEL
 from lfkit.engine.explanation import Explanation, FiredRule
 from lfkit.errors import InputError, LfkitWarning
@@ -25,7 +26,7 @@ from lfkit.tables.table import require_column
 _MAX_CLASSES = 1000
 
 
-class Combiner:
+class Combiner(Estimator):
     """Learn how far to trust each source of votes. The parameter is that of `combine`.
 
     Attributes
@@ -59,6 +60,11 @@ class Combiner:
             self.aggregator_ = model.fit(self._votes(items, self.votes_)[0])
         self.labels_ = self._label(items, self.votes_)
         return self
+
+    def result(self) -> pd.DataFrame:
+        """Return `labels_`."""
+        self._fitted()
+        return self.labels_
 
     def predict(self, votes: Source) -> pd.DataFrame:
         """Return `labels_` for new votes, trusting each source as far as the fitted votes showed."""

@@ -1,20 +1,21 @@
 """What every task's estimator gets from the engine."""
 
 import os
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from typing import Self
 
 import pandas as pd
 from sklearn.exceptions import NotFittedError
 
 from lfkit.crowd.panel import Ask
+from lfkit.engine.base import Estimator
 from lfkit.engine.explanation import Explanation
 from lfkit.engine.learner import RuleLearner
 from lfkit.engine.model import Model
 from lfkit.errors import InputError
 
 
-class TaskEstimator(ABC):
+class TaskEstimator(Estimator):
     """The base of the tasks' estimators.
 
     A subclass's ``fit`` sets ``learner_`` to a fitted `RuleLearner`, and then calls `_decode`.

@@ -15,6 +15,7 @@ from lfkit.crowd.log import Entry
 from lfkit.crowd.panel import Ask
 from lfkit.crowd.questions import Answer
 from lfkit.engine import reports
+from lfkit.engine.base import Estimator
 from lfkit.engine.chain import Chain
 from lfkit.engine.explanation import Explanation
 from lfkit.engine.frames import FrameTask, class_names, class_numbers, is_matrix
@@ -37,7 +38,7 @@ from lfkit.rules.export import Constructible, Exportable, export_rules
 from lfkit.rules.loading import load_rules
 
 
-class RuleLearner:
+class RuleLearner(Estimator):
     """Label items by rules, known labels and people's answers.
 
     Parameters
@@ -58,7 +59,8 @@ class RuleLearner:
     gan
         A configured `lfkit.learning.gan.GAN`.
     n_jobs
-        How many processes call the rules that are not column-wise.
+        The most cores to use, or -1 for all. That many processes also call the rules that are not column-wise.
+        By default array code uses every core, and such rules are called in this process.
     random_state
         The seed.
 
@@ -98,7 +100,7 @@ class RuleLearner:
         end_model: Any = None,
         mine: bool = False,
         gan: GAN | None = None,
-        n_jobs: int = 1,
+        n_jobs: int | None = None,
         random_state: int = 0,
     ) -> None:
         self.rules = rules
@@ -184,6 +186,12 @@ class RuleLearner:
     def predict(self, data: Any, *, features: Any = None) -> Ints:
         """Return each new item's class number."""
         return decide(self.predict_proba(data, features=features), self.threshold_)
+
+    def result(self) -> pd.DataFrame:
+        """Return each fitted item's ``label``, which is its class's name, and the ``probability`` of that class."""
+        state = self._fitted()
+        chance = state.probabilities[np.arange(len(state.decisions)), state.decisions]
+        return pd.DataFrame({"label": np.array(self.classes_)[state.decisions], "probability": chance})
 
     def rule_summary(self) -> pd.DataFrame:
         """Return a row for each rule: its label, coverage, conflicts, precision, confidence and origin."""

@@ -33,7 +33,7 @@ class Model:
     threshold: float | None
     precision: Floats
 
-    def gather(self, task: Task, n_jobs: int = 1) -> Evidence:
+    def gather(self, task: Task, n_jobs: int | None = None) -> Evidence:
         """Apply the rules to a task's items."""
         return gather(task, self.rules, self.n_written, n_jobs)
 
@@ -45,13 +45,13 @@ class Model:
         """Return each item's known label, or else its hard vote, or else -1. Refuse hard votes that conflict."""
         return settled_labels(task, self.rules, evidence.votes, labels)
 
-    def judge(self, task: Task, n_jobs: int = 1, labels: Ints | None = None) -> Floats:
+    def judge(self, task: Task, n_jobs: int | None = None, labels: Ints | None = None) -> Floats:
         """Return a task's items by classes, after rivals have competed."""
         evidence = self.gather(task, n_jobs)
         return conclude(task, last(self.trace(evidence)), self.settle(task, evidence, labels))
 
 
-def gather(task: Task, rules: Sequence[LabelingFunction], n_written: int, n_jobs: int) -> Evidence:
+def gather(task: Task, rules: Sequence[LabelingFunction], n_written: int, n_jobs: int | None) -> Evidence:
     votes = apply_rules(rules, task.items, len(task.classes), n_jobs=n_jobs)
     if not isinstance(task, FrameTask) or task.features.shape[1]:
         return Evidence(votes, n_written, task.features, task.feature_names, task.unsupervised())

@@ -29,7 +29,7 @@ class Recipe:
     aggregator: Aggregator
     stages: dict[str, Stage]
     gan: Any
-    n_jobs: int
+    n_jobs: int | None
     random_state: int
 
 

@@ -62,7 +62,7 @@ class EntityExtractor(Extractor):
         types: Sequence[str] | None = None,
         id: str | None = None,
         mine: bool = False,
-        n_jobs: int = 1,
+        n_jobs: int | None = None,
         random_state: int = 0,
     ) -> None:
         super().__init__(rules, id, mine, n_jobs, random_state)
@@ -93,6 +93,11 @@ class EntityExtractor(Extractor):
         for span, label in self._labelled.items():
             given[[item for item, exact in task.overlapping(span) if exact]] = label
         return self._learn(task, rules, given)
+
+    def result(self) -> pd.DataFrame:
+        """Return `entities_`."""
+        self._learner()
+        return self.entities_
 
     def predict(self, texts: Source) -> pd.DataFrame:
         """Return the names in new texts, laid out as `entities_`. Nothing is learned from these texts."""

@@ -21,7 +21,7 @@ NONE = "none"
 class Extractor(TaskEstimator):
     """An estimator whose class 0 is `NONE`, and whose other classes the user names."""
 
-    def __init__(self, rules: Any, id: str | None, mine: bool, n_jobs: int, random_state: int) -> None:
+    def __init__(self, rules: Any, id: str | None, mine: bool, n_jobs: int | None, random_state: int) -> None:
         self.rules = rules
         self.id = id
         self.mine = mine

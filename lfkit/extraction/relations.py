@@ -65,7 +65,7 @@ class RelationExtractor(Extractor):
         relations: Sequence[str] | None = None,
         id: str | None = None,
         mine: bool = False,
-        n_jobs: int = 1,
+        n_jobs: int | None = None,
         random_state: int = 0,
     ) -> None:
         super().__init__(rules, id, mine, n_jobs, random_state)
@@ -95,6 +95,11 @@ class RelationExtractor(Extractor):
                 raise InputError(f"the labels name the id {name!r}, which no sentence has; check the column of ids")
             given[item] = classes.index(label)
         return self._learn(task, self.rules, given)
+
+    def result(self) -> pd.DataFrame:
+        """Return `relations_`."""
+        self._learner()
+        return self.relations_
 
     def predict(self, sentences: Source) -> pd.DataFrame:
         """Return the relations in new sentences, laid out as `relations_`. Nothing is learned from these sentences."""

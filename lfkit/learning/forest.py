@@ -16,7 +16,7 @@ from lfkit.learning.ensemble import written_verdict
 from lfkit.learning.odds import belief_of, log_odds
 from lfkit.learning.sampling import weighted_sample
 from lfkit.learning.stage import UNKNOWN, Constraint, Evidence
-from lfkit.parallel import in_chunks
+from lfkit.parallel import cores, in_chunks
 
 SAMPLE = 6_000
 ROUNDS, TREES = 4, 16
@@ -73,7 +73,7 @@ class BootstrappedForest:
             min_samples_leaf=5,
             max_features=0.25,
             max_samples=max(int(examples[2].sum() / 2), 1),
-            n_jobs=-1,
+            n_jobs=cores(),
             random_state=self.random_state,
         )
         self.forest_.fit(*examples)

@@ -14,6 +14,7 @@ import polars as pl
 from sklearn.exceptions import NotFittedError
 
 from lfkit.crowd.panel import Ask
+from lfkit.engine.base import Estimator
 from lfkit.errors import InputError
 from lfkit.longtail import entities
 from lfkit.longtail.blocking import label_pool
@@ -44,7 +45,7 @@ def load_side(source: Source, name: str, id: str | None) -> Table:
     return load_table(read_knowledge(source) if name == "kb" else source, name=name, id=id)
 
 
-class Discoverer:
+class Discoverer(Estimator):
     """Cluster the rows of web tables into entities, and find those that a knowledge base lacks.
 
     Parameters
@@ -82,7 +83,7 @@ class Discoverer:
         id: str | Sequence[str] | None = None,
         ensemble: str = ENSEMBLES[0],
         mine: bool = False,
-        n_jobs: int = 1,
+        n_jobs: int | None = None,
         random_state: int = 0,
     ) -> None:
         self.rules = rules
@@ -104,6 +105,10 @@ class Discoverer:
         self.clustering_ = self._step().match(pool, self._mined, self._known.row_pairs(pool))
         self._detect()
         return self._decode()
+
+    def result(self) -> pd.DataFrame:
+        """Return `clusters_`."""
+        return self._fitted().clusters_
 
     def predict(self, rows: Source, kb: Source) -> pd.DataFrame:
         """Return `clusters_` for other rows, by the two fitted steps. They are not clustered with the fitted rows."""

@@ -121,7 +121,7 @@ class Matcher(TaskEstimator):
         mine: bool = False,
         gan: GAN | None = None,
         vectors: Any = None,
-        n_jobs: int = 1,
+        n_jobs: int | None = None,
         random_state: int = 0,
     ) -> None:
         self.rules = rules

@@ -8,6 +8,7 @@ import polars as pl
 
 from lfkit.repair.cells import Cells
 from lfkit.repair.rewrites import PLACEHOLDER
+from lfkit.similarity.hashing import fingerprints
 
 _LEAST_SHARE = 0.02
 _MOST_SHAPES = 200
@@ -49,7 +50,8 @@ def _shapes(text: pl.Series) -> Iterator[Shape]:
     shape = shape.str.replace_all(r"\d+", "9").str.replace_all(r"a( a)+", "a")
     shape = pl.when(value.str.contains(PLACEHOLDER)).then(value).otherwise(shape)
     # Rows in the order of their values' hashes, so that the examples are neither extremes nor the first rows.
-    filled = text.to_frame("value").with_row_index("row").filter(value != "").sort(value.hash(), "row")
+    filled = text.to_frame("value").with_row_index("row").filter(value != "")
+    filled = filled.sort(pl.Series(fingerprints(filled["value"])), "row")
     groups = filled.group_by(shape=shape).agg(pl.len(), pl.col("row").head(_EXAMPLES))
     groups = groups.filter(pl.col("len") >= max(2, _LEAST_SHARE * len(text))).sort("len", "shape", descending=True)
     stands_for_blank = groups["shape"].str.contains(PLACEHOLDER)

@@ -69,7 +69,7 @@ class Repairer(TaskEstimator):
         fds: "Source | Dependencies | None" = None,
         master: "Source | None" = None,
         mine: bool = False,
-        n_jobs: int = 1,
+        n_jobs: int | None = None,
         random_state: int = 0,
     ) -> None:
         self.rules = rules
@@ -92,6 +92,11 @@ class Repairer(TaskEstimator):
         self.learner_ = learner.fit(self._task, self._task.item_labels())
         self._decode()
         return self
+
+    def result(self) -> pd.DataFrame | pl.DataFrame:
+        """Return `table_`."""
+        self._learner()
+        return self.table_
 
     def predict(self, table: Source) -> pd.DataFrame | pl.DataFrame:
         """Return a repaired copy of a new table with the fitted columns, by the fitted rules and models."""

@@ -16,7 +16,9 @@ from lfkit.rules.values import Values
 from lfkit.rules.votes import Firing, Votes
 
 
-def apply_rules(rules: Sequence[LabelingFunction], items: Items, n_classes: int = 2, *, n_jobs: int = 1) -> Votes:
+def apply_rules(
+    rules: Sequence[LabelingFunction], items: Items, n_classes: int = 2, *, n_jobs: int | None = None
+) -> Votes:
     """Return the votes, with row i for item i and column j for rule j.
 
     Parameters
@@ -86,7 +88,9 @@ def fire_columns(rules: Sequence[ColumnRule], items: Items) -> dict[str, Firing]
     return firings
 
 
-def _fire_rows(rules: Sequence[LabelingFunction], items: Items, n_classes: int, n_jobs: int) -> dict[str, Firing]:
+def _fire_rows(
+    rules: Sequence[LabelingFunction], items: Items, n_classes: int, n_jobs: int | None
+) -> dict[str, Firing]:
     if not rules:
         return {}
     index = items.columns.index if isinstance(items.columns, pd.DataFrame) else pd.RangeIndex(len(items))

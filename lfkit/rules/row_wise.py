@@ -61,9 +61,10 @@ class RowSource:
 
 
 def call_rules(
-    rules: Sequence[LabelingFunction], source: RowSource, *, n_jobs: int = 1, tolerant: bool = False
+    rules: Sequence[LabelingFunction], source: RowSource, *, n_jobs: int | None = None, tolerant: bool = False
 ) -> Iterator[Results]:
     """Yield the results in the items' order. A block ends at its first fault, unless ``tolerant``."""
+    n_jobs = 1 if n_jobs is None else n_jobs
     if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
         raise InputError(f"n_jobs must be a number of processes, or -1 for all; got {n_jobs!r}")
     size = len(source.index) if rules else 0

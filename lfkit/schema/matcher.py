@@ -56,7 +56,9 @@ class SchemaMatcher(TaskEstimator):
     ('match', 'non-match')
     """
 
-    def __init__(self, rules: Any = None, *, mine: bool = False, n_jobs: int = 1, random_state: int = 0) -> None:
+    def __init__(
+        self, rules: Any = None, *, mine: bool = False, n_jobs: int | None = None, random_state: int = 0
+    ) -> None:
         self.rules = rules
         self.mine = mine
         self.n_jobs = n_jobs
@@ -76,6 +78,11 @@ class SchemaMatcher(TaskEstimator):
         self.learner_ = learner.fit(*self._task(pairs, known, rules))
         self._decode()
         return self
+
+    def result(self) -> pd.DataFrame:
+        """Return `matches_`."""
+        self._learner()
+        return self.matches_
 
     def predict(self, source: Source, target: Source) -> pd.DataFrame:
         """Return `matches_` for two new tables, by the fitted rules and models.

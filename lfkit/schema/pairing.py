@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 
 from lfkit.schema.scoring import ColumnPairs, weigh
+from lfkit.similarity.hashing import fingerprints
+from lfkit.tables.frames import as_text
 
 _MOST_ROWS = 5000
 _LEAST_ODDS, _LEAST_LEAD, _VALUES_ALONE = 1.0, 0.5, -1.4  # log odds
@@ -47,4 +49,6 @@ def pair_columns(left: pl.DataFrame, right: pl.DataFrame) -> dict[str, str]:
 def _sample(table: pl.DataFrame) -> pl.DataFrame:
     if table.height <= _MOST_ROWS:
         return table
-    return table[np.argpartition(table.hash_rows().to_numpy(), _MOST_ROWS)[:_MOST_ROWS]]
+    # polars' own hashes change between its versions.
+    prints = sum(fingerprints(as_text(column)) * (2 * at + 1) for at, column in enumerate(table))
+    return table[np.argsort(prints, kind="stable")[np.linspace(0, table.height - 1, _MOST_ROWS, dtype=int)]]

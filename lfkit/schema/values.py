@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 
 from lfkit.arrays import Floats, Ints
 from lfkit.schema.names import split_case
+from lfkit.similarity.hashing import fingerprints
 from lfkit.similarity.text import normalise
 from lfkit.tables.frames import as_text
 from lfkit.tables.parsing import parse_dates, parse_numbers
@@ -26,9 +27,8 @@ def common_values(frame: pl.DataFrame) -> pl.DataFrame:
     cells = pl.DataFrame({str(at): as_text(column) for at, column in enumerate(frame)}).unpivot().drop_nulls()
     value = pl.col("value").cast(pl.String)
     counts = cells.group_by(value, column=pl.col("variable").cast(pl.Int64)).len("count")
-    ranked = counts.sort(
-        "column", "count", value.str.to_lowercase().hash(), value, descending=[False, True, False, False]
-    )
+    prints = pl.Series(fingerprints(counts["value"].str.to_lowercase()))
+    ranked = counts.sort("column", "count", prints, value, descending=[False, True, False, False])
     return ranked.filter(pl.int_range(pl.len()).over("column") < _MOST_VALUES)
 
 

@@ -3,8 +3,10 @@
 import importlib
 import io
 import os
+import platform
 import shutil
 import tempfile
+import uuid
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -138,8 +140,12 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[object]) 
 @contextmanager
 def _draft_of(path: FilePath) -> Iterator[Path]:
     target = _resolve(path)
-    with _failing_clearly(path), tempfile.TemporaryDirectory(dir=target.parent, prefix=".lfkit-") as folder:
-        draft = Path(folder, target.name)
+    folder = target.with_name(f".lfkit-{uuid.uuid4().hex[:12]}")
+    with _failing_clearly(path), ExitStack() as tidying:
+        # On Windows, a file that is moved out of a private folder stays private (cpython#118486).
+        folder.mkdir(0o777 if platform.system() == "Windows" else 0o700)
+        tidying.callback(shutil.rmtree, folder, ignore_errors=True)
+        draft = folder / target.name
         yield draft
         if target.exists():
             shutil.copymode(target, draft)

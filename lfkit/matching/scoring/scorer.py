@@ -35,7 +35,7 @@ class Scorer:
     setting: Setting
     model: Model
     ranked: bool
-    n_jobs: int
+    n_jobs: int | None
     screen: Screen | None
     knows_matches: bool
 
