@@ -48,7 +48,8 @@ class Combiner(Estimator):
 
     def fit(self, votes: Source) -> Self:
         """Learn from a table of ``item``, ``source`` and ``label``."""
-        items, self.votes_ = _read(votes)
+        self._inputs = {"votes": read_frame(votes)}
+        items, self.votes_ = _read(self._inputs["votes"])
         if len(items) and not self.votes_.height:
             raise InputError("every label is blank; give at least one vote")
         self._classes, self._sources = (self.votes_[name].unique().sort() for name in ("label", "source"))

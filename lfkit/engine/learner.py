@@ -125,7 +125,7 @@ class RuleLearner(Estimator):
             raise InputError("a frame needs rules or features to learn from; if it holds votes, give frame.to_numpy()")
         task = data if _is_task(data) else FrameTask(data, class_names(self.classes, data, labels), features)
         self.written_ = load_rules(self.rules)
-        self.answers_, self._unsaved = list[Answer](), list[Entry]()
+        self.recall_answers([])
         self.stopped_ = False
         self._plain = state = self._start(task, None if labels is None else class_numbers(labels, task.classes))
         _warn_of_silent_rules(state)
@@ -171,12 +171,21 @@ class RuleLearner(Estimator):
                     state = ask_in_rounds(state, interview, budget, strategy, start)
             finally:
                 self._unsaved, self.stopped_ = interview.unsaved(), interview.stopped
-            self.answers_ = [entry.answer for entry in interview.entries()]
+            self._used = interview.entries()
+            self.answers_: list[Answer] = [entry.answer for entry in self._used]
         return self._publish(state)
 
     def inherit_answers(self, earlier: "RuleLearner") -> None:
         """Let the next `refine` use the answers that another learner was given, and that no file holds."""
         self._unsaved = earlier._unsaved
+
+    def standing_answers(self) -> list[Entry]:
+        """Return each answer with its question, whether or not a file holds it."""
+        return list(dict.fromkeys([*self._used, *self._unsaved]))
+
+    def recall_answers(self, entries: list[Entry]) -> None:
+        """Let the next `refine` use these `standing_answers`, as if they had been given to this learner."""
+        self._used, self._unsaved, self.answers_ = entries, entries, [entry.answer for entry in entries]
 
     def predict_proba(self, data: Any, *, features: Any = None) -> Floats:
         """Return items by classes, for new data of the kind given to `fit`."""
@@ -189,9 +198,9 @@ class RuleLearner(Estimator):
 
     def result(self) -> pd.DataFrame:
         """Return each fitted item's ``label``, which is its class's name, and the ``probability`` of that class."""
-        state = self._fitted()
-        chance = state.probabilities[np.arange(len(state.decisions)), state.decisions]
-        return pd.DataFrame({"label": np.array(self.classes_)[state.decisions], "probability": chance})
+        self._fitted()
+        chance = self.probabilities_[np.arange(len(self.predictions_)), self.predictions_]
+        return pd.DataFrame({"label": np.array(self.classes_)[self.predictions_], "probability": chance})
 
     def rule_summary(self) -> pd.DataFrame:
         """Return a row for each rule: its label, coverage, conflicts, precision, confidence and origin."""

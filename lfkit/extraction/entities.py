@@ -74,6 +74,7 @@ class EntityExtractor(Extractor):
         ``seeds`` has ``name`` and ``type``. ``labels`` is laid out as the result, and lists every name in the texts
         that it mentions.
         """
+        texts, seeds, labels = self._keep("texts", texts, seeds=seeds, labels=labels)
         frame = self._read(texts)
         names, known = _read_seeds(seeds), [] if labels is None else read_spans(labels, "labels")
         types = class_names(self.types, {*names["type"], *(kind for *_, kind in known)}, "type")

@@ -13,7 +13,7 @@ from lfkit.errors import InputError
 from lfkit.tables.frames import as_text
 from lfkit.tables.parsing import parse_integers
 from lfkit.tables.reading import Source, read_frame
-from lfkit.tables.table import require_column
+from lfkit.tables.table import load_table, require_column
 
 NONE = "none"
 
@@ -27,6 +27,12 @@ class Extractor(TaskEstimator):
         self.mine = mine
         self.n_jobs = n_jobs
         self.random_state = random_state
+
+    def _keep(self, name: str, table: Source, **others: Source | None) -> list[Any]:
+        """Read the tables, and keep them under the names of ``fit``'s parameters, for a saved model to be refitted."""
+        read = {key: None if source is None else read_frame(source) for key, source in others.items()}
+        self._inputs = {name: load_table(table, name=name, id=self.id), **read}
+        return list(self._inputs.values())
 
     def _learn(self, task: Task, rules: Any, labels: Ints) -> Self:
         learner = RuleLearner(rules, mine=self.mine, n_jobs=self.n_jobs, random_state=self.random_state)

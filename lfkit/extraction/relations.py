@@ -77,7 +77,8 @@ class RelationExtractor(Extractor):
         ``seeds`` has ``head``, ``tail`` and perhaps ``label``; ``labels`` has ``id`` and ``label``.
         The labels "none", "Other", "no", "no_relation", false and 0 mean that there is no relation.
         """
-        cut = cut_sentences(load_table(sentences, name="sentences", id=self.id))
+        table, seeds, labels = self._keep("sentences", sentences, seeds=seeds, labels=labels)
+        cut = cut_sentences(table)
         known = {} if labels is None else _read_labels(labels, "labels")
         pairs = {} if seeds is None else _read_seeds(seeds)
         seen = {label for label in (*known.values(), *pairs.values()) if label and label != NONE}

@@ -33,7 +33,7 @@ from lfkit.rules.export import Constructible, Exportable, export_rules
 from lfkit.rules.labels import NON_MATCH
 from lfkit.rules.loading import load_rules
 from lfkit.tables.rdf import read_knowledge
-from lfkit.tables.reading import Source
+from lfkit.tables.reading import Source, read_frame
 from lfkit.tables.table import Table, load_table
 
 CLUSTERING_SHARE = 0.3  # of a budget
@@ -41,7 +41,9 @@ CLUSTERING_SHARE = 0.3  # of a budget
 log = logging.getLogger(__name__)
 
 
-def load_side(source: Source, name: str, id: str | None) -> Table:
+def load_side(source: Source | Table, name: str, id: str | None) -> Table:
+    if isinstance(source, Table):
+        return source
     return load_table(read_knowledge(source) if name == "kb" else source, name=name, id=id)
 
 
@@ -98,8 +100,9 @@ class Discoverer(Estimator):
 
         ``labels`` has ``id``, ``cluster`` and ``kb_id`` for any rows whose entity is known.
         """
+        self._inputs: dict[str, Any] = {"labels": None if labels is None else read_frame(labels)}
         self._rules, corpus = load_rules(self.rules), self._read(rows, kb)
-        self._known, self._mined = Known(labels), MinedRules(corpus)
+        self._known, self._mined = Known(self._inputs["labels"]), MinedRules(corpus)
         log.info("Clustering the rows")
         pool = self._pool(corpus.rows)
         self.clustering_ = self._step().match(pool, self._mined, self._known.row_pairs(pool))
@@ -195,7 +198,9 @@ class Discoverer(Estimator):
         return self._corpus
 
     def _side(self, source: Source, name: str, id: str | None) -> Side:
-        return Side.of(load_side(source, name, id))
+        # A saved model is fitted again from these.
+        self._inputs = self._inputs | {name: load_side(source, name, id)}
+        return Side.of(self._inputs[name])
 
     def _pool(self, *sides: Side) -> Pool:
         return label_pool(sides, self._corpus.kinds, self._corpus.namesake_share)

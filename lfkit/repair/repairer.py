@@ -84,10 +84,18 @@ class Repairer(TaskEstimator):
         self._source = table.copy() if isinstance(table, pd.DataFrame) else table
         self._header, self._frame = _read(table)
         cells, written = Cells(self._frame), load_rules(self.rules)
-        if self.master is not None:
-            cells.master = Master(read_knowledge(self.master), cells)
-        known = {} if labels is None else _read_labels(labels, cells)
-        self._task = RepairTask(cells, written, list(_given_rules(self.fds, cells)), known)
+        master = None if self.master is None else read_knowledge(self.master)
+        if master is not None:
+            cells.master = Master(master, cells)
+        known, given = {} if labels is None else _read_labels(labels, cells), list(_given_rules(self.fds, cells))
+        # A saved model is fitted again from these, when the files may be gone.
+        self._inputs = {
+            "table": self._source if isinstance(table, pd.DataFrame) else self._frame,
+            "labels": None if labels is None else _read(labels)[1],
+            "master": master,
+            "fds": [(rule.lhs, [rule.rhs]) for rule in given if rule.kind == next(iter(KINDS))],
+        }
+        self._task = RepairTask(cells, written, given, known)
         learner = RuleLearner(written, mine=self.mine, n_jobs=self.n_jobs, random_state=self.random_state)
         self.learner_ = learner.fit(self._task, self._task.item_labels())
         self._decode()

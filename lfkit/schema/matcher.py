@@ -74,8 +74,11 @@ class SchemaMatcher(TaskEstimator):
         known = np.full(pairs.odds.shape, -1)
         for key, label in ({} if labels is None else _read_labels(labels, "labels")).items():
             known[tuple(map(_position, tables, key, ("source", "target")))] = label
+        return self._learn(*self._task(pairs, known, rules), rules)
+
+    def _learn(self, task: SchemaTask, labels: Ints, rules: list[LabelingFunction]) -> Self:
         learner = RuleLearner(rules, mine=self.mine, n_jobs=self.n_jobs, random_state=self.random_state)
-        self.learner_ = learner.fit(*self._task(pairs, known, rules))
+        self.learner_ = learner.fit(task, labels)
         self._decode()
         return self
 
@@ -104,10 +107,10 @@ class SchemaMatcher(TaskEstimator):
         """Return the pairs worth judging, and their labels."""
         chosen = _shortlist(pairs) | (known >= 0)
         if (bold := [*filter(is_bold, rules)]) and not chosen.all():
-            everything = SchemaTask(pairs, np.ones_like(chosen)).items
+            everything = SchemaTask.of(pairs, np.ones_like(chosen)).items
             votes = apply_rules(bold, everything, 2, n_jobs=self.n_jobs)
             chosen |= votes.for_class(MATCH).sum(axis=1).reshape(chosen.shape) > 0
-        return SchemaTask(pairs, chosen, rules), known[chosen]
+        return SchemaTask.of(pairs, chosen, rules), known[chosen]
 
     def _decode(self) -> None:
         self.matches_ = _listed(self.learner_.task_.items, self.learner_.probabilities_, self.learner_.predictions_)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -24,21 +25,27 @@ _RIVALRY, _STRONGEST_RIVAL = 0.3, 1.0  # log odds
 
 
 class SchemaTask(Task):
-    """Each pair of columns that is ``chosen``, in a matrix of source by target columns, is an item."""
+    """Each row of ``frame``, a pair of columns with its measures, is an item. ``odds`` are those before any rule."""
 
     least_doubt = 0.2  # a person may know what no name or value shows
 
-    def __init__(self, pairs: ColumnPairs, chosen: Bools, written: Sequence[LabelingFunction] = ()) -> None:
+    def __init__(self, frame: pd.DataFrame, odds: Floats, written: Sequence[LabelingFunction] = ()) -> None:
         self.classes: Sequence[str] = MATCHING_CLASSES
-        self.sources, self.targets = np.nonzero(chosen)
-        left, right = map(_describe, pairs.names, pairs.values)
-        sides = [left.iloc[self.sources].add_prefix("left_"), right.iloc[self.targets].add_prefix("right_")]
-        measures = pd.DataFrame({name: measure[chosen] for name, measure in pairs.measures.items()})
-        self.frame = pd.concat([*(side.reset_index(drop=True) for side in sides), measures], axis=1)
-        self.items = Items(self.frame, len(self.frame))
-        self.features, self.feature_names = measures.to_numpy(), list(pairs.measures)
+        self.frame, self.odds, self.items = frame, odds, Items(frame, len(frame))
+        self.sources, self.targets = (pd.factorize(frame[name])[0] for name in ("left_name", "right_name"))
+        measures = frame.select_dtypes("number")
+        self.features, self.feature_names = measures.to_numpy(), list(measures.columns)
         self._bold = [at for at, rule in enumerate(written) if is_bold(rule)]
-        self._odds = pairs.odds[chosen].astype(float)
+
+    @classmethod
+    def of(cls, pairs: ColumnPairs, chosen: Bools, written: Sequence[LabelingFunction] = ()) -> Self:
+        """Return the pairs that are ``chosen``, in a matrix of source by target columns."""
+        sources, targets = np.nonzero(chosen)
+        left, right = map(_describe, pairs.names, pairs.values)
+        sides = [left.iloc[sources].add_prefix("left_"), right.iloc[targets].add_prefix("right_")]
+        measures = pd.DataFrame({name: measure[chosen] for name, measure in pairs.measures.items()})
+        frame = pd.concat([*(side.reset_index(drop=True) for side in sides), measures], axis=1)
+        return cls(frame, pairs.odds[chosen].astype(float), written)
 
     def question(self, item: int) -> ItemQuestion:
         row = self.frame.iloc[item]
@@ -59,7 +66,7 @@ class SchemaTask(Task):
         return list(word_rules(self.items, belief))
 
     def unsupervised(self) -> Floats:
-        return belief_of(self._odds)
+        return belief_of(self.odds)
 
     def constrain(self, belief: Floats) -> Floats:
         """Let labels and answers weigh on rivals, but mildly: a yes to one partner does not rule out another."""

@@ -1,17 +1,30 @@
 """`save` and `load`."""
 
+import logging
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 from sklearn.exceptions import NotFittedError
 
 from lfkit.errors import InputError
-from lfkit.storage.codec import Decoder, Encoder
-from lfkit.storage.folder import check_folder, read, write
-from lfkit.storage.references import RULE, referrer, resolve, warn_of_unused
-from lfkit.storage.registry import ESTIMATORS, name_of
+from lfkit.storage import format1
+from lfkit.storage.contents import Contents
+from lfkit.storage.dormant import dormant, wake
+from lfkit.storage.fitted import pack, stamp, unpack
+from lfkit.storage.folder import DATA, FITTED, MARK, Folder, check_folder, opened, read, write
+from lfkit.storage.references import RULE, Given, feature_functions, resolve, warn_of_unused
+from lfkit.storage.registry import accepted
+from lfkit.storage.tasks import TASKS, contents_of, refitted, task_of
+from lfkit.storage.values import Writer, read_value, references_in
+
+_PARTS = ("settings", "inputs", "answers", "results")
+_OTHER_VERSIONS = "it was saved by another version of lfkit or of a library"
+
+log = logging.getLogger(__name__)
 
 
 def save(fitted: Any, folder: str | os.PathLike[str]) -> None:
@@ -33,19 +46,27 @@ def save(fitted: Any, folder: str | os.PathLike[str]) -> None:
     ...     load(folder).predict([[1, 1, 1], [0, 0, -1]]).tolist()
     [1, 0]
     """
-    if name_of(type(fitted)) not in ESTIMATORS:
-        raise InputError(f"cannot save a {type(fitted).__name__}; give a fitted {', '.join(ESTIMATORS)}")
-    if not any(name.endswith("_") for name in vars(fitted)):
+    task_of(fitted)
+    if not any(name.endswith("_") for name in vars(wake(fitted))):
         raise NotFittedError("call fit first")
     check_folder(folder)
-    encoded = Encoder(fitted, referrer(fitted))
-    write(folder, encoded.nodes, encoded.arrays)
+    contents = contents_of(fitted)
+    writer = Writer(feature_functions(contents.settings))
+    manifest = {"task": contents.task} | {part: writer.write(getattr(contents, part), part) for part in _PARTS}
+    archives = {DATA: writer.files}
+    try:
+        archives[FITTED] = pack(fitted, contents.settings, writer.files)
+    except InputError as error:
+        log.info("The model will be fitted again when it is loaded: %s", error)
+    write(folder, manifest | {"versions": stamp()}, archives)
 
 
 def load(
     folder: str | os.PathLike[str], rules: Any = None, *, features: Mapping[str, Callable[..., Any]] | None = None
 ) -> Any:
     """Return the estimator that `save` stored. Nothing in the folder is run.
+
+    One that another version saved has its results at once, and is fitted again when it first needs a model.
 
     Parameters
     ----------
@@ -65,17 +86,51 @@ def load(
     ...     load(folder, rules=[cheap]).rule_summary().index.tolist()
     ['cheap']
     """
+    with _noticing_damage(folder):
+        manifest = read(folder)
+        is_first = manifest[MARK] == 1
+        given = resolve(manifest["nodes"] if is_first else references_in(manifest["settings"]), rules, features)
+        fitted = (_load_format_1 if is_first else _load)(folder, manifest, given)
+    warn_of_unused(vars(fitted).get("rules") or (), given[RULE])
+    return fitted
+
+
+def _load(folder: Folder, manifest: dict[str, Any], given: Given) -> Any:
+    names = manifest["files"]
+    with opened(folder, names[DATA]) as data:
+        if manifest["versions"] != stamp():
+            reason = _OTHER_VERSIONS
+        elif FITTED not in names or not Path(folder, names[FITTED]).expanduser().exists():
+            reason = "its fitted part is not stored"
+        else:
+            with opened(folder, names[FITTED]) as files:
+                return unpack(files, read_value(manifest["settings"], data, given), data)
+        contents = Contents(manifest["task"], **{part: read_value(manifest[part], data, given) for part in _PARTS})
+    return _dormant(folder, contents, reason)
+
+
+def _load_format_1(folder: Folder, manifest: dict[str, Any], given: Given) -> Any:
+    with opened(folder, manifest["arrays"]) as arrays:
+        contents = format1.contents_of(format1.Nodes(manifest["nodes"], arrays, given))
+    return _dormant(folder, contents, _OTHER_VERSIONS)
+
+
+def _dormant(folder: Folder, contents: Contents, reason: str) -> Any:
+    task = TASKS[contents.task]
+    warning = (
+        f"the model in {os.fspath(folder)!r} is fitted again from its records, since {reason}; "
+        "its results stay, but it may judge new data differently"
+    )
+    settings, shown = accepted(task.kind, contents.settings), task.attributes(contents.results)
+    return dormant(task.kind, settings, shown, partial(refitted, contents), warning)
+
+
+@contextmanager
+def _noticing_damage(folder: Folder) -> Iterator[None]:
     try:
-        nodes, path = read(folder)
-        if nodes[0][0] not in ESTIMATORS:
-            raise ValueError("it holds no estimator")
-        given = resolve(nodes, rules, features)
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-            fitted = Decoder(nodes, arrays, given).decode([0])
+        yield
     except (InputError, MemoryError, Warning):
         raise
     except Exception as error:  # each library has its own errors for bytes that it can't read
         reason = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
         raise InputError(f"the model in {os.fspath(folder)!r} is damaged ({reason}); save it again") from error
-    warn_of_unused(fitted, given[RULE])
-    return fitted

@@ -2,37 +2,38 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from lfkit.errors import InputError, LfkitWarning
-from lfkit.rules.apply import is_rule
 from lfkit.rules.loading import RULE_SETS, load_rules
-from lfkit.storage.codec import written_rules
 
 RULE, FEATURE = "written rule", "feature function"
 
+Given = Mapping[str, Mapping[str, Any]]  # the code for each type of reference, by name
 
-def referrer(fitted: Any) -> Callable[[Any], list[Any] | None]:
-    """Return the function that gives the node for each of an estimator's own rules and features."""
+
+def rule_reference(rule: Any) -> dict[str, Any]:
+    """Return what is stored of a rule that is code: its name, its vote and the bundled set that has it."""
     modules = [name for name in sorted(sys.modules) if name.startswith(f"{RULE_SETS}.")]
-    sets = {id(rule): name.rpartition(".")[2] for name in modules for rule in load_rules(sys.modules[name])}
-    features = getattr(fitted, "features", None)
-    names = {id(function): name for name, function in features.items()} if isinstance(features, Mapping) else {}
-
-    def refer(value: Any) -> list[Any] | None:
-        if callable(value) and id(value) in names:
-            return [FEATURE, {"name": names[id(value)]}]
-        if is_rule(value):
-            return [RULE, {"name": value.name, "label": _label(value), "set": sets.get(id(value))}]
-        return None
-
-    return refer
+    sets = (name for name in modules if any(rule is one for one in load_rules(sys.modules[name])))
+    return {"name": rule.name, "label": _label(rule), "set": next(sets, "").rpartition(".")[2] or None}
 
 
-def resolve(nodes: list[Any], rules: Any, features: Mapping[str, Any] | None) -> dict[str, Mapping[str, Any]]:
-    """Return the rules and features by name, and refuse to go on without any that the nodes refer to."""
-    wanted = {parts["name"]: parts for kind, parts in nodes if kind == RULE}
+def feature_functions(settings: Mapping[str, Any]) -> Mapping[str, Any]:
+    features = settings.get("features")
+    return features if isinstance(features, Mapping) else {}
+
+
+def written_rules(estimator: Any) -> list[Any] | None:
+    """Return the user's rules in a fitted estimator, or ``None`` for any other object."""
+    learner = getattr(getattr(estimator, "clustering_", estimator), "learner_", estimator)
+    return getattr(learner, "written_", None)
+
+
+def resolve(stored: Sequence[Sequence[Any]], rules: Any, features: Mapping[str, Any] | None) -> Given:
+    """Return the rules and features by name. Refuse to go on without any that a stored type and its parts refer to."""
+    wanted = {parts["name"]: parts for kind, parts in stored if kind == RULE}
     # A stored name must never be taken for a file to run.
     sets = {parts["set"] for parts in wanted.values() if str(parts["set"]).isidentifier()} - {None}
     bundled = {name: {rule.name: rule for rule in load_rules(name)} for name in sets}
@@ -43,13 +44,14 @@ def resolve(nodes: list[Any], rules: Any, features: Mapping[str, Any] | None) ->
     for name, parts in wanted.items():
         if (label := _label(found[name])) != parts["label"] and None not in (label, parts["label"]):
             raise InputError(f"the rule {name!r} voted {parts['label']} in the model, and now votes {label}; fit again")
-    if missing := [parts["name"] for kind, parts in nodes if kind == FEATURE and parts["name"] not in (features or {})]:
+    functions = [parts["name"] for kind, parts in stored if kind == FEATURE]
+    if missing := [name for name in functions if name not in (features or {})]:
         raise InputError(f"the model needs the feature functions {_listed(missing)}; pass them to load with features=")
     return {RULE: found, FEATURE: features or {}}
 
 
-def warn_of_unused(fitted: Any, rules: Mapping[str, Any]) -> None:
-    if unused := sorted(rules.keys() - {rule.name for rule in written_rules(fitted) or ()}):
+def warn_of_unused(written: Iterable[Any], rules: Mapping[str, Any]) -> None:
+    if unused := sorted(rules.keys() - {rule.name for rule in written}):
         message = f"the model was fitted without the rules {_listed(unused)}, so they have no effect"
         warnings.warn(message, LfkitWarning, stacklevel=3)
 

@@ -16,7 +16,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 from scipy import sparse
+
+from lfkit.errors import InputError
+from lfkit.tables.reading import cause
+
+PLAIN = {type(None), bool, int, str}
 
 
 class Shape(NamedTuple):
@@ -151,7 +157,18 @@ SHAPES = {
 }
 
 
-def shape_of(value: object) -> str:
+def take_apart(value: object, place: str) -> tuple[str, list[Any]]:
+    """Return the name of the value's shape, and its parts. ``place`` says where it was found."""
+    if not (name := _shape_of(value)):
+        what = getattr(value, "__qualname__", f"{type(value).__module__}.{type(value).__qualname__}")
+        raise InputError(f"cannot save {what}, found in {place}, without storing code; fit without it")
+    try:
+        return name, list(SHAPES[name].parts(value))
+    except (pl.exceptions.PolarsError, pa.ArrowException, UnicodeError) as error:
+        raise InputError(f"cannot save {place}, for Parquet can't hold a column ({cause(error)})") from error
+
+
+def _shape_of(value: object) -> str:
     """Return the first shape that fits, or "". A subclass fits only within its library, or it would lose methods."""
     kind = type(value)
     may_inherit = kind.__module__.startswith(("numpy", "pandas", "pathlib")) and not isinstance(value, np.ndarray)

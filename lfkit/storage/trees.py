@@ -1,8 +1,11 @@
 """scikit-learn's decision trees, whose nodes live in compiled code."""
 
+import pkgutil
 from typing import Any
 
 import numpy as np
+
+TREE = "sklearn.tree._tree:Tree"
 
 
 def tree_state(tree: Any) -> dict[str, Any]:
@@ -10,8 +13,9 @@ def tree_state(tree: Any) -> dict[str, Any]:
     return sizes | dict(tree.__getstate__())
 
 
-def build_tree(kind: type, state: dict[str, Any]) -> Any:
+def build_tree(state: dict[str, Any]) -> Any:
     """Return the tree, unless a node points outside it, which the compiled code would not notice."""
+    kind = pkgutil.resolve_name(TREE)
     tree, stored = kind(state["n_features"], state["n_classes"], state["n_outputs"]), state["nodes"]
     # By name, so that a release of scikit-learn may add a field.
     nodes = np.zeros(len(stored), tree.__getstate__()["nodes"].dtype)

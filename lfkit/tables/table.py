@@ -23,12 +23,12 @@ class Table:
         return len(self.ids)
 
 
-def load_table(source: Source, *, name: str, id: str | None = None) -> Table:
+def load_table(source: Source | Table, *, name: str, id: str | None = None) -> Table:
     """Read a table and check its ids.
 
     Parameters
     ----------
-    source : path, pandas frame or polars frame
+    source : path, pandas frame, polars frame or `Table`
     name : str
         What messages call the table, such as "left".
     id : str, optional
@@ -40,6 +40,8 @@ def load_table(source: Source, *, name: str, id: str | None = None) -> Table:
     >>> table.ids.to_list(), table.frame.columns
     (['007'], ['name'])
     """
+    if isinstance(source, Table):
+        return source
     frame = read_frame(source)
     column = find_column(frame, "id") if id is None else require_column(frame, id, table=name)
     if column is None:

@@ -113,8 +113,8 @@ def labelled():
 
 def logged():
     """The answers, some about rules, went to a log that is gone."""
-    matcher = lfkit.Matcher().fit(*shops[:2])
-    return matcher.refine(8, lfkit.MatchOracle(shops[2]), answers="log.db", strategy="crowdgame")
+    matcher, person = lfkit.Matcher().fit(*shops[:2]), lfkit.MatchOracle(shops[2])
+    return matcher.refine(8, person, answers="log.db", strategy="crowdgame").refine(9, person, answers="log.db")
 
 
 def keywords():

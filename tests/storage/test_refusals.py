@@ -1,4 +1,5 @@
 import errno
+import hashlib
 import json
 from pathlib import Path
 
@@ -62,7 +63,7 @@ def test_what_cannot_be_stored_is_named_and_leaves_nothing(learner, tmp_path):
     with pytest.raises(NotFittedError):
         lfkit.save(fitted, tmp_path / "model")
     fitted.fit(learner.task_.items.frame(), features=["weight"])
-    with pytest.raises(InputError, match=r"KNeighborsClassifier, found in RuleLearner\.end_model"):
+    with pytest.raises(InputError, match=r"KNeighborsClassifier, found in settings\.end_model"):
         lfkit.save(fitted, tmp_path / "model")
     with pytest.raises(InputError, match="cannot save a DataFrame"):
         lfkit.save(pd.DataFrame(), tmp_path / "model")
@@ -73,7 +74,7 @@ def test_an_earlier_model_is_replaced_and_other_files_stay(folder):
     (folder / "notes.txt").write_text("March")
     lfkit.save(lfkit.RuleLearner().fit(np.array([[1, 1], [0, 0]])), folder)
     assert lfkit.load(folder).predictions_.tolist() == [1, 0]
-    assert len(contents(folder)) == 3 and contents(folder)["notes.txt"] == b"March"
+    assert len(contents(folder)) == 4 and contents(folder)["notes.txt"] == b"March"
 
 
 @pytest.mark.parametrize("name", ["thesis.txt", "model.json"])
@@ -106,7 +107,7 @@ def test_a_newer_format_asks_for_an_upgrade(folder):
         lfkit.load(folder)
 
 
-@pytest.mark.parametrize("pattern", ["model.json", "*.npz"])
+@pytest.mark.parametrize("pattern", ["model.json", "data-*", "fitted-*"])
 def test_a_cut_file_is_reported_and_can_be_saved_over(learner, folder, pattern):
     (path,) = folder.glob(pattern)
     path.write_bytes(path.read_bytes()[:500])
@@ -116,17 +117,34 @@ def test_a_cut_file_is_reported_and_can_be_saved_over(learner, folder, pattern):
     assert (lfkit.load(folder, learner.written_).predictions_ == learner.predictions_).all()
 
 
-def test_a_changed_number_is_noticed(learner, folder):
-    (path,) = folder.glob("*.npz")
+@pytest.mark.parametrize("pattern", ["data-*", "fitted-*"])
+def test_a_changed_number_is_noticed(learner, folder, pattern):
+    (path,) = folder.glob(pattern)
     number = learner.task_.items["weight"].data[5].tobytes()
     path.write_bytes(path.read_bytes().replace(number, bytes(8)))
     with pytest.raises(InputError, match="is damaged"):
         lfkit.load(folder, learner.written_)
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda manifest: manifest["settings"].update(random_state=1),
+        lambda manifest: manifest.pop("checksum"),
+        lambda manifest: manifest.update(lfkit_model_format=1),
+    ],
+)
+def test_a_changed_manifest_is_noticed(learner, folder, change):
+    edit(folder, change)
+    with pytest.raises(InputError, match="is damaged"):
+        lfkit.load(folder, learner.written_)
+
+
 def test_only_listed_types_are_built(learner, folder):
     def change(manifest):
-        next(node for node in manifest["nodes"] if node[0] == "Votes")[0] = "fractions:Fraction"
+        del manifest["checksum"]
+        manifest["settings"]["gan"] = {"$": "fractions:Fraction", "arguments": {}}
+        manifest["checksum"] = hashlib.sha256(json.dumps(manifest, separators=(",", ":")).encode()).hexdigest()
 
     edit(folder, change)
     with pytest.raises(InputError, match="unknown type 'fractions:Fraction'"):

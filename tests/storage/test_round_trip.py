@@ -2,6 +2,7 @@ import datetime
 import decimal
 import json
 import pkgutil
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,9 @@ import lfkit
 from lfkit.engine.interview import simulated_person
 from lfkit.repair import Repairer
 from lfkit.storage.registry import CLASSES
+
+# A refit here means that the fitted part could not be stored. Run with --log-level=INFO to see why.
+pytestmark = pytest.mark.filterwarnings("error:the model in .* is fitted again")
 
 
 def assert_same(one, other):
@@ -66,7 +70,7 @@ def test_a_matcher_holds_its_features_once_however_often_it_is_saved(tmp_path):
     column = matcher.task_.features[:, 0].tobytes()
     for _ in range(2):
         matcher = again(matcher, tmp_path)
-        assert next(tmp_path.glob("*.npz")).read_bytes().count(matcher.task_.features.tobytes("F")) == 1
+        assert next(tmp_path.glob("fitted-*")).read_bytes().count(matcher.task_.features.tobytes("F")) == 1
         first = next(iter(matcher.task_.by_name.values()))
         assert np.shares_memory(matcher.task_.features, first) and first.tobytes() == column
 
@@ -76,7 +80,8 @@ def test_a_matcher_that_learned_from_a_sample_is_stored_without_a_node_for_each_
     people, _ = lfkit.datasets.people(90_000)
     matcher = lfkit.Matcher().fit(people[200:])
     loaded = again(matcher, tmp_path)
-    assert (tmp_path / "model.json").stat().st_size < 100_000
+    with zipfile.ZipFile(next(tmp_path.glob("fitted-*"))) as fitted:
+        assert fitted.getinfo("nodes.json").file_size < 200_000
     assert_same(loaded.update(people[:200]).clusters_, matcher.update(people[:200]).clusters_)
 
 
@@ -140,11 +145,12 @@ def test_any_plain_value_in_a_cell_comes_back(tmp_path_factory, value):
 def test_the_folder_is_strict_json_and_plain_arrays_and_the_same_every_time(case, tmp_path):
     for name in "ab":
         lfkit.save(case.fitted, tmp_path / name)
-    arrays, manifest = sorted((tmp_path / "a").iterdir())
+    *archives, manifest = sorted((tmp_path / "a").iterdir())
     assert manifest.read_bytes() == (tmp_path / "b" / "model.json").read_bytes()
     json.loads(manifest.read_text(), parse_constant=pytest.fail)
-    with np.load(arrays, allow_pickle=False) as stored:
-        assert not any(array.dtype.hasobject for array in stored.values())
+    for archive in archives:
+        with np.load(archive, allow_pickle=False) as stored:
+            assert all(type(file) is bytes or not file.dtype.hasobject for file in stored.values())
 
 
 @pytest.mark.parametrize("name", CLASSES)

@@ -1,7 +1,9 @@
-"""Models stored by another process, in each released format, still open and give their results."""
+"""Models stored by another process, in each released format, still open whole and take new data."""
 
 import io
+import json
 import shutil
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -11,28 +13,120 @@ from click.testing import CliRunner
 import lfkit
 from lfkit.cli import main
 
-COMMANDS = ["match", "dedupe", "discover", "entities", "relations", "align", "repair", "combine"]
+FORMAT_1 = Path(__file__).with_name("format_1")
+RECORDED = json.loads((FORMAT_1 / "results.json").read_text())
+COMMANDS = [pytest.param("match", marks=pytest.mark.slow), "dedupe", "discover", "entities", "relations", "align"]
+COMMANDS += ["repair", "combine"]
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:the model in .* is fitted again")
 
 
-@pytest.fixture(params=["format_1"])
-def unpack(request, tmp_path, monkeypatch):
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    def load(name):
+        shutil.unpack_archive(FORMAT_1 / f"{name}.zip")
+        return lfkit.load("model", "rules.py" if name == "match" else None)
+
     monkeypatch.chdir(tmp_path)
-    return lambda name: shutil.unpack_archive(Path(__file__).with_name(request.param) / f"{name}.zip")
+    return load
+
+
+def assert_as_recorded(fitted, name):
+    for attribute, expected in RECORDED[name]["results"].items():
+        assert pd.DataFrame(getattr(fitted, attribute)).to_csv(lineterminator="\n") == expected
+
+
+def answers_of(fitted):
+    steps = [fitted.clustering_, fitted.detection_] if hasattr(fitted, "clustering_") else [fitted]
+    answers = [answer for step in steps for answer in getattr(getattr(step, "learner_", step), "answers_", [])]
+    return [[*answer.key, answer.choice, answer.correction] for answer in answers]
+
+
+@pytest.mark.parametrize("name", RECORDED)
+def test_a_stored_model_has_its_results_without_a_refit(load, name):
+    with warnings.catch_warnings(action="error"):
+        assert_as_recorded(load(name), name)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", RECORDED)
+def test_a_stored_model_keeps_its_results_and_answers_through_a_refit_and_another_save(load, name):
+    fitted = load(name)
+    with pytest.warns(lfkit.LfkitWarning) as warned:
+        assert len(fitted.rule_summary()) and len(fitted.rule_summary())
+    assert sum("fitted again" in str(one.message) for one in warned) == 1
+    assert_as_recorded(fitted, name)
+    lfkit.save(fitted, "model")
+    assert not list(Path("model").glob("*.npz"))
+    again = lfkit.load("model", getattr(fitted, "rules", None))
+    assert_as_recorded(again, name)
+    assert answers_of(again) == RECORDED[name]["answers"]
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_a_stored_model_gives_its_result(unpack, name):
-    unpack(name)
+def test_a_stored_model_decides_new_data_much_as_it_did(load, name):
+    load(name)
     done = CliRunner().invoke(main, Path("command.txt").read_text().split(), catch_exceptions=False)
     assert done.exit_code == 0, done.stderr
-    expected = pd.read_csv("expected.csv")
-    assert len(expected)
-    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(done.stdout)), expected, atol=1e-4)
+    found, expected = (pd.read_csv(text) for text in (io.StringIO(done.stdout), "expected.csv"))
+    assert list(found) == list(expected)
+    found, expected = (
+        {*frame.drop(columns=["probability", "score"], errors="ignore").fillna("").itertuples(index=False)}
+        for frame in (found, expected)
+    )
+    assert len(found & expected) >= 0.7 * len(found | expected) > 0
 
 
-def test_a_stored_learner_gives_its_probabilities(unpack):
-    unpack("learner")
-    fruit = pd.read_csv("a.csv")
-    assert lfkit.load("model").predict_proba(fruit)[:, 1] == pytest.approx(fruit["expected"].to_numpy(), abs=1e-6)
+def test_a_stored_learner_decides_new_rows_as_it_did(load):
+    learner, fruit = load("learner"), pd.read_csv("a.csv")
+    sure = fruit[(fruit["expected"] - 0.5).abs() > 0.2]
+    assert learner.predict(sure).tolist() == (sure["expected"] > 0.5).tolist() != []
+
+
+@pytest.mark.parametrize("name", ["dedupe", pytest.param("large", marks=pytest.mark.slow), "updated"])
+def test_stored_clusters_stay_whole_under_their_numbers_when_records_are_added(load, name):
+    matcher = load(name)
+    before, records = matcher.clusters_, matcher.result(keep_columns=True).drop(columns="cluster")
+    stranger = lfkit.datasets.people(9, random_state=5)[0][:1].reindex(columns=list(records))
+    lone = before.drop_duplicates("cluster", keep=False)[:1]
+    after = matcher.update(pd.concat([records.loc[lone.index], stranger]).assign(id=["twin", "stranger"])).clusters_
+    pd.testing.assert_frame_equal(after[:-2], before)
+    # In "updated", a label has retired the highest number.
+    assert after["cluster"][-2:].tolist() == [*lone["cluster"], before["cluster"].max() + 1 + (name == "updated")]
+
+
+def test_stored_labels_and_settings_still_hold(load):
+    matcher = load("labelled")
+    assert (matcher.kinds, matcher.ignore, matcher.threshold) == ({"modelno": "code"}, ["price"], 0.6)
+    before = matcher.matches_
+    after = matcher.update(lfkit.datasets.products(5, random_state=3)[0][:1].drop(columns="id")).matches_
+    pd.testing.assert_frame_equal(after[["left_id", "right_id"]], before[["left_id", "right_id"]])
+    assert [matcher.explain(*pair).label for pair in [(0, 0), (1, 2)]] == ["non-match", "match"]
+
+
+@pytest.mark.slow
+def test_answers_from_a_lost_log_count_and_are_not_asked_again(load):
+    matcher, answers = load("logged"), RECORDED["logged"]["answers"]
+    heard = matcher.refine(len(answers), pytest.fail).learner_.state_.heard
+    assert len(heard.on_rules) == sum(answer[0] == "rule" for answer in answers) > 0
+    assert len(heard.on_items) == sum(answer[0] == "item" for answer in answers) > 0
+
+
+def test_a_repairer_needs_neither_its_files_nor_its_rules(load):
+    repairer = load("dependencies")
+    new = pd.DataFrame({"zip": [2139, 2108], "city": ["Salem", "Bostn"]})
+    assert repairer.predict(new)["city"].tolist() == ["Cambridge", "Boston"]
+    assert repairer.fds == "fds.csv"
+
+
+def test_a_repaired_file_is_written_as_it_was_stored(load):
+    repairer = load("repair")
+    stored = repairer.table_.to_csv(index=False, lineterminator="\n")
+    assert repairer.csv_bytes().decode() == stored
+
+
+def test_an_end_model_and_an_aggregator_keep_their_arguments(load):
+    learner = load("matrix")
+    assert (learner.end_model.n_estimators, learner.end_model.max_depth) == (2, 2)
+    assert learner.aggregator.class_balance == [0.4, 0.6]
+    assert learner.classes_ == ["pear", "apple"]

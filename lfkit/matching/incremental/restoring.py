@@ -1,0 +1,81 @@
+"""A matcher's inputs and decisions by the user's ids, and the way back from them to a matcher that has them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from lfkit.learning.stage import UNKNOWN
+from lfkit.matching.pairs import Pairs, distinct_pairs, pair_keys, positions
+from lfkit.matching.profiling.indexed import blockers_of
+from lfkit.matching.profiling.records import Records
+from lfkit.matching.resolving.links import Links
+from lfkit.matching.resolving.outcome import Outcome
+from lfkit.tables.frames import as_text
+
+SIDES = ("left_id", "right_id")
+
+
+def inputs_of(matcher: Any) -> dict[str, Any]:
+    """Return the arguments of a ``fit`` to all that the matcher has been given, and the ``blocking`` for it."""
+    outcome: Outcome = matcher.outcome_
+    records, known = outcome.records, outcome.links[outcome.links.labels != UNKNOWN]
+    inputs: dict[str, Any] = dict(zip(("left", "right"), records.tables, strict=False))
+    inputs["labels"] = _named(records, known.pairs).with_columns(label=known.labels)
+    if lists_pairs(matcher.blocking, matcher.features):
+        inputs["blocking"] = _named(records, outcome.pool.pairs)
+    return inputs
+
+
+def lists_pairs(blocking: Any, features: Any) -> bool:
+    """Say whether the candidates can't be found again: they were listed, maybe in a file, or have listed features."""
+    return isinstance(features, pd.DataFrame) or not all(isinstance(one, str | tuple) for one in blockers_of(blocking))
+
+
+def results_of(outcome: Outcome) -> dict[str, Any]:
+    """Return the arguments of `restored`."""
+    records, clusters = outcome.records, outcome.clusters
+    types = {name: records.table(side).ids.dtype for side, name in enumerate(SIDES)}
+    results: dict[str, Any] = {"matches": pl.from_pandas(outcome.matches).cast(pl.Schema(types))}
+    if clusters is None:
+        return results | {"clusters": None, "next_cluster": None}
+    by_row = pl.DataFrame({"id": records.table(0).ids, "cluster": clusters[np.argsort(records.rows)]})
+    return results | {"clusters": by_row, "next_cluster": max(outcome.numbers_used, int(clusters.max(initial=-1)) + 1)}
+
+
+def refit(matcher: Any, inputs: Mapping[str, Any], asked: Sequence[tuple[str, ...]]) -> None:
+    """Fit with the pairs that people were asked about among the candidates, whether or not blocking finds them."""
+    if asked:
+        matcher.blocking = [*blockers_of(matcher.blocking), pl.DataFrame(asked, SIDES, orient="row")]
+    matcher.fit(inputs["left"], inputs.get("right"), labels=inputs["labels"])
+
+
+def restored(fresh: Outcome, matches: pl.DataFrame, clusters: pl.DataFrame | None, next_cluster: int | None) -> Outcome:
+    """Return a refit's outcome with the stored decisions. A link on which the two disagree gives way."""
+    records, links = fresh.records, fresh.links
+    one, other = (records.require(side, as_text(matches[name])) for side, name in enumerate(SIDES))
+    order = np.argsort(pair_keys(one, other))
+    pairs, probability = distinct_pairs([(one, other)]), matches["probability"].to_numpy()[order]
+    numbers = None if clusters is None else clusters["cluster"].to_numpy()[records.rows]
+    was_match = positions(pairs, *links.pairs) >= 0 if numbers is None else numbers[links.first] == numbers[links.second]
+    agreed = was_match == np.isin(np.arange(len(was_match)), fresh.chosen)
+    unknown = np.full(len(order), UNKNOWN)
+    stored = Links.of(pairs, np.column_stack([1 - probability, probability]), unknown, unknown)
+    links = stored.overruled(links[agreed | links.is_told])
+    chosen, probabilities = positions(links.pairs, *pairs), links.probability.astype(float)
+    probabilities[chosen] = probability
+    return replace(
+        fresh,
+        pool=replace(fresh.pool, pairs=distinct_pairs([fresh.pool.pairs, pairs])),
+        links=replace(links, probability=probabilities),
+        chosen=chosen,
+        clusters=numbers,
+        numbers_used=next_cluster or 0,
+    )
+
+
+def _named(records: Records, pairs: Pairs) -> pl.DataFrame:
+    return pl.DataFrame({name: records.ids.gather(side) for name, side in zip(SIDES, pairs, strict=True)})
