@@ -172,7 +172,7 @@ class RuleLearner(Estimator):
             finally:
                 self._unsaved, self.stopped_ = interview.unsaved(), interview.stopped
             self._used = interview.entries()
-            self.answers_: list[Answer] = [entry.answer for entry in self._used]
+            self.answers_ = [entry.answer for entry in self._used]
         return self._publish(state)
 
     def inherit_answers(self, earlier: "RuleLearner") -> None:
@@ -185,7 +185,9 @@ class RuleLearner(Estimator):
 
     def recall_answers(self, entries: list[Entry]) -> None:
         """Let the next `refine` use these `standing_answers`, as if they had been given to this learner."""
-        self._used, self._unsaved, self.answers_ = entries, entries, [entry.answer for entry in entries]
+        self._used: list[Entry] = entries
+        self._unsaved: list[Entry] = entries
+        self.answers_: list[Answer] = [entry.answer for entry in entries]
 
     def predict_proba(self, data: Any, *, features: Any = None) -> Floats:
         """Return items by classes, for new data of the kind given to `fit`."""

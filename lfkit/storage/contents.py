@@ -11,19 +11,17 @@ from lfkit.crowd.log import Entry
 from lfkit.crowd.questions import Answer
 
 _TEXTS = pl.List(pl.String)
-_ANSWERS = pl.Schema(
-    {
-        "question": _TEXTS,
-        "choice": pl.String,
-        "correction": pl.String,
-        "person": pl.String,
-        "simulated": pl.Boolean,
-        "claim": pl.String,
-        "choices": _TEXTS,
-        "shown": pl.List(_TEXTS),
-        "digests": _TEXTS,
-    }
-)
+_ANSWERS: dict[str, Any] = {
+    "question": _TEXTS,
+    "choice": pl.String,
+    "correction": pl.String,
+    "person": pl.String,
+    "simulated": pl.Boolean,
+    "claim": pl.String,
+    "choices": _TEXTS,
+    "shown": pl.List(_TEXTS),
+    "digests": _TEXTS,
+}
 
 
 @dataclass(frozen=True, eq=False)

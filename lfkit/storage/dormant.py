@@ -9,7 +9,9 @@ from lfkit.errors import LfkitWarning
 _NEED_NO_MODEL = ("fit", "get_params", "set_params", "result")
 
 
-def dormant(kind: type, settings: Mapping[str, Any], shown: Mapping[str, Any], refit: Callable[[], Any], why: str) -> Any:
+def dormant(
+    kind: type, settings: Mapping[str, Any], shown: Mapping[str, Any], refit: Callable[[], Any], why: str
+) -> Any:
     """Return an estimator with the attributes ``shown``, the first of which, if it is a frame, is its result.
 
     When anything else of it is asked for, it takes over what ``refit`` returns, and is a plain ``kind`` from then on.
@@ -23,7 +25,7 @@ def dormant(kind: type, settings: Mapping[str, Any], shown: Mapping[str, Any], r
             if is_public or name == "__reduce_ex__":
                 warnings.warn(why, LfkitWarning, stacklevel=2)
                 # The settings may have been changed since loading.
-                vars(self).update(vars(refit()) | vars(self))
+                self.__dict__ = vars(refit()) | self.__dict__
                 self.__class__ = kind
             return object.__getattribute__(self, name)
 

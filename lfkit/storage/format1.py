@@ -189,7 +189,7 @@ def _pair_answers(learner: Any, *key_end: str) -> pl.DataFrame:
 
 
 def _answers(learner: Any, key_of: Callable[[int], Key], choices: Sequence[str]) -> pl.DataFrame:
-    """Return the answers with their questions. Those that went to a log kept no question, but what it showed is known."""
+    """Return the answers with their questions. One that went to a log kept only the items that were shown."""
     unsaved = {_answer(entry.answer): entry.asked for entry in learner._unsaved}
     on_rules, entries = list(learner.state_.heard.on_rules), []
     for answer in dict.fromkeys([*map(_answer, learner.answers_), *unsaved]):

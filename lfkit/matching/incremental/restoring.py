@@ -60,7 +60,9 @@ def restored(fresh: Outcome, matches: pl.DataFrame, clusters: pl.DataFrame | Non
     order = np.argsort(pair_keys(one, other))
     pairs, probability = distinct_pairs([(one, other)]), matches["probability"].to_numpy()[order]
     numbers = None if clusters is None else clusters["cluster"].to_numpy()[records.rows]
-    was_match = positions(pairs, *links.pairs) >= 0 if numbers is None else numbers[links.first] == numbers[links.second]
+    was_match = (
+        positions(pairs, *links.pairs) >= 0 if numbers is None else numbers[links.first] == numbers[links.second]
+    )
     agreed = was_match == np.isin(np.arange(len(was_match)), fresh.chosen)
     unknown = np.full(len(order), UNKNOWN)
     stored = Links.of(pairs, np.column_stack([1 - probability, probability]), unknown, unknown)
