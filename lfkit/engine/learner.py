@@ -125,7 +125,7 @@ class RuleLearner(Estimator):
             raise InputError("a frame needs rules or features to learn from; if it holds votes, give frame.to_numpy()")
         task = data if _is_task(data) else FrameTask(data, class_names(self.classes, data, labels), features)
         self.written_ = load_rules(self.rules)
-        self.recall_answers([])
+        self.answers_, self._used, self._unsaved = list[Answer](), list[Entry](), list[Entry]()
         self.stopped_ = False
         self._plain = state = self._start(task, None if labels is None else class_numbers(labels, task.classes))
         _warn_of_silent_rules(state)
@@ -185,9 +185,7 @@ class RuleLearner(Estimator):
 
     def recall_answers(self, entries: list[Entry]) -> None:
         """Let the next `refine` use these `standing_answers`, as if they had been given to this learner."""
-        self._used: list[Entry] = entries
-        self._unsaved: list[Entry] = entries
-        self.answers_: list[Answer] = [entry.answer for entry in entries]
+        self._used, self._unsaved, self.answers_ = entries, entries, [entry.answer for entry in entries]
 
     def predict_proba(self, data: Any, *, features: Any = None) -> Floats:
         """Return items by classes, for new data of the kind given to `fit`."""
