@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -11,7 +10,8 @@ from dask.delayed import Delayed
 from lfkit.distributed.exchange import constant, task
 from lfkit.matching.profiling.ordering import taken
 from lfkit.tables.frames import tidy
-from lfkit.tables.reading import parquet_files, read_path
+from lfkit.tables.parquet import Parts, parquet_parts, scan_parts
+from lfkit.tables.reading import read_path
 from lfkit.tables.table import Table, load_table
 
 PIECES, FEWEST_ROWS, MOST_ROWS = 16, 25_000, 100_000  # a shuffle costs something for each pair of pieces
@@ -29,17 +29,17 @@ class Pieces:
 
 def is_parquet(source: object) -> bool:
     """Whether this is the path of a Parquet file, or of a folder of them."""
-    return isinstance(source, str | os.PathLike) and bool(parquet_files(Path(source).expanduser()))
+    return isinstance(source, str | os.PathLike) and bool(read_path(source, parquet_parts))
 
 
 def parquet_pieces(source: str | os.PathLike[str], name: str, id: str | None) -> Pieces:
     """Read only the ids here. The workers must see the file at the same path."""
-    files = parquet_files(Path(source).expanduser().resolve())
-    header = read_path(source, lambda _: _scan(files).head(0).collect())
+    files = read_path(source, lambda path: parquet_parts(path.resolve()))
+    header = read_path(source, lambda _: scan_parts(files).head(0).collect())
     empty = load_table(header, name=name, id=id)
     place = None if empty.numbered else tidy(header).get_column_index(empty.ids.name)
     wanted = pl.int_range(pl.len()) if place is None else pl.nth(place)
-    column = read_path(source, lambda _: _scan(files).select(wanted.alias(empty.ids.name)).collect())
+    column = read_path(source, lambda _: scan_parts(files).select(wanted.alias(empty.ids.name)).collect())
     ids = load_table(column, name=name, id=empty.ids.name)
     starts, sent = _starts(len(ids)), constant(files)
     tasks = [task(_read, sent, start, starts.step, empty) for start in starts]
@@ -58,11 +58,7 @@ def _starts(size: int) -> range:
     return range(0, max(size, 1), int(np.clip(size // PIECES + 1, FEWEST_ROWS, MOST_ROWS)))
 
 
-def _scan(files: list[Path]) -> pl.LazyFrame:
-    return pl.scan_parquet(files, glob=False)
-
-
-def _read(files: list[Path], start: int, size: int, like: Table) -> Table:
-    frame = tidy(_scan(files).slice(start, size).collect())
+def _read(files: Parts, start: int, size: int, like: Table) -> Table:
+    frame = tidy(scan_parts(files).slice(start, size).collect())
     ids = pl.int_range(start, start + frame.height, eager=True) if like.numbered else frame.drop_in_place(like.ids.name)
     return replace(like, ids=ids.alias(like.ids.name), frame=frame)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import polars as pl
 
+from lfkit.longtail.columns import WRITTEN
 from lfkit.tables.kinds import Kind, find_kind
 from lfkit.tables.parsing import parse_dates, parse_numbers
 
@@ -89,7 +90,14 @@ def sample(cells: pl.Series) -> pl.Series:
 
 def cleaned(column: pl.Series, kind: Kind, rescale: Callable[[pl.DataFrame], pl.Series] | None = None) -> pl.Series:
     """``rescale`` gives a further factor for each amount, from its ``cell`` and its `quantities`."""
-    values = split(column)
+    return cleaned_and_written(column, kind, rescale)[0]
+
+
+def cleaned_and_written(
+    column: pl.Series, kind: Kind, rescale: Callable[[pl.DataFrame], pl.Series] | None = None
+) -> tuple[pl.Series, pl.Series]:
+    """Return `cleaned`, and the cells that lose a value by it, with that value as it was written."""
+    values = split(column).with_columns(written="value")
     if kind == Kind.DATE:
         values = values.with_columns(value=once_each(dates, values["value"]))
     elif kind == Kind.NUMBER:
@@ -97,7 +105,9 @@ def cleaned(column: pl.Series, kind: Kind, rescale: Callable[[pl.DataFrame], pl.
         values = values.join(quantities(distinct).with_columns(distinct), "value", maintain_order="left")
         factors = values["unit"].fill_null(1) * (1 if rescale is None else rescale(values))
         values = values.with_columns(value=_number_text(_converted(values["number"], factors)))
-    return rejoin(values, len(column)).alias(column.name)
+    lossy = values.filter(pl.col("value").is_null().any().over("cell"))
+    written = rejoin(lossy.with_columns(pl.coalesce("value", "written")), len(column))
+    return rejoin(values, len(column)).alias(column.name), written.alias(WRITTEN + column.name)
 
 
 def dates(values: pl.Series) -> pl.Series:

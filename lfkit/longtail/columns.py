@@ -12,4 +12,5 @@ LISTED_IN = f"{OWN}listed in"  # the tables that have a row's label, as words
 VARIANTS = f"{OWN}variants"  # how many other labels may be forms of this one
 RANK = f"{OWN}rank"  # one over an instance's place among its namesakes, by popularity
 PHI = [f"{OWN}phi {at}" for at in range(8)]  # the vector of a row's table, with eight bytes in a column
+WRITTEN = f"{OWN}written "  # before a property's name: a cell with a value that can't be read, for the output
 IMPLIED = f"{OWN}implied "  # before a property's name: the values that a row's table implies

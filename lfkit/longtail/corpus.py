@@ -3,7 +3,21 @@
 import polars as pl
 
 from lfkit.longtail import cells, keys, tables
-from lfkit.longtail.columns import ID, IMPLIED, KEY, KEYS, LABEL, LISTED_IN, OWN, POPULARITY, RANK, ROW, TABLE, TYPE
+from lfkit.longtail.columns import (
+    ID,
+    IMPLIED,
+    KEY,
+    KEYS,
+    LABEL,
+    LISTED_IN,
+    OWN,
+    POPULARITY,
+    RANK,
+    ROW,
+    TABLE,
+    TYPE,
+    WRITTEN,
+)
 from lfkit.longtail.shards import Shards, Side
 from lfkit.matching.profiling.ordering import is_large
 from lfkit.similarity.hashing import fingerprints
@@ -44,9 +58,10 @@ class Corpus:
         found = web.map(keys.by_each_key, [ROW, TABLE]).by(KEY).map(tables.find_instances, instances)
         web = web.map(tables.with_table_facts, found.by(TABLE), self.kinds)
 
-        implying = web.map(pl.DataFrame.count).gather().sum()
-        self.implied = [name for name in self.kinds if implying[IMPLIED + name][0]]
-        web = web.map(pl.DataFrame.drop, [IMPLIED + name for name in self.kinds if name not in self.implied])
+        filled = web.map(pl.DataFrame.count).gather().sum()
+        self.implied = [name for name in self.kinds if filled[IMPLIED + name][0]]
+        found_out = [fact + name for fact in (IMPLIED, WRITTEN) for name in self.kinds]
+        web = web.map(pl.DataFrame.drop, [name for name in found_out if not filled[name][0]])
         self.rows, known = rows.having(keys.arranged(web).map(_with_tables)), keys.arranged(known)
         is_ranked = POPULARITY in header.columns and samples[0][POPULARITY].count()
         self.kb = kb.having(known.map(_with_rank) if is_ranked else known)

@@ -145,17 +145,17 @@ class Discoverer(Estimator):
     def entities(self, *, new: bool = False) -> pd.DataFrame:
         """Return ``cluster``, ``kb_id`` and the fused values of each entity, or of the new ones alone."""
         own = self._fitted()._result.select("cluster", "kb_id").unique().sort("cluster")
-        fused = beside(own, fuse(self._rows.frame.select(self._corpus.stated), self._result["cluster"]))
+        fused = beside(own, fuse(self._stated().frame.select(self._corpus.stated), self._result["cluster"]))
         return (fused.filter(pl.col("kb_id").is_null()) if new else fused).to_pandas()
 
     def facts(self) -> pd.DataFrame:
         """Return ``cluster``, ``property``, ``value`` and the ids of the ``rows`` that support each fused value."""
-        return entities.facts(self._fitted()._corpus, self._rows, self._result["cluster"]).to_pandas()
+        return entities.facts(self._fitted()._corpus, self._stated(), self._result["cluster"]).to_pandas()
 
     def write_rdf(self, path: str | os.PathLike[str]) -> None:
         """Write the new entities as N-Triples (.nt) or Turtle (.ttl)."""
         new = self._fitted()._result.filter(pl.col("kb_id").is_null())
-        stated = entities.facts(self._corpus, self._rows, self._result["cluster"])
+        stated = entities.facts(self._corpus, self._stated(), self._result["cluster"])
         entities.write_rdf(stated.join(new, "cluster", how="semi"), self._corpus.kinds, path)
 
     def explain(self, row: object, other: object) -> PairExplanation:
@@ -208,6 +208,10 @@ class Discoverer(Estimator):
     @property
     def _rows(self) -> Table:
         return self.clustering_.outcome_.records.table(0)
+
+    def _stated(self) -> Table:
+        records: Any = self.clustering_.outcome_.records
+        return entities.with_unreadable(self._rows, records.facts[0].frame, self._result["cluster"])
 
     def _detect(self) -> None:
         log.info("Comparing the entities with the knowledge base")

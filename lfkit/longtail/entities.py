@@ -1,6 +1,10 @@
 """One entity for each cluster of rows, as a table and as RDF."""
 
 import os
+import re
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from urllib.parse import quote
 
@@ -10,7 +14,7 @@ import polars as pl
 from lfkit.arrays import Ints
 from lfkit.errors import InputError
 from lfkit.longtail.cells import SEPARATOR, split
-from lfkit.longtail.columns import ID, IMPLIED, KEYS, LABEL, OWN, ROW
+from lfkit.longtail.columns import ID, IMPLIED, KEYS, LABEL, OWN, ROW, WRITTEN
 from lfkit.longtail.corpus import Corpus
 from lfkit.longtail.keys import arranged
 from lfkit.longtail.shards import Side, starts_of
@@ -48,6 +52,16 @@ def _fused(rows: pl.DataFrame) -> pl.DataFrame:
     return fuse(rows.drop(own.columns), clusters).hstack(own)
 
 
+def with_unreadable(rows: Table, own: pl.DataFrame, clusters: pl.Series) -> Table:
+    """Put back the dates and amounts that could not be read, except where they would outvote one that could."""
+    columns = []
+    for column in (column for column in rows.frame if WRITTEN + column.name in own.columns):
+        is_read = pl.col(column.name).is_not_null()
+        written = pl.when(is_read | ~is_read.any().over(clusters)).then(own[WRITTEN + column.name])
+        columns.append(written.fill_null(column).alias(column.name))
+    return replace(rows, frame=rows.frame.with_columns(columns))
+
+
 def facts(corpus: Corpus, table: Table, clusters: pl.Series) -> pl.DataFrame:
     """Return ``cluster``, ``property``, the fused ``value`` and the ids of the ``rows`` that state it."""
     found = []
@@ -77,9 +91,9 @@ def write_rdf(stated: pl.DataFrame, kinds: dict[str, Kind], path: str | os.PathL
         predicate = RDFS.label if name == LABEL else URIRef(f"{NAMESPACE}property:{quote(name, safe='')}")
         for value in cell.split(SEPARATOR):
             datatype = None
-            if kinds.get(name) == Kind.NUMBER:
+            if kinds.get(name) == Kind.NUMBER and re.fullmatch(r"-?[0-9]+(\.[0-9]+)?(e[+-]?[0-9]+)?", value):
                 datatype = XSD.double if "e" in value else XSD.decimal
-            elif kinds.get(name) == Kind.DATE and value[:4].isdigit():
+            elif kinds.get(name) == Kind.DATE and _is_date(value):
                 datatype = precisions[value.count("-")]
             graph.add((subject, predicate, Literal(value, datatype=datatype, normalize=False)))
     text = graph.serialize(format=FORMATS[Path(path).suffix.lower()])
@@ -87,3 +101,11 @@ def write_rdf(stated: pl.DataFrame, kinds: dict[str, Kind], path: str | os.PathL
         # rdflib writes N-Triples in the order of a hash.
         lines = sorted(text.split("\n")[:-1]) if Path(path).suffix.lower() == ".nt" else [text]
         draft.write_bytes("".join(f"{line}\n" for line in lines).encode())
+
+
+def _is_date(value: str) -> bool:
+    """Whether this is a year, month or day of the calendar, in ISO's form."""
+    with suppress(ValueError):
+        date.fromisoformat(f"{value}-01-01"[:10])
+        return len(value) in (4, 7, 10)
+    return False

@@ -4,6 +4,7 @@ An anchor is a row with the only instance of its label: a likely match, known be
 """
 
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -33,8 +34,10 @@ def with_table_facts(web: pl.DataFrame, found: pl.DataFrame, kinds: dict[str, Ki
     places = web.select(ROW).with_row_index(_CELL)
     anchors = found.filter(_IS_SOLE).join(places, ROW, maintain_order="left")
     distinct = anchors.unique([TABLE, _INSTANCE], maintain_order=True)
+    factors = partial(_factors, web[TABLE], anchors)
+    cleaned = (cells.cleaned_and_written(web[name], kind, partial(factors, name)) for name, kind in kinds.items())
     return web.with_columns(
-        *(cells.cleaned(web[name], kind, partial(_factors, web[TABLE], anchors, name)) for name, kind in kinds.items()),
+        *chain.from_iterable(cleaned),
         *(_implied(web[TABLE], distinct, name) for name in kinds),
         pl.col(ROW).is_in(found[ROW].implode()).alias(IS_KNOWN),
         *pl.DataFrame(_phi_vectors(web).view(np.int64), PHI, orient="row"),

@@ -23,6 +23,7 @@ class Repaired:
     frame: pl.DataFrame
     edits: pl.DataFrame
     inputs: Sequence[object]
+    types: pl.DataFrame | None = None  # of a workbook's cells
 
     @cached_property
     def changes(self) -> pd.DataFrame:
@@ -47,7 +48,7 @@ class Repaired:
         if is_delimited(self.source) and is_delimited(path):
             write_verbatim(self.header, self._as_text(), path)
         else:
-            write_frame(self._as_typed(), path)
+            write_frame(self._as_typed(), path, types=self.types)
 
     def csv_bytes(self) -> bytes:
         """Return the table as `write` would put it in a CSV file."""

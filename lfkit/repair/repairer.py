@@ -27,7 +27,7 @@ from lfkit.repair.task import A_BLANK, Cell, RepairTask
 from lfkit.rules.loading import load_rules
 from lfkit.tables.grid import FENCE
 from lfkit.tables.rdf import read_knowledge
-from lfkit.tables.reading import FilePath, Source, is_delimited, read_frame, read_verbatim
+from lfkit.tables.reading import FilePath, Source, is_delimited, read_cell_types, read_frame, read_verbatim
 from lfkit.tables.table import require_column
 
 Dependencies = Iterable[tuple[str | Sequence[str], str]]
@@ -82,7 +82,7 @@ class Repairer(TaskEstimator):
     def fit(self, table: Source, *, labels: "Source | None" = None) -> Self:
         """Repair the table. ``labels`` is its first rows, clean, or right values by ``row``, ``column`` and ``new``."""
         self._source = table.copy() if isinstance(table, pd.DataFrame) else table
-        self._header, self._frame = _read(table)
+        (self._header, self._frame), self._types = _read(table), read_cell_types(table)
         cells, written = Cells(self._frame), load_rules(self.rules)
         master = None if self.master is None else read_knowledge(self.master)
         if master is not None:
@@ -127,7 +127,7 @@ class Repairer(TaskEstimator):
         task, said = self._task.for_new(cells, text.height), self._task.right_values(self.learner_.answers_)
         known = {(again[row], column): value for (row, column), value in said.items() if again[row] is not None}
         changes = _changes(task, model.judge(task, self.n_jobs), known).with_columns(pl.col("column").replace(names))
-        return Repaired(table, header, frame, changes, [self.fds, self.master])
+        return Repaired(table, header, frame, changes, [self.fds, self.master], read_cell_types(table))
 
     def explain(self, *key: object) -> Explanation:
         """Explain the likeliest fix of the cell with this row number and column."""
@@ -149,7 +149,9 @@ class Repairer(TaskEstimator):
     def _decode(self) -> None:
         known = self._task.right_values(self.learner_.answers_)
         changes = _changes(self._task, self.learner_.probabilities_, known)
-        self.repaired_ = Repaired(self._source, self._header, self._frame, changes, [self.fds, self.master])
+        self.repaired_ = Repaired(
+            self._source, self._header, self._frame, changes, [self.fds, self.master], getattr(self, "_types", None)
+        )
         self.table_, self.changes_ = self.repaired_.table, self.repaired_.changes
 
 

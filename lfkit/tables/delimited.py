@@ -17,6 +17,7 @@ from lfkit.tables.grid import SAMPLE_ROWS, header_position
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"
 _BACKSLASHED = {"escapechar": "\\"}
+_ZLIB = re.compile(rb"x[\x01^\xda]")  # polars takes a file that starts so for a compressed one
 _BLOCK = 2**20  # bytes
 
 Dialect = dict[str, Any]  # keywords of csv.reader
@@ -27,7 +28,8 @@ def read_standard(file: BinaryIO) -> pl.DataFrame | None:
     with suppress(UnicodeDecodeError, pl.exceptions.PolarsError):
         head = b"".join(islice(file, 2 * SAMPLE_ROWS)).decode("utf-8-sig")
         dialect, lines_above = _layout(head)
-        if head.strip() and dialect.keys() == {"delimiter"} and _is_standard(file, dialect["delimiter"]):
+        is_plain = dialect.keys() == {"delimiter"} and not _ZLIB.match(head.encode())
+        if head.strip() and is_plain and _is_standard(file, dialect["delimiter"]):
             file.seek(0)
             return pl.read_csv(
                 file, has_header=False, infer_schema=False, separator=dialect["delimiter"], skip_lines=lines_above

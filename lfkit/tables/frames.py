@@ -78,6 +78,16 @@ def from_pandas(frame: "pd.DataFrame") -> pl.DataFrame:
     return pl.DataFrame({name: _from_series(column) for name, (_, column) in zip(names, columns, strict=True)})
 
 
+def from_arrow(column: Any) -> pl.Series:
+    """An Arrow column as it is, or as text if polars has no type for it."""
+    return column_of(column.to_pylist()) if is_foreign(column.type) else pl.Series(column)
+
+
+def is_foreign(arrow_type: object) -> bool:
+    """Whether a type holds times at an offset such as +05:30. polars knows only named zones and whole hours."""
+    return bool(re.search(r"tz=[+-](?!(0\d|1[0-2]):00)", str(arrow_type)))
+
+
 def column_of(values: list[Any]) -> pl.Series:
     """Python values of any types as text, or as lists of text if some are collections."""
     if all(value is None or type(value) is str for value in values):
@@ -105,7 +115,7 @@ def _from_series(column: "pd.Series[Any]") -> pl.Series:
     mixed = column.dtype == object and pd.api.types.infer_dtype(column).startswith(("mixed", "empty", "unknown"))
     if not mixed and not isinstance(column.dtype, pd.PeriodDtype | pd.IntervalDtype):
         try:
-            return pl.Series(pa.array(column, from_pandas=True))
+            return from_arrow(pa.array(column, from_pandas=True))
         except (pa.ArrowException, OverflowError, TypeError):  # sparse, complex, or integers past 64 bits
             pass
     return column_of([None if blank else value for value, blank in zip(column, column.isna(), strict=True)])

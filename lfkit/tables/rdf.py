@@ -1,7 +1,9 @@
 """An RDF file as a table, with a row for each subject."""
 
+import logging
 import os
 import re
+import warnings
 from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -56,13 +58,18 @@ def _parse(path: Path) -> "Graph":
     text = unpack(path).decode("utf-8-sig")
     # rdflib has only this switch to keep "007"^^xsd:integer as it is written.
     normalising, rdflib.NORMALIZE_LITERALS = rdflib.NORMALIZE_LITERALS, False
+    # It also logs a traceback for each literal that is not of its type, although only the text is wanted here.
+    log, silence = logging.getLogger("rdflib.term"), logging.Filter("nothing")
+    log.addFilter(silence)
     try:
-        # Given text and not a location, rdflib fetches nothing.
-        return rdflib.Graph().parse(data=text, format=FORMATS[format_of(path)], publicID="file:///")
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            # Given text and not a location, rdflib fetches nothing.
+            return rdflib.Graph().parse(data=text, format=FORMATS[format_of(path)], publicID="file:///")
     except Exception as error:  # its parsers also raise IndexError and AssertionError
         raise InputError(f"it is not valid RDF ({' '.join(str(error).split())[:200]}). Mend it.") from error
     finally:
         rdflib.NORMALIZE_LITERALS = normalising
+        log.removeFilter(silence)
 
 
 def _table(graph: "Graph") -> pl.DataFrame:

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, Union, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, TypeVar, Union, cast
 
 import polars as pl
 
@@ -18,16 +18,17 @@ from lfkit.tables.formulas import unescape_formulas
 from lfkit.tables.frames import check_cells, check_width, distinct_names, from_pandas, tidy
 from lfkit.tables.grid import with_header
 from lfkit.tables.json_records import read_flat_json, read_json
-from lfkit.tables.workbooks import read_workbook
+from lfkit.tables.parquet import PARQUET, UNNAMED_INDEX, parquet_parts, scan_file, scan_parts
+from lfkit.tables.workbooks import ERROR, read_workbook
 
 if TYPE_CHECKING:
     import pandas as pd
 
+T = TypeVar("T")
 FilePath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = Union[FilePath, "pd.DataFrame", pl.DataFrame]  # with |, pandas would have to be loaded
 
 CODECS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
-PARQUET = (".parquet", ".pq")
 JSON_LINES = (".jsonl", ".ndjson")
 JSON = (*JSON_LINES, ".json")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -79,7 +80,7 @@ def read_verbatim(source: Source) -> tuple[list[str], pl.DataFrame]:
     """Return the header as written, and the table with every row, column and cell as it is, under distinct names."""
     frame = read_path(source, _read_untidied) if isinstance(source, str | os.PathLike) else as_polars(source).clone()
     header = frame.columns
-    if isinstance(source, str | os.PathLike) and format_of(Path(source)) not in (*PARQUET, *JSON) and frame.height:
+    if isinstance(source, str | os.PathLike) and not _has_names(Path(source)) and frame.height:
         header, frame = [name or "" for name in frame.row(0)], frame.slice(1)
     check_width(frame.width)
     frame.columns = distinct_names([name.strip() for name in header])
@@ -87,7 +88,7 @@ def read_verbatim(source: Source) -> tuple[list[str], pl.DataFrame]:
     return header, frame
 
 
-def read_path(source: FilePath, read: Callable[[Path], pl.DataFrame]) -> pl.DataFrame:
+def read_path(source: FilePath, read: Callable[[Path], T]) -> T:
     """Call ``read``, and turn whatever goes wrong into one line that names the file."""
     from lzma import LZMAError
 
@@ -123,7 +124,19 @@ def format_of(path: Path) -> str:
 
 def is_delimited(source: object) -> bool:
     """Whether this is the path of a CSV file or one of its relatives."""
-    return isinstance(source, str | os.PathLike) and format_of(Path(source)) not in (*PARQUET, *JSON, *WORKBOOKS)
+    return isinstance(source, str | os.PathLike) and not (_has_names(Path(source)) or is_workbook(source))
+
+
+def is_workbook(source: object) -> bool:
+    """Whether this is the path of a spreadsheet."""
+    return isinstance(source, str | os.PathLike) and format_of(Path(source)) in WORKBOOKS
+
+
+def read_cell_types(source: Source) -> pl.DataFrame | None:
+    """For a workbook, the type of each cell that `read_verbatim` gives as text."""
+    if isinstance(source, str | os.PathLike) and is_workbook(source):
+        return read_path(source, lambda path: read_workbook(unpack(path)).types.slice(1))
+    return None
 
 
 def cause(error: Exception) -> str:
@@ -131,35 +144,37 @@ def cause(error: Exception) -> str:
     return str(getattr(error, "strerror", None) or error).partition("\n")[0]
 
 
-def parquet_files(path: Path) -> list[Path]:
-    """The path if it is a Parquet file's, or the Parquet files of a folder, as Dask and Spark write them."""
-    files = [file for file in (path.rglob("*") if path.is_dir() else [path]) if file.suffix.lower() in PARQUET]
-    return sorted(filter(Path.is_file, files), key=lambda file: (len(str(file)), file))
+def _has_names(path: Path) -> bool:
+    """Whether the format names its columns, so that no row is a header."""
+    return format_of(path) in (*PARQUET, *JSON) or path.expanduser().is_dir()
 
 
 def _read_file(path: Path) -> pl.DataFrame:
-    if path.is_dir() and (files := parquet_files(path)):
-        return tidy(pl.read_parquet(files, glob=False))
     frame = _read_untidied(path, verbatim=False)
-    if format_of(path) in (*PARQUET, *JSON):
-        return tidy(frame)
+    if _has_names(path):
+        return tidy(frame.drop(pl.selectors.matches(UNNAMED_INDEX)))
     return unescape_formulas(with_header(frame)) if is_delimited(path) else with_header(frame)
 
 
 def _read_untidied(path: Path, *, verbatim: bool = True) -> pl.DataFrame:
+    if path.is_dir() and (parts := parquet_parts(path)):
+        return scan_parts(parts).collect()
     suffix = format_of(path)
     with _open(path) as file:
         if suffix in PARQUET:
-            return pl.read_parquet(file)
+            return scan_file(file).collect()
         if suffix in WORKBOOKS:
-            return read_workbook(file.read())
+            text, types = read_workbook(file.read())
+            # Two cells that say #N/A don't agree.
+            errors = {} if verbatim else {one.name: (one == ERROR).arg_true() for one in types}
+            return text.with_columns(text[name].scatter(rows, None) for name, rows in errors.items())
         if suffix in JSON and (frame := read_flat_json(file)) is not None:
             return frame
         if suffix not in JSON and not verbatim and (frame := read_standard(file)) is not None:
             return frame
         file.seek(0)
-        text = _decode(file.read())
-    return read_json(text) if suffix in JSON else read_delimited(text, verbatim=verbatim)
+        whole = _decode(file.read())
+    return read_json(whole) if suffix in JSON else read_delimited(whole, verbatim=verbatim)
 
 
 def _open(path: Path) -> BinaryIO:
@@ -182,7 +197,12 @@ def unpack(path: Path) -> bytes:
             names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
             if len(names) != 1:
                 raise InputError(f"the archive holds {len(names)} files, {names[:3]}. Unpack the one to read.")
-            return archive.read(names[0])
+            try:
+                return archive.read(names[0])
+            except RuntimeError as error:
+                raise InputError(
+                    "the archive has a password, or a compression that Python lacks. Unpack it."
+                ) from error
     return path.read_bytes()
 
 
@@ -192,4 +212,19 @@ def _decode(data: bytes) -> str:
     encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise InputError("it is not text. Name a Parquet file .parquet, a workbook .xlsx and a gzip file .gz.")
+    if not encoding.lower().startswith(("utf-16", "utf-32")):
+        _refuse_damaged_utf8(data)
     return data.decode(encoding)
+
+
+def _refuse_damaged_utf8(data: bytes) -> None:
+    """Under a code page, every accent of a UTF-8 file would be garbled for the sake of one bad byte."""
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        sound = data.decode(errors="ignore")
+        if len(sound) - len(sound.encode("ascii", "ignore")) >= len(data) - len(sound.encode()):
+            raise InputError(
+                f"line {len(data[: error.start + 1].splitlines())} has the byte {data[error.start]:#x}, which is "
+                "not UTF-8 as the rest of the file is. Mend that line."
+            ) from error

@@ -19,7 +19,8 @@ import polars as pl
 from lfkit.errors import InputError
 from lfkit.tables.formulas import escape_formulas
 from lfkit.tables.frames import as_text
-from lfkit.tables.reading import CODECS, JSON_LINES, PARQUET, WORKBOOKS, FilePath, as_polars, cause, format_of
+from lfkit.tables.parquet import PARQUET
+from lfkit.tables.reading import CODECS, JSON_LINES, WORKBOOKS, FilePath, as_polars, cause, format_of
 from lfkit.tables.workbooks import write_workbook
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 _moving_later = ContextVar[ExitStack | None]("moving_later", default=None)
 
 
-def write_frame(frame: "pd.DataFrame | pl.DataFrame", path: FilePath) -> None:
+def write_frame(frame: "pd.DataFrame | pl.DataFrame", path: FilePath, *, types: pl.DataFrame | None = None) -> None:
     """Write a frame in the format that the suffix names, or else as CSV.
 
     Parameters
@@ -36,6 +37,8 @@ def write_frame(frame: "pd.DataFrame | pl.DataFrame", path: FilePath) -> None:
     frame : pandas or polars frame
     path : path
         Ends in .csv, .tsv, .jsonl, .json, .parquet or .xlsx, and perhaps .gz, .bz2, .xz, .zst or .zip after that.
+    types : polars frame, optional
+        For text that was read from a workbook, the types that its cells get back in another.
 
     Examples
     --------
@@ -46,7 +49,7 @@ def write_frame(frame: "pd.DataFrame | pl.DataFrame", path: FilePath) -> None:
     """
     path = Path(path)
     _check_format(path)
-    data = _pack(_encode(as_polars(frame), format_of(path)), path)
+    data = _pack(_encode(as_polars(frame), format_of(path), types), path)
     with replacing(path) as draft:
         draft.write_bytes(data)
 
@@ -179,7 +182,7 @@ def _check_format(path: Path) -> None:
         raise InputError(f"Cannot write {str(path)!r}: workbooks are written as .xlsx only. Use that suffix.")
 
 
-def _encode(frame: pl.DataFrame, suffix: str) -> bytes:
+def _encode(frame: pl.DataFrame, suffix: str, types: pl.DataFrame | None = None) -> bytes:
     buffer = io.BytesIO()
     if suffix in PARQUET:
         frame.write_parquet(buffer)
@@ -188,7 +191,7 @@ def _encode(frame: pl.DataFrame, suffix: str) -> bytes:
     elif suffix == ".json":
         frame.write_json(buffer)
     elif suffix == ".xlsx":
-        write_workbook(_flat(frame), buffer)
+        write_workbook(_flat(frame), buffer, types)
     else:
         escape_formulas(_flat(frame)).write_csv(buffer, separator=_separator(suffix))
     return buffer.getvalue()

@@ -81,3 +81,9 @@ def test_the_demo_shows_the_full_chain():
 def test_help_loads_no_heavy_library():
     script = "import sys, lfkit.cli; print({'numpy', 'pandas', 'polars', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_an_explanation_survives_a_console_without_its_letters(tmp_path):
+    (tmp_path / "a.csv").write_text("id,name\na,Łucja Lee\nb,Bo Chan\nc,ŁUCJA LEE\n", encoding="utf-8")
+    arguments = ["dedupe", f"{tmp_path}/a.csv", "--out", f"{tmp_path}/out.csv", "--explain", "a", "c"]
+    assert "\\u0141ucja" in CliRunner(charset="cp1252").invoke(main, arguments, catch_exceptions=False).stdout

@@ -250,3 +250,16 @@ def test_the_command(tmp_path, monkeypatch):
     assert (tmp_path / "e.csv").read_text() == "cluster,kb_id,label\n0,k3,Eiger\n1,,Piz Tuf\n"
     assert (tmp_path / "new.nt").read_text().count("\n") == 1
     assert "Name the file .nt or .ttl" in CliRunner().invoke(main, [*command.split(), "new.xml"]).stderr
+
+
+def test_an_unreadable_date_or_amount_is_kept_as_written(tmp_path, caplog):
+    kb = pd.DataFrame({"id": [*"abc"], "label": ["Eiger", "Denali", "Fuji"], "height": ["3967", "6190", "3776"]})
+    kb["climbed"] = ["1858-08-11", "1913-06-07", "1860-09-11"]
+    written = [("Piz Tuf", "very high", "Easter, long ago"), ("Zorn", "tall", "1848-03-70"), ("Zorn", "2,100 m", None)]
+    rows = pd.DataFrame(written, columns=["label", "height", "climbed"]).assign(table=[1, 1, 2])
+    found = Discoverer().fit(rows, kb)
+    expected = [["very high", "Easter, long ago"], ["2100", "1848-03-70"]]
+    assert found.entities()[["height", "climbed"]].to_numpy().tolist() == expected
+    found.write_rdf(tmp_path / "new.nt")
+    assert all(f'"{value}" .' in (tmp_path / "new.nt").read_text() for value in [*expected[0], "1848-03-70"])
+    assert "Traceback" not in caplog.text

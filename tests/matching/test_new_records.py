@@ -217,3 +217,10 @@ def test_a_fit_to_a_table_without_duplicates_still_finds_them_later(customers):
 def test_a_label_of_minus_one_saved_as_a_decimal_is_no_label():
     labels = pd.DataFrame({"left_id": [0], "right_id": [1], "label": ["-1.0"]})
     assert lfkit.dedupe(pd.DataFrame({"name": ["Ann Lee", "ANN LEE"]}), labels=labels)["cluster"].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("number", [10**17 + 1, str(10**17 + 1)])
+def test_a_long_number_keeps_its_digits_beside_fitted_floats(number):
+    fitted = pd.DataFrame({"name": ["Ann Lee", "Bo Chan", "Cy Dorn"], "account": [1.5, None, 7.0]})
+    matcher = lfkit.Matcher().fit(fitted).update(pd.DataFrame({"name": ["Di Ebert"], "account": [number]}))
+    assert str(matcher.result(keep_columns=True)["account"].iloc[-1]) == str(number)

@@ -4,8 +4,10 @@ import datetime as dt
 import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from python_calamine import CalamineWorkbook
 
 from lfkit import InputError
 from lfkit.repair import FixingRule, Repairer, RepairOracle, repair_table
@@ -87,3 +89,17 @@ def test_a_markdown_fence_is_no_row(tmp_path):
     (tmp_path / "in.csv").write_text("```csv\nname,size\nAnn,1\nBo,2\n```\n")
     Repairer().fit(tmp_path / "in.csv").write(tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text() == "name,size\nAnn,1\nBo,2\n"
+
+
+def test_a_workbook_keeps_the_values_and_types_of_its_cells(tmp_path):
+    cells = [2.5e-10, 0.1234567890123, "007", True, dt.date(2020, 1, 2), dt.time(10, 30), dt.timedelta(hours=30), 5]
+    cells += [dt.datetime(2020, 1, 2, 3, 4, 5)]
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, "abcdefghi")
+        for at, cell in enumerate(cells):
+            shown = {dt.timedelta: "[h]:mm", dt.date: "d/m/yy", dt.time: "h:mm", dt.datetime: "d/m/yy h:mm"}
+            sheet.write(1, at, cell, book.add_format({"num_format": shown.get(type(cell), "General")}))
+    Repairer([FixingRule("h", 5, 0.1 + 0.2)]).fit(tmp_path / "in.xlsx").write(tmp_path / "out.xlsx")
+    written = CalamineWorkbook.from_path(tmp_path / "out.xlsx").get_sheet_by_index(0, load_merged_cells=False)
+    assert written.to_python()[1] == [*cells[:7], 0.1 + 0.2, cells[8]]

@@ -53,3 +53,10 @@ def test_a_broken_file_is_refused_in_one_line(tmp_path, name, cause):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match="absent"):
         read_rdf(tmp_path / "absent.ttl")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ["date", "boolean", "integer"])
+def test_a_literal_that_is_not_of_its_type_is_kept_in_silence(tmp_path, caplog, kind):
+    (tmp_path / "kb.nt").write_text(f'<urn:a> <urn:b> "2020-13-45"^^<http://www.w3.org/2001/XMLSchema#{kind}> .')
+    assert (read_rdf(tmp_path / "kb.nt")["b"].item(), caplog.text) == ("2020-13-45", "")

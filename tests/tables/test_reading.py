@@ -60,6 +60,12 @@ def zipped(*names):
     return data.getvalue()
 
 
+def patched(archive, field, value):
+    """Set a byte in the archive's directory: its flags or its method."""
+    at = archive.index(b"PK\x01\x02") + field
+    return archive[:at] + bytes([value]) + archive[at + 1 :]
+
+
 FORMS = {
     "clean.csv": CLEAN,
     "semicolons.csv": saved(delimiter=";"),
@@ -126,6 +132,7 @@ def test_every_form_of_a_file_reads_as_the_clean_one(read, name):
             {"id": list("123"), "name": ["art's, ltd", "le bec", "a b"]},
         ),
         ("id,name\n1,'t Hooft\n2,O'Hara\n", {"id": ["1", "2"], "name": ["'t Hooft", "O'Hara"]}),
+        ("x^2,y\n1,2\n", {"x^2": ["1"], "y": ["2"]}),
         ("id,code\n1,~{abcd~}\n", {"id": ["1"], "code": ["~{abcd~}"]}),
         ("firm,debt\nA,2\nB,3\nTotal,5\n", {"firm": ["A", "B"], "debt": ["2", "3"]}),
         ("firm,debt\nA,2\nTotal,7\n", {"firm": ["A", "Total"], "debt": ["2", "7"]}),
@@ -178,6 +185,19 @@ def test_workbook_cells_read_as_they_were_typed(read):
     assert read(data, "a.xlsx").rows() == [("123456789012345", "1980-03-25", "19.99")]
 
 
+def test_workbook_numbers_keep_their_digits_and_times_stay_times(read):
+    data = workbook(data=[[*"abcd"], [2.5e-10, 0.1234567890123, datetime.time(10, 30), True]])
+    assert read(data, "a.xlsx").rows() == [("2.5e-10", "0.1234567890123", "10:30:00", "true")]
+
+
+@pytest.mark.parametrize("offset", ["+05:30", "-03:30", "+14:00"])
+def test_times_at_any_offset_keep_their_clock(tmp_path, offset):
+    frame = pd.DataFrame({"at": pd.to_datetime([f"2020-01-01T00:10{offset}", None])})
+    frame.to_parquet(tmp_path / "a.parquet")
+    for source in (frame, tmp_path / "a.parquet", tmp_path):
+        assert read_frame(source).rows() == [(f"2020-01-01 00:10:00{offset}",), (None,)]
+
+
 def test_json_keeps_spelling_and_lists(read):
     frame = read('[{"price": 1.50, "tags": ["a", 1], "ok": true}, {"tags": "b", "price": NaN}]', "a.json")
     assert frame.rows() == [("1.50", ["a", "1"], "true"), (None, ["b"], None)]
@@ -208,7 +228,10 @@ REFUSED = {
     "two.zip": (zipped("a.csv", "b.csv"), "2 files"),
     "text.xlsx": (CLEAN, "not an Excel workbook"),
     "two.xlsx": (workbook(old=[COLUMNS, *ROWS], new=[COLUMNS, *ROWS]), "'old', 'new'"),
-    "text.parquet": (CLEAN, "PAR1"),
+    "text.parquet": (CLEAN, "not a parquet file"),
+    "bad-byte.csv": ((CLEAN + "4,Zoë,\n").encode() + b"5,a\xffb,\n", "line 6 has the byte 0xff"),
+    "password.zip": (patched(zipped("a.csv"), 8, 1), "password"),
+    "deflate64.zip": (patched(zipped("a.csv"), 10, 9), "compression"),
     "cut.jsonl": ('{"id": 1}\n{"id": ', "line 2"),
     "numbers.jsonl": ("1\n2\n", "JSON object"),
 }
@@ -232,7 +255,7 @@ def test_a_csv_file_loads_no_heavy_library(tmp_path):
     (tmp_path / "a.csv").write_text(CLEAN, encoding="utf-8")
     code = "import sys; from lfkit.tables.table import load_table; load_table('a.csv', name='a'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
-    assert not {"pandas", "pyarrow", "fastexcel"} & set(loaded)
+    assert not {"pandas", "pyarrow", "python_calamine"} & set(loaded)
 
 
 def test_an_awkward_pandas_frame():

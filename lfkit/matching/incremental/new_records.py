@@ -102,13 +102,19 @@ def _typed(column: pl.Series, kind: pl.DataType) -> pl.Series:
     with suppress(pl.exceptions.PolarsError):
         if kind.is_numeric():
             numbers = text.cast(kind)
-            typed = numbers if kind.is_float() or as_text(numbers).equals(text) else column
+            is_exact = _keeps_whole_numbers(numbers, text) if kind.is_float() else as_text(numbers).equals(text)
+            typed = numbers if is_exact else column
         elif kind == pl.Boolean:
             typed = text.str.to_lowercase().replace_strict({"true": True, "false": False}, return_dtype=kind)
         elif kind in (pl.Date, pl.Datetime) and text.str.contains(r"^\d{4}-").all():
             times = text.str.to_datetime()
             typed = times.cast(kind) if times.cast(kind).cast(times.dtype).equals(times) else column
     return typed
+
+
+def _keeps_whole_numbers(floats: pl.Series, text: pl.Series) -> bool:
+    whole = text.str.contains(r"^[+-]?\d+$")
+    return floats.filter(whole).cast(pl.Int128).equals(text.filter(whole).cast(pl.Int128))
 
 
 def _spelling(table: Table, column: str) -> pl.Series | None:
