@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from functools import wraps
+from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from lfkit.cli import stored
+from lfkit.cli.sitting import Sitting
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,6 +40,7 @@ _LEARNING = [
     click.option("--budget", type=click.IntRange(0), default=0, metavar="N", help="How many questions to ask, in all."),
     click.option("--ask", type=click.Choice(["browser", "terminal", "csv"]), help="Who answers. By default, browser."),
     click.option("--answers", metavar="FILE", help="The log of answers, to resume. By default lfkit-answers.db."),
+    click.option("--revise", is_flag=True, help="Open the page to change answers, even if no question is left."),
     click.option("--oracle", metavar="TRUTH", help="Simulate a person who knows this truth."),
     click.option("--oracle-error", type=click.FloatRange(0, 1), default=0.0, metavar="P", help="How often it errs."),
     click.option(
@@ -66,6 +68,7 @@ class Learning:
     budget: int
     ask: str | None
     answers: str | None
+    revise: bool
     oracle: str | None
     oracle_error: float
     strategy: str
@@ -81,6 +84,8 @@ class Learning:
             raise click.UsageError("give --oracle or --ask, not both")
         if (self.oracle or self.ask) and not (self.budget or self.answers):
             raise click.UsageError("--oracle and --ask need a --budget, such as --budget 100")
+        if self.revise and (self.oracle or self.ask not in (None, "browser") or not (self.budget or self.answers)):
+            raise click.UsageError("--revise needs the browser, and the --budget or --answers of the earlier run")
         if self.oracle_error and not self.oracle:
             raise click.UsageError("--oracle-error needs an --oracle")
         check_truth(self.truth, self.report)
@@ -89,6 +94,10 @@ class Learning:
     def options(self) -> dict[str, Any]:
         """The arguments that every estimator takes."""
         return {"rules": list(self.rules) or None, "mine": self.mine, "random_state": self.seed}
+
+    @cached_property
+    def sitting(self) -> Sitting:
+        return Sitting(self.answers, is_asking=bool(self.budget or self.answers) and not self.oracle)
 
     def check_files(self, outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
         """Refuse, before any work, an output that can't be written or would replace an input."""
@@ -102,12 +111,13 @@ class Learning:
             oracle(self.truth)  # refuses an unreadable truth before the work
         if self.oracle:
             return oracle(self.oracle, error=self.oracle_error, random_state=self.seed)
-        return self.ask or "browser"
+        return self.sitting.front_end(self.ask, revise=self.revise)
 
     def finish(self, fitted: "TaskEstimator", ask: "Ask") -> None:
         """Spend the budget, export the rules, and store the model."""
         if self.budget or self.answers:
-            fitted.refine(self.budget, ask, answers=self.answers, strategy=self.strategy)
+            with self.sitting.comparing(fitted):
+                fitted.refine(self.budget, ask, answers=self.answers, strategy=self.strategy)
         if self.export_rules:
             fitted.export_rules(self.export_rules)
         stored.keep(fitted, self.save)
@@ -122,7 +132,8 @@ def learning(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def gathered(**given: Any) -> None:
         options = Learning(**{field.name: given.pop(field.name) for field in fields(Learning)})
-        command(learning=options, **given)
+        with options.sitting.kept_open():
+            command(learning=options, **given)
 
     decorated: Callable[..., None] = gathered
     for option in reversed(_LEARNING):

@@ -41,6 +41,17 @@ class Asked:
         # The letter keeps a spreadsheet from reading it as a number.
         return "q" + _digest(self.to_json())
 
+    def question(self, lookup: Lookup) -> Question | None:
+        """Return the question again, if its records are still there."""
+        items = tuple(item for key, _ in self.cards if (item := lookup(key)))
+        if not items or len(items) < len(self.cards):
+            return None
+        if self.claim is None:
+            return items[0]
+        claims = (choice for choice in items[0].choices if self.claim.startswith(f"{choice}: "))
+        claim = max(claims, key=len, default=None)
+        return None if claim is None else RuleQuestion(self.key[1], self.claim[len(claim) + 2 :], claim, items)
+
     def shows_the_same(self, lookup: Lookup) -> bool:
         """Whether each card that was shown still exists and holds the same text."""
         return all((item := lookup(key)) and _card_digest(item) == digest for key, digest in self.cards)

@@ -11,12 +11,13 @@ from pathlib import Path
 import click
 import polars as pl
 
-from lfkit.crowd.asked import Asked
+from lfkit.crowd.asked import Asked, Lookup
 from lfkit.crowd.front_end import FrontEnd
 from lfkit.crowd.log import AnswerLog, Entry
-from lfkit.crowd.marks import Row, bracketed, one_line, rows_of, wording
-from lfkit.crowd.questions import Answer, Card, ItemQuestion, Question
-from lfkit.crowd.replies import Target, read_choice, read_correction, shortcuts, target_of
+from lfkit.crowd.marks import Row, bracketed, one_line, rows_of
+from lfkit.crowd.questions import Answer, ItemQuestion, Question
+from lfkit.crowd.replies import Target, read_reply, shortcuts, target_of
+from lfkit.crowd.wording import about_the_rule
 from lfkit.errors import InputError
 from lfkit.tables.reading import read_frame
 from lfkit.tables.writing import write_frame
@@ -45,8 +46,8 @@ class CsvBatches(FrontEnd):
 
     in_one_batch = True
 
-    def open(self, log: AnswerLog) -> None:
-        super().open(log)
+    def open(self, log: AnswerLog, lookup: Lookup) -> None:
+        super().open(log, lookup)
         path = Path(log.path or "")
         self._folder, self._prefix = path.parent, f"{path.stem}-batch-"
         self._waiting: defaultdict[str, set[Path]] = defaultdict(set)
@@ -97,7 +98,7 @@ class CsvBatches(FrontEnd):
                 except InputError as error:
                     problems.append(f"{path}, line {number} (question {question!r}): {error}")
         for entry in entries.values():
-            if entry not in self.log.about(entry.asked.key):
+            if not self.log.stands(entry):
                 self.log.add(entry.asked, entry.answer)
         if problems:
             more = f" ({len(problems) - 1} more to fix)" if len(problems) > 1 else ""
@@ -117,8 +118,8 @@ def _entry(exported: tuple[Asked, str] | None, typed: str, correction: str, work
     if exported is None:
         raise InputError("the log has no such question; restore the id, or move a batch of another log away")
     asked, fields = exported[0], json.loads(exported[1])
-    corrected = read_correction(correction, Target(*fields) if fields else None)
-    return Entry(asked, Answer(asked.key, read_choice(typed, asked.choices), corrected, worker))
+    reply = read_reply(typed, correction, asked.choices, Target(*fields) if fields else None)
+    return Entry(asked, Answer(asked.key, *reply, worker))
 
 
 def _line(question_id: str, question: Question) -> dict[str, str | None]:
@@ -126,14 +127,14 @@ def _line(question_id: str, question: Question) -> dict[str, str | None]:
     line: dict[str, str | None] = {"question_id": question_id, "answer": None, "worker": None}
     if target_of(question):
         line["correction"] = None
-    line["question"] = one_line(" ".join(wording(question)).strip())
+    line["question"] = one_line(question.prompt if isinstance(question, ItemQuestion) else about_the_rule(question))
     line["choices"] = one_line(" / ".join([*shortcuts(question.choices), "unsure"]))
     if isinstance(question, ItemQuestion):
         sides = ("left", "right") if len(question.card.records) == 2 else ("record",)
         for row in rows_of(question.card):
             line |= {f"{side}_{one_line(row.field)}": _cell(row, at) or None for at, side in enumerate(sides)}
     else:
-        line |= {f"example_{number}": _summary(item.card) for number, item in enumerate(question.examples, 1)}
+        line |= {f"example_{number}": _summary(item) for number, item in enumerate(question.examples, 1)}
     return line
 
 
@@ -141,7 +142,8 @@ def _cell(row: Row, record: int) -> str:
     return "".join(map(bracketed, row.cells[record])) or ("[[]]" if row.highlighted else "")
 
 
-def _summary(card: Card) -> str:
-    rows = list(rows_of(card))
-    records = range(len(card.records))
-    return "  <>  ".join(" | ".join(f"{one_line(row.field)}: {_cell(row, at)}" for row in rows) for at in records)
+def _summary(item: ItemQuestion) -> str:
+    rows = list(rows_of(item.card))
+    records = range(len(item.card.records))
+    text = "  <>  ".join(" | ".join(f"{one_line(row.field)}: {_cell(row, at)}" for row in rows) for at in records)
+    return text if item.suggestion is None else f"{text}  ->  [[{one_line(item.suggestion)}]]"

@@ -1,93 +1,173 @@
-"""Who gets which question next."""
+"""Who gets which question next, and what becomes of their answers."""
 
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from lfkit.crowd.asked import Asked, Key
-from lfkit.crowd.log import AnswerLog
-from lfkit.crowd.questions import Answer, Question
+from lfkit.crowd.asked import Asked, Key, Lookup
+from lfkit.crowd.log import AnswerLog, Entry
+from lfkit.crowd.questions import Answer, ItemQuestion, Question
 
 SECOND_OPINION_EVERY = 10
 PATIENCE = 5.0  # seconds until a question that one person holds may go to another who has nothing to do
 
 
+class Reply(NamedTuple):
+    question: Question
+    choice: str | None
+    correction: str | None = None
+
+
+class Turn(NamedTuple):
+    """What one undo takes back: the answers ``given`` to a question, and the ones that they ``replaced``."""
+
+    question: Question
+    given: list[Entry]
+    replaced: Sequence[Entry] = ()
+
+
 @dataclass
 class Seat:
-    """One person's question, and those they have answered."""
+    """One person's question, and their turns in this run and in earlier ones."""
 
+    turns: list[Turn] = field(default_factory=list)
     question: Question | None = None
     since: float = 0.0
-    history: list[Question] = field(default_factory=list)
 
 
 class Desk:
     """Hands out the open questions to any number of people. ``changed`` guards it, and ``version`` counts changes."""
 
-    def __init__(self, log: AnswerLog):
-        self.log = log
+    def __init__(self, log: AnswerLog, lookup: Lookup):
         self.changed = threading.Condition()
         self.version = 0
-        self.finished = False
-        self.budget: int | None = None
-        self.seats: defaultdict[str, Seat] = defaultdict(Seat)
-        self._wanted: list[Question] = []
-        self._spare: Sequence[Question] = ()
+        self.open(log, lookup)
+
+    def open(self, log: AnswerLog, lookup: Lookup) -> None:
+        """Start afresh, with the same people."""
+        with self.changed:
+            self.log, self._lookup, self.is_open = log, lookup, True
+            self.budget: int | None = None
+            self._seats: dict[str, Seat] = {}
+            self._questions: dict[str, Question | None] = {}
+            self._wanted: list[Question] = []
+            self._undone: list[Question] = []  # these are asked again, whatever the caller wants
+            self._spare: Sequence[Question] = ()
+            self._has_extras = False  # whether people have taken questions that the caller did not count on
+            self._is_posted = False
+            self.announce()
 
     def post(self, wanted: Sequence[Question], spare: Sequence[Question], budget: int | None) -> None:
         with self.changed:
-            had_spare = bool(self._spare)
-            self._wanted, self._spare, self.budget = list(wanted), spare, budget
-            if had_spare and budget is not None and self._room() < 0:
-                # Spare questions were answered or taken while these were chosen, and they count against the budget.
-                held = [seat.question for seat in self.seats.values() if seat.question]
-                still_open = {one.key: one for one in (*held, *wanted) if one.key not in self.log}
-                self._wanted = [*still_open.values()][: max(budget - self.log.count_answered(), 0)]
-            self._announce()
+            self._wanted, self._spare, self.budget, self._is_posted = list(wanted), spare, budget, True
+            self._has_extras |= bool(spare)
+            self.announce()
+
+    def withdraw(self) -> None:
+        """Take the open questions away, except those whose answers were undone."""
+        with self.changed:
+            for seat in self._seats.values():
+                seat.question = seat.question if seat.question in self._undone else None
+            self.post((), (), self.budget)
+
+    def seal(self) -> None:
+        """Take no more answers."""
+        with self.changed:
+            self.is_open, self._undone = False, []
+            self.withdraw()
 
     def unanswered(self) -> list[Question]:
-        return [question for question in self._wanted if question.key not in self.log]
+        """The questions that the caller waits for. Those that people hold come first if the budget can't pay all."""
+        self._undone = [question for question in self._undone if question.key not in self.log]
+        wanted = [*{one.key: one for one in (*self._undone, *self._wanted) if one.key not in self.log}.values()]
+        if not self._has_extras or self.budget is None or self._room(wanted) >= 0:
+            return wanted
+        still_open = {one.key: one for one in (*self._held(), *wanted) if one.key not in self.log}
+        return [*still_open.values()][: max(self.budget - self.log.count_answered(), 0)]
 
     def progress(self) -> tuple[int, int]:
         """How many questions have an answer, and how many there are to be."""
         answered = self.log.count_answered()
         return answered, max(self.budget or 0, answered + len(self.unanswered()))
 
+    def seat(self, person: str) -> Seat:
+        if not self._is_posted:
+            return Seat()  # the caller is still sorting out which of the log's answers are about its records
+        if person not in self._seats:
+            own = (entry for entry in self.log.entries() if entry.answer.person == person)
+            self._seats[person] = Seat([Turn(asked, [entry]) for entry in own if (asked := self.question_of(entry))])
+        seat = self._seats[person]
+        while seat.turns and not any(map(self.log.stands, seat.turns[-1].given)):
+            seat.turns.pop()  # someone else has changed it
+        return seat
+
+    def question_of(self, entry: Entry) -> Question | None:
+        """The question that a logged answer is to."""
+        if entry.asked.id not in self._questions:
+            self._questions[entry.asked.id] = entry.asked.question(self._lookup)
+        return self._questions[entry.asked.id]
+
     def question_for(self, person: str) -> Question | None:
         """The person's question, which stays theirs until they answer it."""
         with self.changed:
-            seat = self.seats[person]
-            if not (self.finished or seat.question) and (question := self._choose(person)):
+            seat = self.seat(person)
+            if not seat.question and (self._wanted or self._undone) and (question := self._choose(person)):
                 self._hand(seat, question)
-            return None if self.finished else seat.question
+            return seat.question
 
-    def answer(self, person: str, choice: str | None, correction: str | None) -> None:
+    def cluster_of(self, question: Question) -> tuple[ItemQuestion, ...]:
+        """The pairs that show the question's cluster whole, if several are open and the budget can pay for them."""
+        pairs = question.cluster if isinstance(question, ItemQuestion) and question.key not in self.log else ()
+        return pairs if sum(pair.key not in self.log for pair in pairs) > 1 and self._room(pairs) >= 0 else ()
+
+    def answer(self, person: str, replies: Sequence[Reply]) -> None:
+        """Log the reply to the person's question, or those to the pairs of its cluster."""
         with self.changed:
-            seat = self.seats[person]
-            if seat.question and not self.finished:
-                self.log.add(Asked.of(seat.question), Answer(seat.question.key, choice, correction, person))
-                seat.history.append(seat.question)
+            seat = self.seat(person)
+            if seat.question:
+                seat.turns.append(Turn(seat.question, [self._log(person, reply) for reply in replies]))
+                self._has_extras |= len(replies) > 1
                 self._hand(seat, None)
 
-    def undo(self, person: str) -> None:
-        """Take back the person's last answer, from whichever batch, and put that question to them again."""
+    def change(self, person: str, entry: Entry, reply: Reply) -> None:
+        """Put the person's reply in the place of a standing answer, which may be anyone's."""
         with self.changed:
-            seat = self.seats[person]
-            if seat.history and not self.finished:
-                self.log.undo(Asked.of(seat.history[-1]), person)
-                question = seat.history.pop()
-                self._wanted = [question, *(other for other in self._wanted if other.key != question.key)]
-                self._hand(seat, question)
+            seat, before = self.seat(person), self.log.about(entry.asked.key)
+            if (given := self._log(person, reply)).place != entry.place:
+                self.log.undo(entry)
+            seat.turns.append(Turn(reply.question, [given], [one for one in before if not self.log.stands(one)]))
+            self.announce()
 
-    def finish(self) -> None:
+    def undo(self, person: str) -> None:
+        """Take back the person's last turn. They get its question again, unless it only changed an answer."""
         with self.changed:
-            self.finished = True
-            self._announce()
+            if not (seat := self.seat(person)).turns:
+                return
+            question, given, replaced = seat.turns.pop()
+            for entry in given:
+                self.log.undo(entry)
+            for entry in replaced:
+                self.log.add(entry.asked, entry.answer)
+            if question.key not in self.log or not replaced:
+                self._undone.insert(0, question)
+                self._has_extras = True
+                self._hand(seat, question)
+            self.announce()
+
+    def announce(self) -> None:
+        self.version += 1
+        self.changed.notify_all()
+
+    def _log(self, person: str, reply: Reply) -> Entry:
+        question, choice, correction = reply
+        entry = self.log.add(Asked.of(question), Answer(question.key, choice, correction, person))
+        self._questions[entry.asked.id] = question
+        return entry
 
     def _choose(self, person: str) -> Question | None:
-        latest_last = sorted(self.seats.values(), key=lambda seat: seat.since)
+        latest_last = sorted(self._seats.values(), key=lambda seat: seat.since)
         held = {seat.question.key: seat.since for seat in latest_last if seat.question}
         unanswered = self.unanswered()
         options = [
@@ -95,32 +175,30 @@ class Desk:
             *(question for question in unanswered if question.key not in held),
             *(question for question in unanswered if time.monotonic() - held.get(question.key, 0) > PATIENCE),
         ]
-        if not options and self._room() > 0:
+        if not options and self._room(unanswered) > 0:
             options = [
                 question for question in self._spare if question.key not in held and question.key not in self.log
             ]
         return options[0] if options else None
 
     def _second_opinions(self, person: str, held: dict[Key, float]) -> list[Question]:
-        if (len(self.seats[person].history) + 1) % SECOND_OPINION_EVERY:
+        if (len(self._seats[person].turns) + 1) % SECOND_OPINION_EVERY:
             return []
-        others = (question for name, seat in self.seats.items() if name != person for question in seat.history[::-1])
-        return [question for question in others if question.key not in held and self._has_one_opinion(question.key)]
+        others = (turn.question for name, seat in self._seats.items() if name != person for turn in seat.turns[::-1])
+        return [one for one in others if one.key not in held and self._has_one_opinion(one.key, person)]
 
-    def _has_one_opinion(self, key: Key) -> bool:
-        entries = self.log.about(key)
-        return len(entries) == 1 and entries[0].answer.choice is not None
+    def _has_one_opinion(self, key: Key, other_than: str) -> bool:
+        answers = [entry.answer for entry in self.log.about(key)]
+        return len(answers) == 1 and answers[0].choice is not None and answers[0].person != other_than
 
-    def _room(self) -> float:
-        """What the budget leaves after the questions that are answered, wanted or held."""
-        promised = [*self._wanted, *(seat.question for seat in self.seats.values() if seat.question)]
-        spent = self.log.count_answered() + len({question.key for question in promised if question.key not in self.log})
-        return float("inf") if self.budget is None else self.budget - spent
+    def _held(self) -> list[Question]:
+        return [seat.question for seat in self._seats.values() if seat.question]
+
+    def _room(self, promised: Sequence[Question]) -> float:
+        """What the budget leaves after these questions and those that are answered or held."""
+        still_open = {question.key for question in (*promised, *self._held()) if question.key not in self.log}
+        return float("inf") if self.budget is None else self.budget - self.log.count_answered() - len(still_open)
 
     def _hand(self, seat: Seat, question: Question | None) -> None:
         seat.question, seat.since = question, time.monotonic()
-        self._announce()
-
-    def _announce(self) -> None:
-        self.version += 1
-        self.changed.notify_all()
+        self.announce()

@@ -1,13 +1,15 @@
 """What a panel needs from whoever answers, and the adapters for crowds and plain functions."""
 
+import logging
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+import click
 import numpy as np
 
-from lfkit.crowd.asked import Asked
+from lfkit.crowd.asked import Asked, Lookup
 from lfkit.crowd.log import AnswerLog
 from lfkit.crowd.questions import NO, YES, Answer, Crowd, Question
 from lfkit.errors import InputError
@@ -21,20 +23,31 @@ class FrontEnd(ABC):
     log: AnswerLog
     budget: int | None = None
     default_log: str | None = DEFAULT_LOG
-    in_one_batch = False
+    in_one_batch = shows_clusters = False
 
     def __init__(self, answers: str | os.PathLike[str] | None = None):
         self.answers = answers
 
-    def open(self, log: AnswerLog) -> None:
+    def open(self, log: AnswerLog, lookup: Lookup) -> None:
+        """Start on a log. ``lookup`` finds the questions of its earlier answers."""
         self.log, self.budget = log, None
 
     @abstractmethod
     def collect(self, questions: Sequence[Question], meanwhile: Sequence[Question]) -> bool:
         """Log answers to the questions, and return whether the asking may go on."""
 
-    def close(self) -> None:  # noqa: B027
-        """Release what asking needed."""
+    def last_call(self, version: int, reason: str) -> None:  # noqa: B027
+        """Give people a chance to change an answer. Unless the log is then past this ``version``, take no more."""
+
+    def explain(self, reason: str) -> None:
+        """Say why the asking ended early."""
+        click.echo(reason, err=True)
+
+    def tell(self, outcome: str) -> None:  # noqa: B027
+        """Pass on what the answers changed."""
+
+    def close(self, error: BaseException | None = None) -> None:  # noqa: B027
+        """Release what asking needed, after the work has ended well or in this ``error``."""
 
 
 class CrowdFrontEnd(FrontEnd):
@@ -53,6 +66,9 @@ class CrowdFrontEnd(FrontEnd):
                 raise InputError(f"a crowd must yield Answer(question.key, choice) for its questions; got {answer!r}")
             self.log.add(asked[answer.key], answer)
         return all(key in self.log for key in asked)
+
+    def explain(self, reason: str) -> None:
+        logging.getLogger(__name__).info(reason)
 
 
 class FunctionCrowd:

@@ -41,17 +41,25 @@ class Entry:
     asked: Asked
     answer: Answer
 
+    @property
+    def place(self) -> tuple[str, str]:
+        """A person has one standing answer to a question."""
+        return self.asked.id, self.answer.person
+
 
 class AnswerLog:
     """The standing answers, on disk or (with no path) in memory. Safe to use from several threads.
 
     A log opened for people hides the simulated answers in its file, and the reverse. No row is ever deleted.
+    Questions keep the order in which they were first answered, so a log reads the same when it is opened again.
+    ``version`` counts the answers given and taken back since it was opened.
     """
 
     def __init__(self, path: str | os.PathLike[str] | None, *, simulated: bool):
         self.path = None if path is None else Path(path).expanduser().absolute()
+        self.version = 0
         self._lock = threading.RLock()
-        self._standing: dict[Key, dict[tuple[str, str], Entry]] = {}  # by key, then by question id and person
+        self._standing: dict[Key, dict[tuple[str, str], Entry]] = {}  # by key, then by place
         with self._reporting():
             self._database = sqlite3.connect(self.path or ":memory:", check_same_thread=False)
         try:
@@ -75,7 +83,7 @@ class AnswerLog:
         with self._lock:
             return sum(map(bool, self._standing.values()))
 
-    def add(self, asked: Asked, answer: Answer) -> None:
+    def add(self, asked: Asked, answer: Answer) -> Entry:
         """Store an answer, in place of any that the same person gave to this question."""
         if answer.choice is not None and answer.choice not in asked.choices:
             raise InputError(f"{answer.choice!r} is no answer to {asked.key}; choose from {', '.join(asked.choices)}")
@@ -86,14 +94,20 @@ class AnswerLog:
                 "INSERT INTO answers (question, choice, correction, person, simulated) VALUES (?, ?, ?, ?, ?)",
                 (asked.id, answer.choice, answer.correction, answer.person, answer.simulated),
             )
-        self._stand(Entry(asked, replace(answer, key=asked.key)))
-
-    def undo(self, asked: Asked, person: str) -> None:
         with self._lock:
-            if entry := self._standing.get(asked.key, {}).get((asked.id, person)):
+            self.version += 1
+            return self._stand(Entry(asked, replace(answer, key=asked.key)))
+
+    def stands(self, entry: Entry) -> bool:
+        return entry in self.about(entry.asked.key)
+
+    def undo(self, entry: Entry) -> None:
+        with self._lock:
+            if self.stands(entry):
                 with self._transaction():
-                    self._strike(asked, entry.answer)
-                del self._standing[asked.key][asked.id, person]
+                    self._strike(entry.asked, entry.answer)
+                del self._standing[entry.asked.key][entry.place]
+                self.version += 1
 
     def keep(self, key: Key, fits: Callable[[Entry], bool]) -> None:
         """Set aside, for this run only, the answers under ``key`` that do not fit."""
@@ -129,17 +143,21 @@ class AnswerLog:
             elif version > VERSION:
                 raise InputError(f"{self.path} has format {version}, and this lfkit reads {VERSION}; upgrade lfkit")
             rows = self._database.execute(
-                "SELECT asked, choice, correction, person FROM answers JOIN questions ON question = questions.id"
-                " WHERE simulated = ? AND NOT undone ORDER BY answers.id",
+                "SELECT asked, choice, correction, person, undone"
+                " FROM answers JOIN questions ON question = questions.id WHERE simulated = ? ORDER BY answers.id",
                 (simulated,),
             ).fetchall()
-        for text, choice, correction, person in rows:
+        for text, choice, correction, person, undone in rows:
             asked = Asked.from_json(text)
-            self._stand(Entry(asked, Answer(asked.key, choice, correction, person, simulated)))
+            self._standing.setdefault(asked.key, {})
+            if not undone:
+                self._stand(Entry(asked, Answer(asked.key, choice, correction, person, simulated)))
 
-    def _stand(self, entry: Entry) -> None:
-        with self._lock:
-            self._standing.setdefault(entry.asked.key, {})[entry.asked.id, entry.answer.person] = entry
+    def _stand(self, entry: Entry) -> Entry:
+        entries = self._standing.setdefault(entry.asked.key, {})
+        entries.pop(entry.place, None)
+        entries[entry.place] = entry
+        return entry
 
     def _note(self, asked: Asked) -> None:
         self._database.execute("INSERT OR IGNORE INTO questions (id, asked) VALUES (?, ?)", (asked.id, asked.to_json()))

@@ -9,7 +9,7 @@ from typing import Literal
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Indel
 
-from lfkit.crowd.questions import Card, Question, RuleQuestion
+from lfkit.crowd.questions import Card
 
 Mark = Literal["", "near", "differs", "highlight"]  # "near" is the shared part of a word that is spelled differently
 Piece = tuple[str, Mark]
@@ -17,6 +17,7 @@ Piece = tuple[str, Mark]
 _WORD, _SIGN = re.compile(r"\w+(?:[-.']\w+)*"), re.compile(r"[^\w\s]")
 _LOOSE_HYPHEN = re.compile(r"(?<=[^\W\d])-|-(?=[^\W\d])")  # KDL-40 is KDL40, but 1-23 is not 12-3
 _MOST_CHARACTERS_ALIGNED = 5_000  # comparing spellings is quadratic
+_GIST_FIELDS, _GIST_LETTERS = 3, 120
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -30,7 +31,7 @@ class Row:
 
 
 def rows_of(card: Card) -> Iterator[Row]:
-    """Mark the highlights, or else where two records differ. Fields that are blank throughout are left out."""
+    """Mark the highlights, or else where two records differ. Hidden and wholly blank fields are left out."""
     for field in dict.fromkeys(field for record in card.records for field in record):
         texts = [text_of(record.get(field)) for record in card.records]
         spans = [(start, end) for name, start, end in card.highlights if name == field]
@@ -38,20 +39,20 @@ def rows_of(card: Card) -> Iterator[Row]:
             marks = _differences(*texts)
         else:
             marks = [_highlights(text, spans) for text in texts]
-        if spans or any(texts):
+        if (spans or any(texts)) and field not in card.hidden:
             yield Row(field, [_pieces(*cell) for cell in zip(texts, marks, strict=True)], bool(spans))
+
+
+def gist(card: Card) -> list[str]:
+    """A few words for each record, to know an item by."""
+    if card.highlights:
+        return [" · ".join(text_of(card.records[0].get(field))[start:end] for field, start, end in card.highlights)]
+    shown = ([text_of(value) for field, value in one.items() if field not in card.hidden] for one in card.records)
+    return [" · ".join([value for value in values if value][:_GIST_FIELDS])[:_GIST_LETTERS] for values in shown]
 
 
 def text_of(value: object) -> str:
     return "" if value is None else str(value)
-
-
-def wording(question: Question) -> tuple[str, str]:
-    """The question's heading, and a line that explains it."""
-    if not isinstance(question, RuleQuestion):
-        return question.prompt, ""
-    about = f' to "{question.examples[0].prompt}"' if question.examples else "."
-    return question.sentence, f'This rule answers "{question.claim}"{about} Say yes if nine in ten or more are right.'
 
 
 def one_line(text: str) -> str:

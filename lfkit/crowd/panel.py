@@ -38,6 +38,8 @@ class Panel:
         The open log.
     in_one_batch
         Whether a run can put only one batch of questions, as with a CSV file.
+    shows_clusters
+        Whether a question's ``cluster`` would be shown.
     stopped
         Whether the asking is over for this run: the person quit, or a CSV batch is waiting.
 
@@ -55,8 +57,9 @@ class Panel:
         self.log = _open_log(self._front_end, ask, answers)
         self._lookup: Lookup = lambda key: None
         self.stopped, self.in_one_batch = False, self._front_end.in_one_batch
+        self.shows_clusters = self._front_end.shows_clusters
         try:
-            self._front_end.open(self.log)
+            self._front_end.open(self.log, lambda key: self._lookup(key))
         except BaseException:
             self.log.close()
             raise
@@ -64,8 +67,8 @@ class Panel:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        self.dismiss()
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._front_end.close(error)
         self.log.close()
 
     @property
@@ -98,9 +101,20 @@ class Panel:
         keys = dict.fromkeys(question.key for question in questions)
         return [entry.answer for key in keys for entry in self.log.about(key)]
 
-    def dismiss(self) -> None:
-        """Tell the people that they are done, so that they don't wait for the caller's last refit."""
-        self._front_end.close()
+    def dismiss(self, version: int, reason: str = "") -> bool:
+        """End the asking after a last chance to change an answer, and give the ``reason`` if it ends early.
+
+        Return ``False``, and end nothing, if the log is then past this ``version``: the caller must read it again.
+        """
+        if not self.stopped:
+            self._front_end.last_call(version, reason)
+        if (ended := self.log.version == version) and reason:
+            self._front_end.explain(reason)
+        return ended
+
+    def tell(self, outcome: str) -> None:
+        """Give the page a sentence on what the answers changed."""
+        self._front_end.tell(outcome)
 
     def error_rates(self) -> dict[str, float]:
         """Estimate each person's share of wrong answers from shared questions, shrunk to a prior of 5%."""

@@ -1,7 +1,7 @@
 """What is asked of a person, and what comes back."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol, runtime_checkable
 
 YES, NO = "yes", "no"
@@ -12,21 +12,30 @@ class Card:
     """One item as a person sees it: one record, or two side by side.
 
     ``key`` names the item by the user's own ids. A highlight is a field, a start and an end.
+    The ``hidden`` fields are never shown.
     """
 
     key: tuple[str, ...]
     records: tuple[Mapping[str, str | None], ...]
     highlights: tuple[tuple[str, int, int], ...] = ()
+    hidden: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
 class ItemQuestion:
-    """Which class is this item? ``choices[i]`` stands for class i. An answer may also correct a span or value."""
+    """Which class is this item? ``choices[i]`` stands for class i. An answer may also correct a span or value.
+
+    The other fields help a person, and the log ignores them: what to call the choices, the value that would replace
+    the highlighted one, and the questions that hold one of these two records against each other one of its cluster.
+    """
 
     prompt: str
     card: Card
     choices: tuple[str, ...] = (NO, YES)
     corrects: Literal["span", "value"] | None = None
+    labels: tuple[str, ...] = field(default=(), compare=False)
+    suggestion: str | None = field(default=None, compare=False)
+    cluster: tuple["ItemQuestion", ...] = field(default=(), compare=False)
 
     @property
     def key(self) -> tuple[str, ...]:

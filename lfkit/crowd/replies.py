@@ -39,7 +39,7 @@ def shortcuts(choices: Sequence[str]) -> dict[str, str]:
     return {choice: choice.lower() if choice in own.values() else next(free, "") for choice in choices}
 
 
-def read_choice(typed: str, choices: Sequence[str]) -> str | None:
+def _read_choice(typed: str, choices: Sequence[str]) -> str | None:
     """The choice that was meant, or ``None`` for unsure."""
     if typed.strip() in choices:
         return typed.strip()
@@ -50,13 +50,34 @@ def read_choice(typed: str, choices: Sequence[str]) -> str | None:
     return known.get(word)
 
 
-def read_correction(typed: str, target: Target | None) -> str | None:
+def check_correction(choice: str | None, correction: str | None, target: Target | None) -> None:
+    """Refuse a correction that could not be used, so that it is not lost in silence."""
+    if correction is None:
+        return
+    if target is None:
+        raise InputError(f"this question takes no correction; leave out {correction!r}")
+    if target.kind == "span":
+        start, _, end = correction.partition(":")
+        if not (start.isdecimal() and end.isdecimal() and int(start) < int(end) <= len(target.text)):
+            raise InputError(f"{correction!r} is not a span of the text; select the words again")
+    elif choice in (YES, None) and correction != target.text:
+        raise InputError(f"the value {correction!r} is used only with the answer no; answer no, or leave it out")
+
+
+def read_reply(
+    typed: str, correction: str, choices: Sequence[str], target: Target | None
+) -> tuple[str | None, str | None]:
+    """The choice and the correction that were meant."""
+    reply = _read_choice(typed, choices), _read_correction(correction, target)
+    check_correction(*reply, target)
+    return reply
+
+
+def _read_correction(typed: str, target: Target | None) -> str | None:
     """A value as typed, or for a span the place of the typed text that is nearest to the highlight."""
     if not (typed := typed.strip()):
         return None
-    if target is None:
-        raise InputError(f"this question takes no correction; leave out {typed!r}")
-    if target.kind == "value":
+    if target is None or target.kind == "value":
         return typed
     places = re.finditer(r"\s+".join(map(re.escape, typed.split())), target.text, re.IGNORECASE)
     nearest = min(places, key=lambda place: abs(place.start() - target.start), default=None)

@@ -3,21 +3,21 @@
 import secrets
 import threading
 import time
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from flask import Flask, Response, abort, request, send_from_directory
 from werkzeug.serving import WSGIRequestHandler, make_server
 
+from lfkit.crowd import views
 from lfkit.crowd.asked import Asked
-from lfkit.crowd.desk import Desk
-from lfkit.crowd.marks import rows_of, wording
-from lfkit.crowd.questions import Question, RuleQuestion, items_of
-from lfkit.crowd.replies import shortcuts, target_of
+from lfkit.crowd.desk import Desk, Reply
+from lfkit.crowd.log import Entry
+from lfkit.crowd.questions import NO, YES, Question
+from lfkit.crowd.replies import check_correction, target_of
+from lfkit.crowd.status import Status
+from lfkit.crowd.views import Json
 from lfkit.errors import InputError
-
-Json = dict[str, Any]
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
@@ -25,15 +25,16 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _LONGEST_POLL = 1.0  # seconds; a waiting person then gets another chance at a question that someone abandoned
-_FAREWELL = 0.3  # seconds for the open pages to hear that the asking is over
+_FAREWELL = 0.5  # seconds for the open pages to hear that the asking is over
 
 
 class Server:
     """Serves a desk on a free loopback port, from a thread."""
 
-    def __init__(self, desk: Desk):
+    def __init__(self, desk: Desk, status: Status):
         token = secrets.token_urlsafe(24)
-        self._http = make_server("127.0.0.1", 0, _app(desk, token), threaded=True, request_handler=_QuietHandler)
+        app = _app(desk, status, token)
+        self._http = make_server("127.0.0.1", 0, app, threaded=True, request_handler=_QuietHandler)
         self.url = f"http://127.0.0.1:{self._http.port}/{token}/"
         self._thread = threading.Thread(target=self._http.serve_forever, args=(0.05,), daemon=True)
         self._thread.start()
@@ -49,7 +50,7 @@ class _QuietHandler(WSGIRequestHandler):
         """A request's line holds the token."""
 
 
-def _app(desk: Desk, secret: str) -> Flask:
+def _app(desk: Desk, status: Status, secret: str) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = 2**20
 
@@ -68,64 +69,81 @@ def _app(desk: Desk, secret: str) -> Flask:
         return {"error": str(error)}, 400
 
     @app.get("/<token>/")
-    @app.get("/<token>/page.<any(css, js):suffix>")
-    def page(suffix: str = "html") -> Response:
-        return send_from_directory(Path(__file__).parent, f"page.{suffix}")
+    @app.get("/<token>/<name>")
+    def page(name: str = "index.html") -> Response:
+        return send_from_directory(Path(__file__).with_name("page"), name)
 
-    @app.post("/<token>/<any(state, answer, undo, stop):action>")
+    @app.post("/<token>/<any(state, answers, open, answer, change, undo, stop):action>")
     def act(action: str) -> Json:
-        person = request.form.get("person", "").strip()
+        person, more = request.form.get("person", "").strip(), Json()
         if not person:
             raise InputError("a name is needed, to tell people's answers apart")
         with desk.changed:
+            if action != "state" or "reviewing" in request.form:
+                status.hold()
             if action == "state":
                 desk.changed.wait_for(lambda: desk.version != request.form.get("seen", type=int), _LONGEST_POLL)
+            elif action == "stop":
+                desk.seal()
+            elif not desk.is_open:
+                raise InputError("the asking has ended; to change an answer, run the command again with --revise")
             elif action == "answer":
                 _answer(desk, person)
             elif action == "undo":
-                desk.undo(person)
+                _undo(desk, person)
+            elif action == "open":
+                more = {"opened": views.shown(_logged(desk)[1], status)}
             else:
-                desk.finish()
-            return _state(desk, person)
+                if action == "change":
+                    entry, question = _logged(desk)
+                    desk.change(person, entry, _reply(question))
+                more = {"answers": views.answers(desk)}
+            return views.state(desk, status, person) | more
 
     return app
 
 
 def _answer(desk: Desk, person: str) -> None:
-    question = desk.seats[person].question
+    question, name = desk.seat(person).question, request.form.get("question")
     # A double click, or a second tab, must not answer a question that the person has not seen.
-    if question is None or Asked.of(question).id != request.form.get("question"):
+    if question and Asked.of(question).id == name:
+        desk.answer(person, _strays(desk, question) if "strays" in request.form else [_reply(question)])
         return
-    correction, target = request.form.get("correction") or None, target_of(question)
-    if correction and target and target.kind == "span":
-        start, _, end = correction.partition(":")
-        if not (start.isdecimal() and end.isdecimal() and int(start) < int(end) <= len(target.text)):
-            raise InputError(f"{correction!r} is not a span of the text; select the words again")
-    desk.answer(person, request.form.get("choice"), correction if target else None)
+    earlier = [entry for entry in desk.log.entries() if entry.place == (name, person)]
+    if not earlier:
+        raise InputError("that question is no longer open")
+    if "strays" in request.form or (earlier[0].answer.choice, earlier[0].answer.correction) != _sent():
+        raise InputError(f"you had answered that already, with “{views.said(desk, earlier)}”; Review can change it")
 
 
-def _state(desk: Desk, person: str) -> Json:
-    question = desk.question_for(person)
-    answered, total = desk.progress()
-    return {
-        "version": desk.version,
-        "finished": desk.finished,
-        "answered": answered,
-        "total": total,
-        "undoable": bool(desk.seats[person].history),
-        "question": _shown(question) if question else None,
+def _undo(desk: Desk, person: str) -> None:
+    turns = len(desk.seat(person).turns)
+    if request.form.get("turn", turns, type=int) != turns:
+        raise InputError("your last answer is no longer the one that this tab showed; look again")
+    desk.undo(person)
+
+
+def _sent() -> tuple[str | None, str | None]:
+    return request.form.get("choice"), request.form.get("correction") or None
+
+
+def _reply(question: Question) -> Reply:
+    check_correction(*_sent(), target_of(question))
+    return Reply(question, *_sent())
+
+
+def _strays(desk: Desk, question: Question) -> list[Reply]:
+    """A reply for each pair of the cluster that was open when the person saw it."""
+    if not (pairs := desk.cluster_of(question)):
+        raise InputError("others have answered since, and the cluster can no longer be asked whole")
+    choices = {
+        place: choice for name, choice in [("same", YES), ("strays", NO)] for place in request.form[name].split()
     }
+    return [Reply(pair, choices[str(place)]) for place, pair in enumerate(pairs) if str(place) in choices]
 
 
-def _shown(question: Question) -> Json:
-    heading, explanation = wording(question)
-    target = target_of(question)
-    return {
-        "id": Asked.of(question).id,
-        "rule": isinstance(question, RuleQuestion),
-        "heading": heading,
-        "explanation": explanation,
-        "choices": list(shortcuts(question.choices).items()),
-        "target": target._asdict() if target else None,
-        "cards": [[asdict(row) for row in rows_of(item.card)] for item in items_of(question)],
-    }
+def _logged(desk: Desk) -> tuple[Entry, Question]:
+    for entry in desk.log.entries():
+        if entry.place == (request.form.get("question"), request.form.get("by")) and (one := desk.question_of(entry)):
+            return entry, one
+    raise InputError("someone has changed that answer meanwhile; look at the list again")

@@ -1,18 +1,22 @@
 """Questions in the terminal."""
 
+import sys
 from collections.abc import Iterator, Sequence
 
 import click
 
-from lfkit.crowd.desk import Desk
+from lfkit.crowd.asked import Lookup
+from lfkit.crowd.desk import Desk, Reply
 from lfkit.crowd.front_end import FrontEnd
 from lfkit.crowd.log import AnswerLog
-from lfkit.crowd.marks import Piece, bracketed, one_line, rows_of, wording
+from lfkit.crowd.marks import Piece, bracketed, one_line, rows_of
 from lfkit.crowd.questions import Card, Question, items_of
-from lfkit.crowd.replies import read_choice, read_correction, shortcuts, target_of
+from lfkit.crowd.replies import read_reply, target_of
+from lfkit.crowd.wording import options, wording
 from lfkit.errors import InputError
 
 PERSON = "terminal"
+_UNDO = ("z", "undo")
 _HINTS = {"span": "To move the highlight: ANSWER = the right words", "value": "To correct it: n = the right value"}
 
 
@@ -31,38 +35,45 @@ class Terminal(FrontEnd):
     ...     panel.ask(questions)
     """
 
-    def open(self, log: AnswerLog) -> None:
-        super().open(log)
-        self._desk = Desk(log)
+    def open(self, log: AnswerLog, lookup: Lookup) -> None:
+        super().open(log, lookup)
+        self._desk = Desk(log, lookup)
 
     def collect(self, questions: Sequence[Question], meanwhile: Sequence[Question]) -> bool:
         self._desk.post(questions, (), self.budget)
         while question := self._desk.question_for(PERSON):
             click.echo("\n".join(_screen(question, *self._desk.progress())), err=True)
             self._take_reply(question)
-        return not self._desk.finished
+        return self._desk.is_open
+
+    def last_call(self, version: int, reason: str) -> None:
+        if sys.stdin.isatty() and self._desk.is_open and self.log.version == version > 0:
+            click.echo("No question is left. (z) undo the last answer  (Enter) go on\n> ", err=True, nl=False)
+            if sys.stdin.readline().strip().lower() in _UNDO:
+                self._desk.undo(PERSON)
+                self.collect((), ())
 
     def _take_reply(self, question: Question) -> None:
-        keys = {key: choice for choice, key in shortcuts(question.choices).items() if key}
+        keys = {option.key: option.word for option in options(question) if option.key}
+        choices = {option.word: option.choice for option in options(question)}
         while True:
             click.echo("> ", err=True, nl=False)
             try:
                 line = input().strip()
             except EOFError:
-                return self._desk.finish()
+                return self._desk.seal()
             typed, _, correction = (line, "", "") if line in question.choices else line.partition("=")
             word = "" if typed.strip() in question.choices else typed.strip().lower()
             if word in ("q", "quit"):
-                return self._desk.finish()
-            if word in ("z", "undo"):
+                return self._desk.seal()
+            if word in _UNDO:
                 return self._desk.undo(PERSON)
             try:
-                choice = read_choice(keys.get(word, typed), question.choices)
-                corrected = read_correction(correction, target_of(question))
+                said, corrected = read_reply(keys.get(word, typed), correction, question.choices, target_of(question))
             except InputError as error:
                 click.echo(one_line(str(error)), err=True)
             else:
-                return self._desk.answer(PERSON, choice, corrected)
+                return self._desk.answer(PERSON, [Reply(question, choices.get(said or ""), corrected)])
 
 
 def _screen(question: Question, answered: int, total: int) -> Iterator[str]:
@@ -71,12 +82,14 @@ def _screen(question: Question, answered: int, total: int) -> Iterator[str]:
     for item in items_of(question):
         yield ""
         yield from _card(item.card)
+        if item.suggestion is not None:
+            yield f"  Proposed value: [[{one_line(item.suggestion)}]]"
     yield ""
     if explanation:
         yield one_line(explanation)
     if target := target_of(question):
         yield _HINTS[target.kind]
-    keys = [*shortcuts(question.choices).items(), ("unsure", "u"), ("undo", "z"), ("quit", "q")]
+    keys = [*((one.label, one.key) for one in options(question)), ("unsure", "u"), ("undo", "z"), ("quit", "q")]
     yield "  ".join(f"({key}) {one_line(name)}" if key else one_line(name) for name, key in keys)
 
 

@@ -1,13 +1,14 @@
 """Which questions to ask next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 from scipy import sparse
 
 from lfkit.arrays import Bools, Floats, Ints
-from lfkit.crowd.questions import Question
+from lfkit.crowd.questions import ItemQuestion, Question
 from lfkit.engine.chain import last
 from lfkit.engine.interview import Interview
 from lfkit.engine.mining import Pool
@@ -20,6 +21,7 @@ _SHORTLIST = 800
 _RULES_WEIGHED = 100
 _STAKES_WEIGHED = 50
 _RULE_COST = 1.5  # in item questions, as its examples lie further from the cut and teach less than the gains suppose
+_DOUBTFUL_CLUSTER = 0.2  # the mean doubt of its links; asking surer ones whole wastes the budget
 _EVEN_CHANCE = 0.84  # ten examples, each this likely to be right, pass half of the time
 
 
@@ -33,7 +35,11 @@ def next_questions(state: State, interview: Interview, pool: Pool | None, strate
         if strategy == "default" and len(items):
             yield from map(state.task.question, state.task.leads(state.probabilities))
             yield from _by_gain(state, interview, pool, items, rng)
-        order = items if strategy == "random" else items[np.argsort(-doubt(state.probabilities[items]), kind="stable")]
+        if strategy == "random":
+            order = random_order(state)
+            order = order[_open(state)[order]]
+        else:
+            order = items[np.argsort(-doubt(state.probabilities[items]), kind="stable")]
         yield from (state.task.question(int(item)) for item in order)
 
     def new() -> Iterator[Question]:
@@ -43,6 +49,37 @@ def next_questions(state: State, interview: Interview, pool: Pool | None, strate
                 yield question
 
     return list(islice(new(), size))
+
+
+def random_order(state: State) -> Ints:
+    """Return the items that nothing settles, in the one order in which the strategy "random" asks about them."""
+    return np.random.default_rng(state.recipe.random_state).permutation(np.flatnonzero(state.settled == UNKNOWN))
+
+
+def whole_clusters(state: State, batch: Sequence[Question], asked: Set[tuple[str, ...]], room: int) -> list[Question]:
+    """Add the other pairs of each doubtful cluster that the batch asks about, while there is ``room`` for them."""
+    questions = {question.key: question for question in batch}
+    for question in batch:
+        items = _cluster(state, question)
+        items = items[_open(state)[items]]
+        if len(items) > 1 and doubt(state.probabilities[items]).mean() >= _DOUBTFUL_CLUSTER:
+            others = {one.key: one for one in map(state.task.question, items.tolist()) if one.key not in asked}
+            questions = more if len(more := questions | others) <= room else questions
+    return list(questions.values())
+
+
+def with_cluster(state: State, question: Question) -> Question:
+    """Return the question with the pairs that would show its cluster whole."""
+    if not isinstance(question, ItemQuestion) or len(items := _cluster(state, question)) < 2:
+        return question
+    return replace(question, cluster=tuple(map(state.task.question, items.tolist())))
+
+
+def _cluster(state: State, question: Question) -> Ints:
+    if not isinstance(question, ItemQuestion) or (item := state.task.find(question.card.key)) is None:
+        return np.empty(0, int)
+    items = state.task.cluster(item, state.probabilities)
+    return np.asarray(items[state.settled[items] == UNKNOWN])
 
 
 def doubts(state: State) -> Floats:

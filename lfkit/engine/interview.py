@@ -8,19 +8,23 @@ from snorkel.labeling import LabelingFunction
 from lfkit.crowd.log import Entry
 from lfkit.crowd.oracle import simulated_person as simulated_person  # users' programs import it from here too
 from lfkit.crowd.panel import Ask, Panel
-from lfkit.crowd.questions import YES, ItemQuestion, RuleQuestion
+from lfkit.crowd.questions import YES, RuleQuestion
 from lfkit.crowd.reliability import error_rates
 from lfkit.engine.task import Task
 from lfkit.learning.observations import ItemAnswer, Observations, RuleAnswer
 
 
 class Interview(Panel):
-    """Ask about a task. ``earlier`` holds answers that were given before and are in no file."""
+    """Ask about a task. ``earlier`` holds answers that were given before and are in no file.
+
+    People answer while the engine thinks, so it reads ``heard``: the answers as they stood at the last `listen`.
+    """
 
     def __init__(self, task: Task, ask: Ask, answers: str | os.PathLike[str] | None, earlier: Sequence[Entry]) -> None:
         super().__init__(ask, answers=answers)
         self.task = task
-        self._earlier = earlier
+        self.heard: list[Entry] = []
+        self._earlier, self._version = earlier, 0
 
     def entries(self) -> list[Entry]:
         """Return every standing answer with its question."""
@@ -32,24 +36,30 @@ class Interview(Panel):
 
     def asked(self) -> set[tuple[str, ...]]:
         """Return the keys of the questions answered, "unsure" included."""
-        return {entry.asked.key for entry in self.entries()}
+        return {entry.asked.key for entry in self.heard}
 
     def resume(self) -> bool:
         """Set aside the answers about other records, and say whether the rest changed the task."""
         changed = False
         # An answer may be about an item that only an earlier correction brings into being.
-        while self.share([entry for entry in self.entries() if entry.asked.shows_the_same(self._question)]):
+        while self._share([entry for entry in self.entries() if entry.asked.shows_the_same(self.task.recall)]):
             changed = True
-        self.check(self._question)
+        self.check(self.task.recall)
         return changed
 
-    def share(self, entries: Sequence[Entry]) -> bool:
-        """Pass the item answers to the task, and say whether they changed it."""
-        return self.task.absorb([entry.answer for entry in entries if entry.asked.claim is None])
+    def listen(self) -> bool:
+        """Read the log, and say whether its answers changed the task."""
+        self._version = self.log.version
+        self.heard = self.entries()
+        return self._share(self.heard)
+
+    def end(self, reason: str) -> bool:
+        """End the asking, unless an answer has been given or changed since the last `listen`."""
+        return self.dismiss(self._version, reason)
 
     def observations(self) -> Observations:
         """Return what the answers say about the items, with each person's estimated rate of errors."""
-        entries, on_items, on_rules = self.entries(), [], []
+        entries, on_items, on_rules = self.heard, [], []
         errors = error_rates(entries)
         for asked, answer in ((entry.asked, entry.answer) for entry in entries if entry.answer.choice is not None):
             if asked.claim is None:
@@ -66,9 +76,8 @@ class Interview(Panel):
         shown = tuple(map(self.task.question, examples))
         return RuleQuestion(rule.name, sentence(rule, self.task.classes), shown[0].choices[label], shown)
 
-    def _question(self, key: tuple[str, ...]) -> ItemQuestion | None:
-        item = self.task.find(key)
-        return None if item is None else self.task.question(item)
+    def _share(self, entries: Sequence[Entry]) -> bool:
+        return self.task.absorb([entry.answer for entry in entries if entry.asked.claim is None])
 
 
 def sentence(rule: LabelingFunction, classes: Sequence[str]) -> str:

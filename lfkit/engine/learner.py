@@ -22,7 +22,7 @@ from lfkit.engine.frames import FrameTask, class_names, class_numbers, is_matrix
 from lfkit.engine.interview import Interview
 from lfkit.engine.mining import learn_rules, mine_candidates
 from lfkit.engine.model import gather
-from lfkit.engine.refining import STRATEGIES, ask_in_rounds, play_crowdgame
+from lfkit.engine.refining import STRATEGIES, refined
 from lfkit.engine.settling import settled_labels
 from lfkit.engine.state import Recipe, State
 from lfkit.engine.task import Task
@@ -157,18 +157,14 @@ class RuleLearner(Estimator):
             return self
 
         def start() -> State:
-            labels = self._plain.labels
-            self._plain = self._start(task, np.pad(labels, (0, len(task.items) - len(labels)), constant_values=UNKNOWN))
+            labels, given = np.full(len(task.items), UNKNOWN), np.flatnonzero(self._plain.labels != UNKNOWN)
+            labels[given] = self._plain.labels[given]
+            self._plain = self._start(task, labels)
             return self._plain
 
         with Interview(task, ask, answers, self._unsaved) as interview:
-            state = start() if interview.resume() else self._plain
-            interview.expect(budget)
             try:
-                if strategy == "crowdgame":
-                    state = play_crowdgame(state, interview, budget)
-                else:
-                    state = ask_in_rounds(state, interview, budget, strategy, start)
+                state = refined(self._plain, interview, budget, strategy, start)
             finally:
                 self._unsaved, self.stopped_ = interview.unsaved(), interview.stopped
             self._used = interview.entries()

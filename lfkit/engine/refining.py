@@ -1,22 +1,23 @@
-"""Ways to spend a budget of questions."""
+"""Ways to spend a budget of questions.
+
+Whichever asks, the result is worked out from the log as it finally stands, so a replay of the log gives the same.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from lfkit.arrays import Ints
-from lfkit.crowd.questions import YES, Question
 from lfkit.engine.chain import last
-from lfkit.engine.choosing import doubts, next_questions
+from lfkit.engine.choosing import doubts, next_questions, whole_clusters, with_cluster
+from lfkit.engine.game import Game
 from lfkit.engine.interview import Interview
-from lfkit.engine.mining import judge, learn_rules, mine_candidates, with_rules
-from lfkit.engine.settling import is_hard
+from lfkit.engine.mining import Pool, learn_rules, mine_candidates
 from lfkit.engine.state import State
-from lfkit.learning.confidence import pruning_threshold
-from lfkit.learning.crowdgame import CrowdGame
-from lfkit.learning.observations import N_EXAMPLES, Observations
+from lfkit.learning.observations import Observations
 
 STRATEGIES = ("default", "crowdgame", "uncertain", "random")
 _BATCH = 10
@@ -25,30 +26,77 @@ _LEAST_ANSWERS = 30  # before the probabilities are trusted to say that nothing 
 _LEAST_TAUGHT = 10
 
 
-def ask_in_rounds(state: State, interview: Interview, budget: int, strategy: str, start: Callable[[], State]) -> State:
-    """Ask in batches, refitting only the correction between them. ``start`` fits anew a task that has changed."""
-    early = strategy == "default" and state.task.decides_alone
-    pool = mine_candidates(state) if early else None
+def refined(plain: State, interview: Interview, budget: int, strategy: str, start: Callable[[], State]) -> State:
+    """Ask until the budget is spent and no answer is being changed. ``start`` fits anew a task that has changed."""
+    before, asker = plain.decisions, None
+    is_stale = interview.resume()
+    interview.expect(budget)
     while True:
-        if interview.share(interview.entries()):
-            state, pool = start(), None
-        state, spent = replace(state, heard=interview.observations()), len(interview.asked())
-        if spent >= budget or interview.stopped:
+        if interview.listen() or is_stale:
+            plain, asker, is_stale = start(), None, False
+        asker = asker or (Game(plain, interview) if strategy == "crowdgame" else Rounds(plain, interview, strategy))
+        spent, reason = len(interview.asked()), ""
+        if spent < budget and not interview.stopped:
+            if not (obstacle := asker.ask(budget)):
+                continue
+            reason = f"The asking ended after {spent} of {budget} questions, because {obstacle}."
+        if interview.end(reason):
             break
-        if pool is None and strategy == "default" and 2 * spent >= budget:
-            pool = mine_candidates(state)
+    state = asker.conclude()
+    interview.tell(_effect(before, state))
+    return state
+
+
+def _effect(before: Ints, state: State) -> str:
+    """Say which decisions changed. An item that an answer brought into being had none before."""
+    after = state.decisions
+    moved = Counter(after[after != np.pad(before, (0, len(after)))[: len(after)]].tolist())
+    counts = ", ".join(f"{count:,} to {state.task.classes[label]}" for label, count in moved.most_common())
+    return f"The answers changed these decisions: {counts}." if moved else "The answers changed no decision."
+
+
+@dataclass
+class Rounds:
+    """Ask in batches, refitting only the correction between them."""
+
+    plain: State
+    interview: Interview
+    strategy: str
+    _midway: Pool | None = None
+
+    def ask(self, budget: int) -> str:
+        """Ask the next batch, or say why there is none."""
+        interview, state, is_default = self.interview, self._state(), self.strategy == "default"
+        spent = len(interview.asked())
+        if is_default and spent >= _LEAST_ANSWERS and doubts(state).max() < _LEAST_DOUBT:
+            return "nothing is in enough doubt for an answer to change it"
+        if is_default and not self._early and self._midway is None and 2 * spent >= budget:
+            self._midway = mine_candidates(state)
         size = min(budget - spent, budget if interview.in_one_batch else max(1, min(_BATCH, budget // 5), spent // 10))
-        if strategy == "default" and spent >= _LEAST_ANSWERS and doubts(state).max() < _LEAST_DOUBT:
-            break
-        if not (questions := next_questions(state, interview, pool, strategy, min(2 * size, budget - spent))):
-            break
-        interview.ask(questions[:size], meanwhile=questions[size:])
-    interview.dismiss()
-    if strategy != "default":
-        return state
-    state, taught = _teach(state)
-    # Rules mined midway would depend on where the run was resumed.
-    return learn_rules(state, pool if early and pool else mine_candidates(state), taught)
+        pool, most = self._early or self._midway, min(2 * size, budget - spent)
+        if not (questions := next_questions(state, interview, pool, self.strategy, most)):
+            return "everything that can be asked has an answer"
+        batch, spare = questions[:size], questions[size:]
+        if is_default:
+            batch = whole_clusters(state, batch, interview.asked(), budget - spent)
+        if interview.shows_clusters:
+            batch, spare = ([with_cluster(state, one) for one in some] for some in (batch, spare))
+        interview.ask(batch, meanwhile=spare)
+        return ""
+
+    def conclude(self) -> State:
+        if self.strategy != "default":
+            return self._state()
+        state, taught = _teach(self._state())
+        # Rules mined midway would depend on where the run was resumed.
+        return learn_rules(state, self._early or mine_candidates(state), taught)
+
+    @cached_property
+    def _early(self) -> Pool | None:
+        return mine_candidates(self.plain) if self.strategy == "default" and self.plain.task.decides_alone else None
+
+    def _state(self) -> State:
+        return replace(self.plain, heard=self.interview.observations())
 
 
 def _teach(state: State) -> tuple[State, tuple[Ints, Ints] | None]:
@@ -69,44 +117,3 @@ def _teach(state: State) -> tuple[State, tuple[Ints, Ints] | None]:
     taught = first.labels(state.probabilities)
     trial = state.refitted(state.chain.voters, taught)
     return (trial, taught) if fit(trial) > fit(state) else (state, None)
-
-
-def play_crowdgame(state: State, interview: Interview, budget: int) -> State:
-    """Play the paper's game, and refit with the rules that it keeps and the items that it checked."""
-    task, pool, game = state.task, mine_candidates(state), CrowdGame()
-    prior = pool.votes.precision(judge(state))
-
-    def validate(rules: list[int]) -> list[bool | None]:
-        questions = []
-        for rule in rules:
-            items, labels, _ = pool.votes.firing(rule)
-            label = int(np.bincount(labels).argmax())
-            examples = np.random.default_rng([state.recipe.random_state, rule]).permutation(items[labels == label])
-            questions.append(interview.rule_question(pool.rules[rule], label, examples[:N_EXAMPLES].tolist()))
-        return [None if choice is None else choice == YES for choice in _majorities(interview, questions)]
-
-    def check(items: list[int]) -> list[int | None]:
-        questions = [task.question(item) for item in items]
-        chosen = zip(questions, _majorities(interview, questions), strict=False)
-        return [None if choice is None else question.choices.index(choice) for question, choice in chosen]
-
-    game.play(pool.votes, prior, budget, validate, check)
-    interview.dismiss()
-    state = with_rules(state, pool, game.kept_, game.confidence_)
-    refuted = (game.confidence_ < np.minimum(prior - 1e-6, pruning_threshold(game.gamma)))[: state.n_own]
-    voters = [at for at, rule in enumerate(state.rules) if at >= state.n_own or is_hard(rule) or not refuted[at]]
-    checked = np.flatnonzero((game.labels_ >= 0) & (state.settled < 0))
-    settled = state.settled.copy()
-    settled[checked] = game.labels_[checked]
-    return replace(state, settled=settled).refitted(np.array(voters, int))
-
-
-def _majorities(interview: Interview, questions: Sequence[Question]) -> list[str | None]:
-    """Return the commonest choice for each question, up to the first that has no answer."""
-    answers = interview.ask(questions)
-    majorities: list[str | None] = []
-    for question in questions:
-        if not (choices := [answer.choice for answer in answers if answer.key == question.key]):
-            break
-        majorities.append(next((choice for choice, _ in Counter(choices).most_common() if choice is not None), None))
-    return majorities

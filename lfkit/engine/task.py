@@ -47,6 +47,15 @@ class Task(Protocol):
         """Return the item whose card has this key."""
         ...
 
+    def recall(self, key: tuple[str, ...]) -> ItemQuestion | None:
+        """Return the question whose card has this key. A task whose items come and go must keep these answerable."""
+        item = self.find(key)
+        return None if item is None else self.question(item)
+
+    def cluster(self, item: int, probabilities: Floats) -> Ints:
+        """Return the items, this one among them, that hold one of its records against the others of its cluster."""
+        return np.empty(0, int)
+
     def stages(self, random_state: int) -> dict[str, Stage]:
         """Return the models that follow the label model, by name and in order."""
         return {}
@@ -86,8 +95,9 @@ class Task(Protocol):
     def absorb(self, answers: Sequence[Answer]) -> bool:
         """Learn from the corrections in all standing item answers, and say whether that changed anything.
 
-        The task may append items, with their features, and change what `propose_rules` returns. It must keep the
-        earlier items in place, and return ``False`` when it has seen these answers before.
+        The task may append items, with their features, and change what `propose_rules` returns. It must keep its
+        first items in place, and return ``False`` when it has seen these answers before. What it appends should
+        depend on these answers alone, and not on any that were undone.
         """
         return False
 

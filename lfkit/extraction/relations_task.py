@@ -40,7 +40,15 @@ class RelationTask(Task):
         marks = (("text", head_start, head_end), ("text", tail_start, tail_end))
         record = {"text": row["text"], "head": row["head_text"], "tail": row["tail_text"]}
         card = Card((self._ids[item],), (record,), marks)
-        return ItemQuestion("Which relation holds here?", card, tuple(self.classes))
+        return ItemQuestion("Which relation holds here?", card, tuple(self.classes), labels=self._labels())
+
+    def _labels(self) -> tuple[str, ...]:
+        """A sole relation that has only a number for a name is told by an example."""
+        names = list(self.classes[1:])
+        if len(names) == 1 and names[0].isdecimal():
+            seeded = self.sentences.filter(seed=names[0]).head(1).select("head_text", "tail_text").rows()
+            names = ["Related" + "".join(f", like “{head}” and “{tail}”" for head, tail in seeded)]
+        return ("No relation", *names)
 
     def find(self, key: tuple[str, ...]) -> int | None:
         return self._places.get(key[0]) if len(key) == 1 else None

@@ -1,7 +1,7 @@
 """Fan and Li's CrowdGame: one player puts rules forward, and the other looks for items that refute them."""
 
 import heapq
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Self
 
 import numpy as np
@@ -61,18 +61,31 @@ class CrowdGame:
         self.validation_strength = validation_strength
 
     def play(
-        self, votes: Votes, confidence: Floats | Sequence[float], budget: int, validate: Validate, check: Check
+        self,
+        votes: Votes,
+        confidence: Floats | Sequence[float],
+        budget: int,
+        validate: Validate,
+        check: Check,
+        *,
+        validated: Mapping[int, bool | None] | None = None,
+        checked: Mapping[int, int | None] | None = None,
     ) -> Self:
         """Ask at most ``budget`` questions, starting from each rule's ``confidence``.
 
         ``validate`` gets rule indices and says whether each is right; ``check`` gets item indices and gives
         each one's class. ``None`` is "unsure", and fewer answers than questions end the game.
+        ``validated`` and ``checked`` are the answers given before this game, which cost nothing.
         """
         if self.batch < 1 or not self.prior_strength > 0:
             raise InputError(f"batch and prior_strength must be positive; got {self.batch} and {self.prior_strength}")
         if len(confidence) != votes.n_rules:
             raise InputError(f"give one confidence for each of the {votes.n_rules} rules; got {len(confidence)}")
         board = _Board(votes, np.nan_to_num(confidence), self.prior_strength, pruning_threshold(self.gamma), budget)
+        validated, checked = validated or {}, checked or {}
+        board.budget += len(validated) + len(checked)
+        board.validate([*validated], lambda _: [*validated.values()], self.validation_strength)
+        board.check([*checked], lambda _: [*checked.values()])
         playing = np.unique(board.polarity[board.coverage > 0]).tolist()
         while playing and board.budget > 0:
             shares = np.array_split(np.arange(min(board.budget, 2 * self.batch * len(playing))), len(playing))

@@ -137,9 +137,8 @@ class Discoverer(Estimator):
         if not before.equals(self.clustering_.clusters_):
             self._detect()
             self.detection_.learner_.inherit_answers(earlier)
-        if not asked.stopped_:
-            left = max(budget - len({answer.key for answer in asked.answers_}), 0)
-            self.detection_.refine(left, ask, answers=answers, strategy=strategy)
+        left = 0 if asked.stopped_ else max(budget - len({answer.key for answer in asked.answers_}), 0)
+        self.detection_.refine(left, ask, answers=answers, strategy=strategy)
         return self._decode()
 
     def entities(self, *, new: bool = False) -> pd.DataFrame:

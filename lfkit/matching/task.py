@@ -23,7 +23,7 @@ from lfkit.matching.comparing.own_features import OwnFeatures, own_features
 from lfkit.matching.comparing.pair_columns import PairColumns
 from lfkit.matching.pairs import Pairs, positions
 from lfkit.matching.profiling.records import Records
-from lfkit.matching.resolving.answers import heed_clusters, heed_partners
+from lfkit.matching.resolving.answers import cluster_pairs, heed_clusters, heed_partners
 from lfkit.matching.resolving.partner_estimate import estimate_rivalry
 from lfkit.matching.resolving.partners import Rivalry
 from lfkit.matching.scoring.unsupervised import SCORE, UnsupervisedMatcher
@@ -110,6 +110,11 @@ class PairTask(Task):
             return None
         item = int(positions(self.pairs, self.records.find(0, key[:1]), self.records.find(1, key[1:]))[0])
         return None if item < 0 else item
+
+    def cluster(self, item: int, probabilities: Floats) -> Ints:
+        if not self.records.one_table:
+            return super().cluster(item, probabilities)
+        return cluster_pairs(self.first, self.second, probabilities[:, 1], item)
 
     def stages(self, random_state: int) -> dict[str, Stage]:
         return {

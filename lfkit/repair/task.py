@@ -50,8 +50,6 @@ class RepairTask(Task):
         self.rules = candidate_rules(cells, [*(one for one in written if isinstance(one, RepairRule)), *given])
         self.judges = [at for at, one in enumerate(written) if not isinstance(one, RepairRule)]
         self.found, self.shapes = gather(self.rules, cells), common_shapes(cells)
-        probes = [(row, shape.column, None) for shape in self.shapes for row in shape.rows]
-        self.fixes = pl.DataFrame(probes, self.found.select(KEY).schema, orient="row")
         self._learn()
 
     def for_new(self, cells: Cells, n_rows: int) -> Self:
@@ -63,10 +61,17 @@ class RepairTask(Task):
         return new
 
     def question(self, item: int) -> ItemQuestion:
-        row, column = self.fixes["row"][item], self.fixes["column"][item]
+        return self._about(self.fixes["row"][item], self.fixes["column"][item], self.fixes["new"][item])
+
+    def recall(self, key: tuple[str, ...]) -> ItemQuestion | None:
+        """An answer about a cell stands even when no rule proposes to change it any longer."""
+        is_cell = len(key) == 2 and key[0].isdecimal() and int(key[0]) < len(self.cells) and key[1] in self.cells.text
+        return self._about(int(key[0]), key[1], None) if is_cell else None
+
+    def _about(self, row: int, column: str, suggestion: str | None) -> ItemQuestion:
         record = self.cells.text.row(row, named=True)
         card = Card((str(row), column), (record,), ((column, 0, len(record[column])),))
-        return ItemQuestion(PROMPT, card, (YES, NO), corrects="value")
+        return ItemQuestion(PROMPT, card, (YES, NO), corrects="value", suggestion=suggestion)
 
     def find(self, key: tuple[str, ...]) -> int | None:
         return next(iter(self.items_of(key)), None)
@@ -180,7 +185,9 @@ class RepairTask(Task):
         self.induced = list(induced.values())
         proposed = pl.concat(found)
         merged = merge(pl.concat([proposed, *(one.join(proposed, on=KEY, how="anti") for one in corrections)]))
-        keys = pl.concat([self.fixes.select(KEY), merged.select(KEY)]).unique(maintain_order=True)
+        probes = [(row, shape.column, None) for shape in self.shapes for row in shape.rows]
+        first = [pl.DataFrame(probes, self.found.select(KEY).schema, orient="row"), merge(self.found).select(KEY)]
+        keys = pl.concat([*first, merged.select(KEY)]).unique(maintain_order=True)
         self.fixes = describe(keys.join(merged, on=KEY, how="left", maintain_order="left"), self.cells, self.known)
         self._kinds = common_kinds(self.fixes)
         self._describe(self.fixes.clear())

@@ -3,19 +3,19 @@
 import math
 from collections.abc import Hashable, Iterator, Set
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import betaincinv
 
+from lfkit.engine.choosing import random_order
 from lfkit.engine.learner import RuleLearner
 from lfkit.learning.cut import decide
 from lfkit.learning.observations import Observations
-from lfkit.learning.stage import UNKNOWN
 
 LEAST_SAMPLE = 20
 _FOLDS = 4
-_LEAST_BATCH = 5  # a shorter run of questions might follow the random order by chance
 
 
 class Score(NamedTuple):
@@ -89,30 +89,15 @@ def random_sample(learner: RuleLearner, cut: float | None) -> Sample:
 
 
 def _drawn_at_random(learner: RuleLearner) -> Iterator[tuple[int, dict[int, int]]]:
-    """Yield each item that the strategy "random" would have asked about then, and the labels its answer implies.
+    """Yield the answered items of the random order, up to the first that has no answer, with the labels implied.
 
-    The log does not say why a question was asked, and may mix strategies. So each draw is made again from its seed.
+    Such a run is a random sample, whichever strategy asked about its items.
     """
-    task, answers = learner.task_, [*{answer.key: answer for answer in learner.answers_}.values()]
-    items = [task.find(answer.key[1:]) if answer.key[0] == "item" else None for answer in answers]
-    implied = [
-        {} if item is None or answer.choice is None else dict(task.interpret(answer))
-        for item, answer in zip(items, answers, strict=True)
-    ]
-    turns = np.full(len(task.items), np.iinfo(np.int32).max)
-    for turn, item in enumerate(items):
-        if item is not None:
-            turns[item] = turn
-    unheard, start, size = learner.settled_ == UNKNOWN, 0, 0
-    while start < len(answers):
-        drawn = turns[np.random.default_rng([learner.random_state, start]).permutation(np.flatnonzero(unheard))]
-        drawn = drawn[drawn >= start][: len(answers) - start]
-        # Several people may answer a batch out of order.
-        whole = np.flatnonzero(np.maximum.accumulate(drawn) == start + np.arange(len(drawn)))
-        length = int(whole.max(initial=-1)) + 1
-        size = length if size or length >= _LEAST_BATCH else 0
-        for turn in range(start, start + max(size, 1)):
-            unheard[[*implied[turn]]] = False
-            if size and (item := items[turn]) is not None and item in implied[turn]:
-                yield item, implied[turn]
-        start += max(size, 1)
+    task, implied = learner.task_, dict[int, dict[int, int]]()
+    for answer in learner.answers_:
+        if answer.key[0] == "item" and (item := task.find(answer.key[1:])) is not None:
+            labels = {} if answer.choice is None else dict(task.interpret(answer))
+            implied |= dict.fromkeys([item, *labels], labels)
+    for item in takewhile(implied.__contains__, random_order(learner.state_).tolist() if implied else ()):
+        if item in implied[item]:
+            yield item, implied[item]

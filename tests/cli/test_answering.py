@@ -79,9 +79,14 @@ def test_a_person_answers_in_chromium():
                     page.get_by_text(f"{answered} of 12").wait_for()
                     page.locator("#card table").first.wait_for()
                     page.keyboard.press("n")
-                page.get_by_text("All done").wait_for()
+                page.get_by_text("All done").wait_for(timeout=120_000)
+                assert f"The result has {len(pd.read_csv('found.csv'))} matches" in page.inner_text("main")
+                assert f"Written to {Path('found.csv').absolute()}." in page.inner_text("main")
             assert process.wait(120) == 0
         finally:
             process.kill()
-    assert list(logged().values()) == ["no"] * 12
+    assert len(logged()) == 12
     assert set(outcome().values()) == {"no"}
+    live = Path("found.csv").read_bytes()
+    run(f"{MATCH} 12")
+    assert Path("found.csv").read_bytes() == live

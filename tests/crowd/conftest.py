@@ -1,7 +1,11 @@
+import json
 import queue
 import webbrowser
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
+from contextlib import suppress
+from urllib.error import HTTPError
+from urllib.parse import urlencode
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
@@ -35,19 +39,51 @@ def cell():
     return ItemQuestion("Is this cell right?", card, corrects="value")
 
 
+class Site:
+    """Runs work that opens a page in the background, and posts to that page as its script does."""
+
+    def __init__(self, pool):
+        self.pool, self.opened, self.url = pool, queue.Queue(), None
+
+    def run(self, work, *arguments, **options):
+        """Return a future, once the page is open or the work is done."""
+        opened, self.work = self.opened, self.pool.submit(work, *arguments, **options)
+        self.work.add_done_callback(lambda _: opened.put(None))
+        self.url = self.url or self.opened.get(timeout=120)
+        return self.work
+
+    def start(self, work, *arguments, **options):
+        """As `run`, for work that opens a new page."""
+        self.opened, self.url = queue.Queue(), None
+        return self.run(work, *arguments, **options)
+
+    def ask(self, questions, **options):
+        return self.run(self.panel.ask, questions, **options)
+
+    def post(self, person, action="state", **fields):
+        form = urlencode({"person": person, **fields}).encode()
+        try:
+            response = build_opener(ProxyHandler({})).open(self.url + action, form, timeout=60)
+        except HTTPError as refusal:
+            response = refusal
+        with response:
+            return json.load(response)
+
+
 @pytest.fixture
-def served(monkeypatch):
-    """A panel with a page. ``ask`` runs in the background and returns a future; ``url`` is set by the first."""
-    opened = queue.Queue()
-    monkeypatch.setattr(webbrowser, "open", opened.put)
+def site(monkeypatch):
     monkeypatch.setattr("lfkit.crowd.server._FAREWELL", 0)
-    with ThreadPoolExecutor(1) as pool, Panel(Browser("answers.db")) as panel:
-        site = SimpleNamespace(panel=panel, url=None)
+    with ThreadPoolExecutor(1) as pool:
+        site = Site(pool)
+        monkeypatch.setattr(webbrowser, "open", lambda url: site.opened.put(url))
+        yield site
+        if site.url and not site.work.done():  # a failed test may leave it waiting for answers
+            with suppress(OSError):
+                site.post("anyone", "stop")
 
-        def ask(questions, **options):
-            future = pool.submit(panel.ask, questions, **options)
-            site.url = site.url or opened.get(timeout=60)
-            return future
 
-        site.ask = ask
+@pytest.fixture
+def served(site):
+    """A site with a panel."""
+    with Panel(Browser("answers.db")) as site.panel:
         yield site

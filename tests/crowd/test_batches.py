@@ -50,7 +50,7 @@ def test_records_stay_text(pair):
     run(pair(1, "=cmd()", "@SUM(A1)"), RuleQuestion("r", "=1+1", "yes", (pair(2),)))
     item, rule = read()
     assert (item["left_name"], item["right_name"]) == ("'=cmd()", "'@SUM(A1)")
-    assert rule["question"].startswith("'=1+1")
+    assert rule["question"].startswith("Is this rule right? =1+1")
     assert rule["example_1"] == "name: left 2  <>  name: right 2"
 
 

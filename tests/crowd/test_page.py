@@ -1,13 +1,17 @@
 """The page in real Chromium."""
 
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 
+import pandas as pd
 import pytest
 
-from lfkit.crowd import RuleQuestion
+import lfkit
+from lfkit.crowd import Browser, Card, ItemQuestion, RuleQuestion
 
 pytestmark = pytest.mark.slow
 
@@ -23,15 +27,16 @@ def chromium():
 
 
 @pytest.fixture
-def visit(chromium, served):
+def visit(chromium, site):
     """Opens the page as a person, and checks afterwards that it ran cleanly and fetched nothing from elsewhere."""
     context, errors, requests = chromium.new_context(), [], []
     context.on("weberror", errors.append)
     context.on("request", lambda request: requests.append(request.url))
 
-    def open_as(person):
+    def open_as(person, width=1280, height=800):
         page = context.new_page()
-        page.goto(served.url)
+        page.set_viewport_size({"width": width, "height": height})
+        page.goto(site.url)
         page.get_by_label("Your name").fill(person)
         page.keyboard.press("Enter")
         page.locator("#card table").wait_for()
@@ -40,7 +45,7 @@ def visit(chromium, served):
     yield open_as
     context.close()
     assert errors == []
-    assert all(url.startswith(served.url) for url in requests)
+    assert all(url.startswith(site.url) for url in requests)
 
 
 def press(page, key, then):
@@ -63,7 +68,7 @@ def test_keys_progress_undo_and_stop(served, visit, pair):
     press(page, "u", "3 of 10")
     page.get_by_role("button", name="Stop", exact=True).click()
     page.get_by_role("button", name="Stop and finish").click()
-    page.get_by_text("All done").wait_for()
+    page.get_by_text("Working out the result").wait_for()
     assert [answer.choice for answer in batch.result(30)] == ["yes", "no", None]
 
 
@@ -90,8 +95,8 @@ def test_records_and_rules_stay_text(served, visit, pair):
     served.ask([pair(1, text), RuleQuestion("r", text, "yes", (pair(2, text), pair(3)))])
     page = visit("a")
     assert page.locator("td").first.inner_text() == text
-    press(page, "y", "Is this a good rule?")
-    assert page.locator("#heading").inner_text() == text
+    press(page, "y", "Examples of a rule")
+    assert page.locator("#explanation").inner_text().endswith(text)
     assert page.locator("td").all_inner_texts() == [text, "right 2", "left 3", "right 3"]
     assert page.locator("main img, main script").count() == 0
 
@@ -101,14 +106,79 @@ def test_correcting_a_span_and_a_value(served, visit, mention, cell):
     page = visit("a")
     box = page.locator("mark").bounding_box()
     middle = box["y"] + box["height"] / 2
-    page.mouse.move(box["x"] + 3, middle)
+    page.mouse.move(box["x"] + 20, middle)
     page.mouse.down()
-    page.mouse.move(box["x"] + 300, middle, steps=3)
+    page.mouse.move(box["x"] + box["width"] + 20, middle, steps=3)
     page.mouse.up()
     assert page.locator("mark").inner_text() == "York City"
     press(page, "3", "Is this cell right?")
-    page.keyboard.type("/Lynn\n")
+    page.keyboard.type("/Lynn")
+    page.reload()
+    page.get_by_role("button", name="Yes").click()
+    page.get_by_text("used only with the answer no").wait_for()
+    page.keyboard.type("/\n")
     assert [(answer.choice, answer.correction) for answer in batch.result(30)] == [("place", "21:30"), ("no", "Lynn")]
+
+
+def test_a_span_and_a_value_by_keyboard_alone(served, visit, mention, cell):
+    batch = served.ask([mention, cell, replace(cell, card=replace(cell.card, key=("8", "city")), suggestion="Boston")])
+    page = visit("a")
+    page.keyboard.type("[[].")
+    assert page.locator("mark").inner_text() == "New York City"
+    press(page, "3", "city: Is this cell right?")
+    page.keyboard.press("n")
+    page.get_by_text("What should it be?").wait_for()
+    press(page, "Enter", "It should be “Boston”")
+    page.keyboard.press("p")
+    assert [answer.correction for answer in batch.result(30)] == ["17:30", None, "Boston"]
+
+
+@pytest.mark.parametrize("size", [(1280, 800), (380, 700)])
+def test_the_cell_and_every_control_are_in_view_and_the_keys_scroll(served, visit, size):
+    record = {f"column {n}": f"value {n}" for n in range(40)}
+    served.ask([ItemQuestion("Right?", Card(("1",), (record,), (("column 30", 0, 8),)), corrects="value")])
+    page = visit("a", *size)
+    for name in ("mark", "#value", "#stop", "#bar", "button.yes:visible"):
+        box = page.locator(name).bounding_box()
+        assert 0 <= box["x"] < box["x"] + box["width"] <= size[0] and 0 <= box["y"] <= size[1] - box["height"]
+    page.keyboard.press("PageDown")
+    page.wait_for_function("() => document.querySelector('main').scrollTop > 100")
+
+
+def test_strays_are_picked_from_a_whole_cluster(served, visit):
+    pairs = [ItemQuestion("Same?", Card((*ids,), tuple({"name": one} for one in ids))) for ids in ("ab", "bc", "bd")]
+    batch = served.ask([replace(pairs[0], cluster=tuple(pairs))])
+    page = visit("a")
+    page.keyboard.type("c2")
+    assert page.locator("td").all_inner_texts() == [*"bacd"]
+    press(page, "s", "2 the same, 1 not")
+    batch.result(30)
+    assert [answer.choice for answer in served.panel.answers] == ["yes", "no", "yes"]
+
+
+@pytest.mark.parametrize("strategy", ["default", "crowdgame"])
+def test_a_run_with_undos_and_a_review_equals_its_replay(site, visit, strategy):
+    left, right, _ = lfkit.datasets.products(150)
+    work = site.start(lfkit.Matcher().fit(left, right).refine, 8, Browser("log.db"), strategy=strategy)
+    page = visit("a")
+    for answered, key in enumerate("nynnynny"):
+        page.locator("#card table").wait_for()
+        press(page, key, f"{answered + 1} of 8")
+    page.get_by_text("No question is left").wait_for()
+    page.get_by_role("button", name="Undo").dblclick(delay=150)
+    page.get_by_text("7 of 8").wait_for()
+    press(page, "n", "No question is left")
+    press(page, "?", "Open one to see it again")
+    press(page, "Enter", "A new answer takes its place")
+    press(page, "u", "Open one to see it again")
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Go on now").click()
+    page.get_by_text("The answers changed").wait_for(timeout=90_000)
+    live, again = work.result(30), lfkit.Matcher().fit(left, right)
+    assert [len(live.learner_.answers_), live.learner_.answers_[-1].choice] == [8, None]
+    pd.testing.assert_frame_equal(
+        live.matches_, again.refine(8, pytest.fail, answers="log.db", strategy=strategy).matches_
+    )
 
 
 ASKER = """
@@ -135,11 +205,14 @@ def asking_process(page):
             process.kill()
 
 
-def test_the_page_tells_a_killed_run_from_a_finished_one(chromium):
+def test_the_page_tells_a_killed_or_interrupted_run_from_a_finished_one(chromium):
     with chromium.new_page() as page:
         with asking_process(page):
             press(page, "y", "Question 1")
         page.get_by_text("no longer running").wait_for()
+    with chromium.new_page() as page, asking_process(page) as process:
+        process.send_signal(signal.SIGINT)
+        page.get_by_text("lfkit was interrupted").wait_for()
     with chromium.new_page() as page, asking_process(page) as process:
         press(page, "n", "2 of 2")
         assert process.stdout.read() == "yes no\n"

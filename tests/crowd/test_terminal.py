@@ -73,3 +73,24 @@ def test_control_characters_stay_inert(typing, pair, capsys):
     shown = capsys.readouterr().err
     assert shown.count(r"a\x1b[2J\x07 \x9b\u202eb") == 2
     assert shown.replace("\n", "").isprintable()
+
+
+def test_no_to_the_examples_of_a_rule_that_says_no_confirms_it(typing, pair):
+    rules = [RuleQuestion(claim, "", claim, (pair(1),)) for claim in ("no", "yes")]
+    with typing("n", "no") as panel:
+        assert [answer.choice for answer in panel.ask(rules)] == ["yes", "no"]
+
+
+def test_a_value_beside_yes_is_refused(typing, cell, capsys):
+    with typing("y = Boston", "n = Boston") as panel:
+        assert [(answer.choice, answer.correction) for answer in panel.ask([cell])] == [("no", "Boston")]
+    assert "used only with the answer no" in capsys.readouterr().err
+
+
+def test_the_last_answer_can_be_undone_at_a_keyboard(typing, pair, monkeypatch):
+    with typing("y", "z", "n", "") as panel:
+        monkeypatch.setattr("sys.stdin.isatty", lambda: True)
+        panel.ask([pair(1)])
+        assert not panel.dismiss(panel.log.version)
+        assert panel.ask([pair(1)])[0].choice == "no"
+        assert panel.dismiss(panel.log.version)

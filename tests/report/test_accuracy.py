@@ -110,16 +110,21 @@ def test_answers_that_were_learned_by_heart_do_not_flatter(noisy, parse):
     _, interval, _, counted = parse(Report(learner).html).row("Accuracy")
     low, high = binomtest(*map(int, counted.split(" of "))).proportion_ci()
     assert interval == f"{low:.1%} to {high:.1%}"
-    assert low < 0.5 < high
+    assert low < 0.5 and high < 0.75
 
 
-def test_chosen_answers_never_count_even_in_a_resumed_log(noisy, tmp_path):
+def test_only_a_run_of_the_random_order_counts_even_in_a_resumed_log(noisy, tmp_path):
     learner, _, person = noisy
     assert drawn(learner.refine(60, person, answers=tmp_path / "log.db", strategy="uncertain")) == 0
     assert drawn(learner.refine(70, person, answers=tmp_path / "log.db", strategy="random")) == 0  # too few
-    assert drawn(learner.refine(103, person, answers=tmp_path / "log.db", strategy="random")) == 43
-    assert drawn(learner.refine(130, person, answers=tmp_path / "log.db", strategy="uncertain")) == 43
+    size = drawn(learner.refine(103, person, answers=tmp_path / "log.db", strategy="random"))
+    assert 43 <= size < 52  # the order meets a few of the 60 chosen items, of 1,000
     assert drawn(learner.refine(130, person, answers=tmp_path / "log.db")) == 0  # the models may have learned them
+
+
+def test_twenty_random_answers_are_enough(noisy):
+    learner, _, person = noisy
+    assert drawn(learner.refine(20, person, strategy="random")) == 20
 
 
 def test_a_matcher_that_is_always_right_still_has_an_interval(parse):

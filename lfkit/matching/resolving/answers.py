@@ -15,6 +15,7 @@ _CORE = 0.9  # records this surely alike stay together when a cluster is split
 _LEAST_LINK = 1e-4
 _TEMPER = 0.6  # the pairs across a border err together, so their mean is surer than it should be
 _SLIP = 0.05
+_MOST_SHOWN = 20  # pairs of one cluster
 # The largest borders are unlike the rest, and a budget spent on them alone would mislead the correction.
 _STAKE_SHARE = 0.1
 
@@ -63,6 +64,19 @@ def heed_clusters(
     staked, one_each = np.unique(border[best], return_index=True)
     stakes[items[best[one_each]]] = _STAKE_SHARE * (pairs[staked] - 1) * _resolved(chance[staked])
     return Heeded(probabilities, stakes)
+
+
+def cluster_pairs(first: Ints, second: Ints, links: Floats, pair: int) -> Ints:
+    """Return the pairs between the better linked record of this one and all that either of its records is linked to.
+
+    This pair comes first, and then the weakest links.
+    """
+    own = [np.flatnonzero((first == end) | (second == end)) for end in (first[pair], second[pair])]
+    linked = np.concatenate([[pair], *(pairs[links[pairs] > 0.5] for pairs in own)])
+    members = np.union1d(first[linked], second[linked])
+    pairs = max(own, key=lambda pairs: links[pairs].sum())
+    pairs = pairs[np.isin(first[pairs], members) & np.isin(second[pairs], members)]
+    return pairs[np.lexsort((links[pairs], pairs != pair))][:_MOST_SHOWN]
 
 
 def _resolved(chance: Floats) -> Floats:

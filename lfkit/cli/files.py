@@ -1,0 +1,36 @@
+"""The files that the running command was given, as the pages name them."""
+
+import re
+from pathlib import Path
+
+import click
+
+_OTHER_INPUTS = ("kb", "items", "seeds", "spans", "master", "fds", "rules", "labels", "truth", "oracle", "model")
+_OUTPUTS = ("out", "entities", "changes", "facts", "rdf", "review", "report", "export_rules", "save")
+
+
+def tables() -> dict[str, str]:
+    """Return the command's arguments."""
+    parameters = click.get_current_context().command.params
+    return _given([str(one.name) for one in parameters if isinstance(one, click.Argument)])
+
+
+def inputs() -> dict[str, str]:
+    return tables() | _given(_OTHER_INPUTS)
+
+
+def outputs() -> list[str]:
+    return [
+        str(Path(path).expanduser().absolute()) if "://" not in path else path for path in _given(_OUTPUTS).values()
+    ]
+
+
+def _given(names: "list[str] | tuple[str, ...]") -> dict[str, str]:
+    values = click.get_current_context().params
+    listed = {name: [value] if isinstance(value, str) else value for name in names if (value := values.get(name))}
+    return {name: ", ".join(map(_without_secrets, paths)) for name, paths in listed.items()}
+
+
+def _without_secrets(path: str) -> str:
+    """A database's address may hold a password, before the host or in the query."""
+    return re.sub(r"(?<=://).*@|\?[^#]*", "", path) if "://" in path else path
