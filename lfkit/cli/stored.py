@@ -31,11 +31,16 @@ def check_files(
 
 def load(folder: str, rules: Sequence[str], kind: type[Fitted], *usable: str) -> Fitted:
     """Return the stored model. Refuse the options that only a fit reads: any but the usual and the ``usable`` ones."""
+    from lfkit.storage.locking import locked
     from lfkit.storage.models import load as load_model
 
     for option in given_options():
         if option.name not in (*_ALWAYS, *usable):
             raise click.UsageError(f"{option.opts[0]} needs a fit, and --model fits nothing; drop one of the two")
+    context = click.get_current_context()
+    if (target := context.params.get("save")) and Path(target).resolve() == Path(folder).resolve():
+        # Until the command ends, so that another update starts from this one's records.
+        context.with_resource(locked(folder))
     fitted = load_model(folder, list(rules))
     if not isinstance(fitted, kind):
         raise click.UsageError(f"{folder!r} holds a {type(fitted).__name__}; give a model that this command saved")

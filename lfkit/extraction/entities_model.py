@@ -79,7 +79,7 @@ class SpanModel:
 
     def _regress(self, rows: sparse.csr_array, targets: Ints, weights: Floats) -> None:
         used = np.unique(rows.indices)
-        model = LogisticRegression(C=2, max_iter=300, tol=1e-3).fit(rows[:, used], targets, sample_weight=weights)
+        model = LogisticRegression(max_iter=300, tol=1e-3).fit(rows[:, used], targets, sample_weight=2 * weights)
         scores = np.vstack([model.intercept_, model.coef_.T])
         # With two classes scikit-learn gives log odds already.
         odds = scores if len(model.classes_) == 2 else scores[:, 1:] - scores[:, :1]

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from sklearn.exceptions import NotFittedError
 
@@ -15,7 +16,7 @@ from lfkit.storage import format1
 from lfkit.storage.contents import Contents
 from lfkit.storage.dormant import dormant, wake
 from lfkit.storage.fitted import pack, stamp, unpack
-from lfkit.storage.folder import DATA, FITTED, MARK, Folder, check_folder, opened, read, write
+from lfkit.storage.folder import DATA, FITTED, MARK, Folder, check_folder, edition, opened, read, write
 from lfkit.storage.references import RULE, Given, feature_functions, resolve, warn_of_unused
 from lfkit.storage.registry import accepted
 from lfkit.storage.tasks import TASKS, contents_of, refitted, task_of
@@ -23,6 +24,8 @@ from lfkit.storage.values import Writer, read_value, references_in
 
 _PARTS = ("settings", "inputs", "answers", "results")
 _OTHER_VERSIONS = "it was saved by another version of lfkit or of a library"
+# The folder and the edition that each estimator was loaded from, so that it can't overwrite another's update.
+_origins = WeakKeyDictionary[Any, dict[Path, str | None]]()
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +38,8 @@ def save(fitted: Any, folder: str | os.PathLike[str]) -> None:
     fitted
         Any of lfkit's estimators. Rules that you wrote in Python are stored by name only.
     folder
-        A new or empty folder, or one that holds an earlier model, which is replaced.
+        A new or empty folder, or one that holds an earlier model, which is replaced. If the estimator was loaded from
+        this folder and the folder has changed since, that is an error, so that no update is lost.
 
     Examples
     --------
@@ -58,7 +62,10 @@ def save(fitted: Any, folder: str | os.PathLike[str]) -> None:
         archives[FITTED] = pack(fitted, contents.settings, writer.files)
     except InputError as error:
         log.info("The model will be fitted again when it is loaded: %s", error)
-    write(folder, manifest | {"versions": stamp()}, archives)
+    origin, place = _origins.get(fitted, {}), _place(folder)
+    written = write(folder, manifest | {"versions": stamp()}, archives, origin.get(place))
+    if place in origin:
+        origin[place] = written
 
 
 def load(
@@ -86,11 +93,18 @@ def load(
     ...     load(folder, rules=[cheap]).rule_summary().index.tolist()
     ['cheap']
     """
+    before = edition(folder)
     with _noticing_damage(folder):
         manifest = read(folder)
         is_first = manifest[MARK] == 1
         given = resolve(manifest["nodes"] if is_first else references_in(manifest["settings"]), rules, features)
-        fitted = (_load_format_1 if is_first else _load)(folder, manifest, given)
+        try:
+            fitted = (_load_format_1 if is_first else _load)(folder, manifest, given)
+        except FileNotFoundError:
+            if edition(folder) == before:
+                raise
+            return load(folder, rules, features=features)  # it was replaced while it was read
+    _origins[fitted] = {_place(folder): before}
     warn_of_unused(vars(fitted).get("rules") or (), given[RULE])
     return fitted
 
@@ -123,6 +137,10 @@ def _dormant(folder: Folder, contents: Contents, reason: str) -> Any:
     )
     settings, shown = accepted(task.kind, contents.settings), task.attributes(contents.results)
     return dormant(task.kind, settings, shown, partial(refitted, contents), warning)
+
+
+def _place(folder: Folder) -> Path:
+    return Path(folder).expanduser().resolve()
 
 
 @contextmanager

@@ -72,12 +72,23 @@ def arguments_of(value: object) -> dict[str, Any]:
     return {name: getattr(value, name) for name in inspect.signature(type(value)).parameters}
 
 
+def chosen_arguments(value: object) -> dict[str, Any]:
+    """As `arguments_of`, without scikit-learn's defaults, whose names and values change from release to release."""
+    if not _is_library(type(value)):
+        return arguments_of(value)
+    parameters = inspect.signature(type(value)).parameters
+    return {name: one for name, one in arguments_of(value).items() if repr(one) != repr(parameters[name].default)}
+
+
 def accepted(kind: type, arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Return the stored arguments that a constructor still takes. scikit-learn's stand-in for none is left out too."""
     names = inspect.signature(kind).parameters
-    is_library = kind.__module__.startswith("sklearn.")
     return {
         name: value
         for name, value in arguments.items()
-        if name in names and not (is_library and isinstance(value, str) and value == "deprecated")
+        if name in names and not (_is_library(kind) and isinstance(value, str) and value == "deprecated")
     }
+
+
+def _is_library(kind: type) -> bool:
+    return kind.__module__.startswith("sklearn.")

@@ -12,7 +12,7 @@ import numpy as np
 
 from lfkit.rules.apply import is_rule
 from lfkit.storage.references import FEATURE, RULE, Given, rule_reference
-from lfkit.storage.registry import accepted, arguments_of, class_named, name_of
+from lfkit.storage.registry import accepted, chosen_arguments, class_named, name_of
 from lfkit.storage.shapes import PLAIN, SHAPES, take_apart
 from lfkit.tables.table import Table
 
@@ -40,7 +40,7 @@ class Writer:
         if isinstance(value, Table):
             return {_TYPE: _TABLE, **self.write(_table_parts(value), place)}
         if name := name_of(type(value)):
-            return {_TYPE: name, "arguments": self.write(arguments_of(value), place)}
+            return {_TYPE: name, "arguments": self.write(chosen_arguments(value), place)}
         if id(value) in self._features:
             return {_TYPE: FEATURE, "name": self._features[id(value)]}
         if is_rule(value):

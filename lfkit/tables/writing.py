@@ -86,7 +86,7 @@ def replacing(path: FilePath) -> Iterator[Path]:
     ...     Path(folder, "page.html").read_text()
     '<p>done'
     """
-    with _failing_clearly(path), ExitStack() as moving:
+    with failing_clearly(path), ExitStack() as moving:
         draft = Path(path) if _is_stream(path) else moving.enter_context(_draft_of(path))
         yield draft
         if draft.is_file():
@@ -136,7 +136,7 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[object]) 
             raise InputError(f"The output {os.fspath(path)!r} is a folder. Name a file.")
         if target.exists() and not os.access(target, os.W_OK):
             raise InputError(f"The output {os.fspath(path)!r} is read-only. Choose another path.")
-        with _failing_clearly(path):
+        with failing_clearly(path):
             tempfile.TemporaryFile(dir=target.parent).close()
 
 
@@ -144,7 +144,7 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[object]) 
 def _draft_of(path: FilePath) -> Iterator[Path]:
     target = _resolve(path)
     folder = target.with_name(f".lfkit-{uuid.uuid4().hex[:12]}")
-    with _failing_clearly(path), ExitStack() as tidying:
+    with failing_clearly(path), ExitStack() as tidying:
         # On Windows, a file that is moved out of a private folder stays private (cpython#118486).
         folder.mkdir(0o777 if platform.system() == "Windows" else 0o700)
         tidying.callback(shutil.rmtree, folder, ignore_errors=True)
@@ -156,7 +156,7 @@ def _draft_of(path: FilePath) -> Iterator[Path]:
 
 
 @contextmanager
-def _failing_clearly(path: FilePath) -> Iterator[None]:
+def failing_clearly(path: FilePath) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -53,9 +53,9 @@ def test_conformance(kind):
 
 def test_a_clone_shares_a_rule_set_but_no_model():
     assert clone(lfkit.Matcher(person)).rules is person
-    learner = lfkit.RuleLearner(end_model=LogisticRegression(C=2))
-    clone(learner).set_params(end_model__C=5)
-    assert learner.end_model.C == 2
+    learner = lfkit.RuleLearner(end_model=LogisticRegression(max_iter=2))
+    clone(learner).set_params(end_model__max_iter=5)
+    assert learner.end_model.max_iter == 2
 
 
 def test_a_clone_keeps_the_settings_that_a_subclass_passes_on():

@@ -216,7 +216,9 @@ def test_known_precisions_give_the_logistic_regression_on_the_true_classes():
     precisions = [np.mean(truth[column] == side) for column, side in zip(fired.T, sides, strict=True)]
     matrix = np.column_stack([np.where(fired, sides, -1), np.full(len(truth), -1)])
     _, probabilities = fit(matrix, class_balance=np.bincount(truth), precisions=[*precisions, np.nan])
-    expected = LogisticRegression(C=25, tol=1e-8, max_iter=1000).fit(fired, truth).predict_proba(fired)
+    expected = (
+        LogisticRegression(tol=1e-8, max_iter=1000).fit(fired, truth, np.full(len(truth), 25)).predict_proba(fired)
+    )
     assert probabilities == pytest.approx(expected, abs=0.01)
 
 

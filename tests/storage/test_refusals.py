@@ -1,7 +1,6 @@
 import errno
 import hashlib
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -94,7 +93,7 @@ def test_a_failed_save_changes_nothing(folder, monkeypatch, fault):
         raise fault
 
     before, other = contents(folder), lfkit.RuleLearner().fit(np.array([[1, 1], [0, 0]]))
-    monkeypatch.setattr(Path, "write_text", fail)
+    monkeypatch.setattr("os.fsync", fail)
     for path in (folder, folder.with_name("new")):
         with pytest.raises((InputError, KeyboardInterrupt)):
             lfkit.save(other, path)
