@@ -106,7 +106,12 @@ def test_the_wheel_has_every_file_and_no_other(stranger, source):
     expected = files_in(source / "lfkit") | {"rulesets" / path for path in files_in(source / "rulesets")}
     with zipfile.ZipFile(next(stranger.folder.glob("*.whl"))) as wheel:
         shipped = {Path(name).relative_to("lfkit") for name in wheel.namelist() if ".dist-info/" not in name}
-    assert {Path("py.typed"), Path("crowd/page/index.html"), Path("report/page.html"), Path("rulesets/person.py")} <= shipped
+    assert {
+        Path("py.typed"),
+        Path("crowd/page/index.html"),
+        Path("report/page.html"),
+        Path("rulesets/person.py"),
+    } <= shipped
     assert shipped == expected
 
 

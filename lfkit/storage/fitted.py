@@ -25,12 +25,12 @@ from lfkit.storage.graph import Decoder
 from lfkit.storage.references import FEATURE, RULE, Given, feature_functions, written_rules
 from lfkit.storage.registry import arguments_of, class_named, name_of
 from lfkit.storage.shapes import PLAIN, take_apart
-from lfkit.storage.trees import TREE, build_tree, tree_state
+from lfkit.storage.trees import plain
 
 _LIBRARIES = ("numpy", "pandas", "polars", "rapidfuzz", "scikit-learn", "scipy")
 # Only lfkit's own classes are built, and none of those that reach outside the process.
-_OWN_CLASS = re.compile(r"lfkit(?!\.(cli|datasets|distributed|report|storage)\b)(\.[a-z]\w*)+:\w+")
-_NODES, _SHARED = "nodes.json", "permanent file"
+_OWN_CLASS = re.compile(r"lfkit(?!\.(cli|datasets|distributed|report)\b)(\.[a-z]\w*)+:\w+")
+_NODES, _SHARED, _SETTING = "nodes.json", "permanent file", "setting"
 
 
 @cache
@@ -43,17 +43,20 @@ def stamp() -> dict[str, str]:
 
 def pack(fitted: object, settings: Mapping[str, Any], permanent: Mapping[str, Any]) -> dict[str, Any]:
     """Return the files of the fitted part. Tables that are among the ``permanent`` files are not stored again."""
-    encoder = _Encoder(fitted, _code_in(settings), permanent)
+    encoder = _Encoder(fitted, _given_in(settings), permanent)
     arrays = {f"{number}.npy": array for number, array in encoder.arrays.items()}
     return {_NODES: json.dumps(encoder.nodes, separators=(",", ":")).encode(), **arrays}
 
 
 def unpack(files: Mapping[str, Any], settings: Mapping[str, Any], permanent: Mapping[str, Any]) -> Any:
-    return _Decoder(json.loads(files[_NODES]), files, {**_code_in(settings), _SHARED: permanent}).decode([0])
+    return _Decoder(json.loads(files[_NODES]), files, {**_given_in(settings), _SHARED: permanent}).decode([0])
 
 
-def _code_in(settings: Mapping[str, Any]) -> Given:
-    return {RULE: {rule.name: rule for rule in settings.get("rules") or ()}, FEATURE: feature_functions(settings)}
+def _given_in(settings: Mapping[str, Any]) -> Given:
+    """Return the user's own objects, which come back from the permanent part."""
+    rules = {rule.name: rule for rule in settings.get("rules") or ()}
+    models = {name: value for name, value in settings.items() if name_of(type(value))}
+    return {RULE: rules, FEATURE: feature_functions(settings), _SETTING: models}
 
 
 class _Encoder:
@@ -84,7 +87,7 @@ class _Encoder:
             return self._references[id(value)]
         if type(value) is bytes and value in self._shared:
             return [_SHARED, {"name": self._shared[value]}]
-        if name := _name_of(type(value)):
+        if name := _name_of(type(value := plain(value))):
             return [name, {key: self._encode(part, f"{place}.{key}") for key, part in _state(value).items()}]
         name, parts = take_apart(value, place)
         return [name, parts if {*map(type, parts)} <= PLAIN else [self._encode(part, place) for part in parts]]
@@ -102,8 +105,6 @@ class _Encoder:
 
 class _Decoder(Decoder):
     def instance(self, number: int, name: str, parts: dict[str, Any]) -> Any:
-        if name == TREE:
-            return build_tree(self.by_name(parts))
         kind = pkgutil.resolve_name(name) if _OWN_CLASS.fullmatch(name) else class_named(name)
         if _name_of(kind) != name:
             raise ValueError(f"it holds the unknown type {name!r}")
@@ -117,7 +118,7 @@ class _Decoder(Decoder):
 
 def _name_of(kind: type) -> str:
     path = f"{kind.__module__}:{kind.__qualname__}"
-    return path if _OWN_CLASS.fullmatch(path) or path == TREE else name_of(kind)
+    return path if _OWN_CLASS.fullmatch(path) else name_of(kind)
 
 
 def _owner(array: NDArray[Any]) -> NDArray[Any]:
@@ -131,8 +132,6 @@ def _state(value: Any) -> dict[str, Any]:
         return {"value": value.value}
     if isinstance(value, Rule | tuple):
         return arguments_of(value)
-    if _name_of(kind) == TREE:
-        return tree_state(value)
     # A fit's conclusions are kept as they were reached. Other caches fill again.
     cached = () if kind is State else [key for key in vars(value) if type(getattr(kind, key, 0)) is cached_property]
     state = {key: part for key, part in value.__getstate__().items() if key not in cached} if vars(value) else {}

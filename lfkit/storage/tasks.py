@@ -92,24 +92,30 @@ class _Repair(Stored):
 
 
 class _Matching(Stored):
-    @property
-    def _restoring(self) -> Any:
-        return pkgutil.resolve_name("lfkit.matching.incremental.restoring")
+    """The matcher is imported only when it is needed, since that takes a while."""
 
     def inputs(self, fitted: Any) -> dict[str, Any]:
-        return dict(self._restoring.inputs_of(fitted))
+        from lfkit.matching.incremental.restoring import inputs_of
+
+        return inputs_of(fitted)
 
     def results(self, fitted: Any) -> dict[str, Any]:
-        return dict(self._restoring.results_of(fitted.outcome_))
+        from lfkit.matching.incremental.restoring import results_of
+
+        return results_of(fitted.outcome_)
 
     def attributes(self, results: dict[str, Any]) -> dict[str, Any]:
         return {f"{name}_": results[name].to_pandas() for name in self.shown if results[name] is not None}
 
     def fit(self, estimator: Any, inputs: dict[str, Any], entries: Sequence[Entry]) -> None:
-        self._restoring.refit(estimator, inputs, [key for entry in entries for key, _ in entry.asked.cards])
+        from lfkit.matching.incremental.restoring import refit
+
+        refit(estimator, inputs, [key for entry in entries for key, _ in entry.asked.cards])
 
     def restore(self, fitted: Any, results: dict[str, Any]) -> None:
-        fitted.outcome_ = self._restoring.restored(fitted.outcome_, **results)
+        from lfkit.matching.incremental.restoring import restored
+
+        fitted.outcome_ = restored(fitted.outcome_, **results)
 
 
 class _Discovery(Stored):

@@ -10,11 +10,13 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.ensemble import RandomForestClassifier
+from scipy import sparse
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
 
 import lfkit
 from lfkit.engine.interview import simulated_person
@@ -101,6 +103,24 @@ def test_common_end_models_are_stored(learner, model, tmp_path):
     fruit, features = learner.task_.items.frame(), ["weight", "colour"]
     fitted = lfkit.RuleLearner(learner.written_, end_model=model).fit(fruit, features=features)
     assert_same(again(fitted, tmp_path, learner.written_).predict_proba(-fruit), fitted.predict_proba(-fruit))
+
+
+@pytest.mark.parametrize("layout", [lambda cells: np.where(cells > 1, np.nan, cells), sparse.csr_array])
+@pytest.mark.parametrize(
+    "model",
+    [
+        ExtraTreesClassifier(3),
+        DecisionTreeClassifier().fit([[0], [1]], [0, 1]),
+        make_pipeline(MaxAbsScaler(), RandomForestClassifier(3)),
+    ],
+)
+def test_stored_trees_predict_as_scikit_learn_does_and_can_be_refined(model, layout, tmp_path):
+    dice = np.random.default_rng(0)
+    votes, features = dice.integers(-1, 3, (120, 1)), layout(dice.normal(size=(120, 4)).round(1))
+    fitted = lfkit.RuleLearner(end_model=model).fit(votes[:60], features=features[:60])
+    loaded, new = again(fitted, tmp_path), {"data": votes[60:], "features": features[60:]}
+    assert_same(loaded.predict_proba(**new), fitted.predict_proba(**new))
+    assert len(loaded.refine(1, lambda question: "1").answers_) == 1
 
 
 def test_a_frame_keeps_its_types_names_and_index(tmp_path):
