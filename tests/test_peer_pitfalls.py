@@ -185,7 +185,7 @@ def test_15_a_rare_class_needs_no_prior_however_long_the_training(epochs):
     matrix = np.where(rng.random((20_000, 6)) < np.where(truth[:, None] == sides, 0.8, 0.02), sides, -1)
     model = fitted(matrix, n_epochs=epochs)
     assert model.p[1] == pytest.approx(0.01, rel=0.2)
-    assert f1_score(truth, model.predict(matrix)) > 0.9
+    assert f1_score(truth, model.predict(matrix) == 1) > 0.9
 
 
 def test_16_hundreds_of_rules_on_the_same_rows_stay_finite():

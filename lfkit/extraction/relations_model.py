@@ -7,7 +7,7 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from lfkit.arrays import Floats, Ints
-from lfkit.learning.end_model import EndModel, has_votes
+from lfkit.learning.end_model import EndModel
 from lfkit.learning.stage import Constraint, Evidence
 
 _ENOUGH_EXAMPLES = 50
@@ -24,12 +24,12 @@ class SentenceModel:
 
     def fit(self, evidence: Evidence, belief: Floats, labels: Ints, constrain: Constraint) -> Self:
         """Learn from the sentences that have votes or labels."""
-        features, guesses = evidence.features, np.where(has_votes(evidence), belief.argmax(axis=1), 0)
+        features, guesses = evidence.features, np.where(evidence.votes.covered(), belief.argmax(axis=1), 0)
         examples = np.where(labels >= 0, labels, guesses)[:, None] == np.arange(1, belief.shape[1])
         self.classifier_ = None
         if examples.sum() >= _ENOUGH_EXAMPLES and features.shape[1]:
             # Rules for relations alone can't tell the label model that most other sentences hold none.
-            belief = np.where(has_votes(evidence)[:, None], belief, np.eye(belief.shape[1])[0])
+            belief = np.where(evidence.votes.covered()[:, None], belief, np.eye(belief.shape[1])[0])
             self.classifier_ = EndModel(LogisticRegression(max_iter=300)).fit(evidence, belief, labels, constrain)
             ruled_out = evidence.votes.of_rules(range(evidence.n_written)).for_class(0).sum(axis=1) > 0
             self.doubt_ = max(1 - ((labels == 0) & ~ruled_out).sum() / _ENOUGH_EXAMPLES, 0.0)
@@ -47,4 +47,4 @@ class SentenceModel:
             belief = self.classifier_.predict_proba(evidence, belief)
             # The doubt takes only from none, so what the classifier finds stands.
             silent = belief + self.doubt_ * belief[:, :1] * (silent - np.eye(belief.shape[1])[0])
-        return np.where(has_votes(evidence)[:, None], belief, silent)
+        return np.where(evidence.votes.covered()[:, None], belief, silent)

@@ -73,6 +73,7 @@ class LabelModel:
         votes = self._votes(L_train)
         self._fitted = label_model.LabelModel(class_balance=class_balance).fit(votes)
         self._training: Votes | Floats = votes
+        self._given_balance = np.ones(self.cardinality) if class_balance is None else self._fitted.prior_
         if silent := np.flatnonzero(np.isnan(self._fitted.precision_)).tolist():
             warnings.warn(f"the labeling functions in columns {silent} never vote", LfkitWarning, stacklevel=2)
         if votes.n_rules < 3:
@@ -91,11 +92,16 @@ class LabelModel:
     def predict(
         self, L: Ints, return_probs: bool | None = False, tie_break_policy: str = "abstain"
     ) -> Ints | tuple[Ints, Floats]:
-        """Return each row's likeliest class. A tie gives -1, or a pick by row position, or a truly random pick."""
+        """Return each row's likeliest class. A tie gives -1, or a pick by row position, or a truly random pick.
+
+        As in Snorkel, a row with no vote is a tie of all classes, unless `fit` was given a class balance.
+        """
         if tie_break_policy not in TIE_POLICIES:
             raise InputError(f"tie_break_policy must be one of {', '.join(TIE_POLICIES)}; got {tie_break_policy!r}")
-        probabilities = self.predict_proba(L)
+        votes = self._votes(L)
+        probabilities = self._model().predict_proba(votes)
         best = probabilities > probabilities.max(axis=1, keepdims=True) - TIE
+        best[~votes.covered()] = self._given_balance > self._given_balance.max() - TIE
         if tie_break_policy == "abstain":
             labels = np.where(best.sum(axis=1) > 1, ABSTAIN, best.argmax(axis=1))
         else:
@@ -130,20 +136,23 @@ class LabelModel:
         model, conditional = self._model(), self.get_conditional_probs()
         parts = (*vars(model.sources_).values(), *model.scores_, model.rules_, model.prior_, model.precision_)
         with Path(destination).open("wb") as file:
-            np.savez(file, *parts, conditional)
+            np.savez(file, *parts, conditional, model.originals_, model.unheard_, self._given_balance)
 
     def load(self, source: str | Path) -> None:
         """Become the model that `save` wrote."""
         model = label_model.LabelModel()
         try:
             with np.load(source) as arrays:
-                of_rule, counts, evidence, bias, model.rules_, model.prior_, model.precision_, conditional = (
+                of_rule, counts, evidence, bias, model.rules_, model.prior_, model.precision_, conditional, *rest = (
                     arrays.values()
                 )
+            shape = len(model.precision_), len(bias)
+            of_version_0_2 = np.arange(shape[0]), np.zeros(shape, bool), np.ones(shape[1])
+            model.originals_, model.unheard_, balance = rest or of_version_0_2
         except (ValueError, TypeError, EOFError, BadZipFile) as error:
             raise InputError(f"{source} was not saved by lfkit's LabelModel; fit the model again") from error
         model.sources_, model.scores_ = Sources(of_rule, counts), Scores(evidence, bias)
-        self._fitted, self._training, self.cardinality = model, conditional, len(bias)
+        self._fitted, self._training, self._given_balance, self.cardinality = model, conditional, balance, len(bias)
 
     def _model(self) -> label_model.LabelModel:
         if self._fitted is None:

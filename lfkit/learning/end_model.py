@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 from sklearn.utils.validation import has_fit_parameter
 
-from lfkit.arrays import Bools, Floats, Ints
+from lfkit.arrays import Floats, Ints
 from lfkit.learning.stage import Constraint, Evidence
 
 _LEAST_SURE = 0.1  # the lead over the next class from which an item is worth learning from
@@ -48,7 +48,7 @@ class EndModel:
         belief, known = constrain(belief), labels >= 0
         targets = np.where(known, labels, belief.argmax(axis=1))
         lead = np.where(known, 1, np.diff(np.sort(belief, axis=1)[:, -2:], axis=1)[:, 0])
-        taught = known | has_votes(evidence)
+        taught = known | evidence.votes.covered()
         # Where no rule speaks for a class, silence is its only evidence.
         taught |= ~np.isin(targets, targets[taught])
         rows = np.flatnonzero(taught & (lead >= _LEAST_SURE))
@@ -68,7 +68,7 @@ class EndModel:
             predicted[:, self.model_.classes_] = self.model_.predict_proba(evidence.features)
         else:
             predicted[np.arange(len(belief)), self.model_.predict(evidence.features)] = 1
-        return np.where(has_votes(evidence)[:, None], (belief + predicted) / 2, predicted)
+        return np.where(evidence.votes.covered()[:, None], (belief + predicted) / 2, predicted)
 
     def _new_model(self) -> Any:
         if self.model is None:
@@ -77,10 +77,3 @@ class EndModel:
         model = clone(self.model)
         unseeded = [key for key, value in model.get_params().items() if key.endswith("random_state") and value is None]
         return model.set_params(**dict.fromkeys(unseeded, self.random_state))
-
-
-def has_votes(evidence: Evidence) -> Bools:
-    """Return which items have a vote."""
-    voted = np.zeros(evidence.votes.n_items, bool)
-    voted[evidence.votes.matrix.indices] = True
-    return voted

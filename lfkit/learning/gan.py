@@ -67,6 +67,8 @@ class GAN:
         ``pseudo`` is items by classes, ``labels`` has -1 for unknown, and ``tokens`` holds the left and the
         right records' token ids, one row for each item, padded on the right with 0.
         """
+        import torch
+
         from lfkit.learning.adversarial import Trainer
         from lfkit.learning.scorers import load_scorer, random_weights
 
@@ -87,9 +89,10 @@ class GAN:
         start = random_weights(self.scorer, trainer.inputs.features.shape[1], pseudo.shape[1], rng)
         # Starting at the classes' rates, the few steps of training go into telling the classes apart.
         start["output.bias"] = np.log(np.average(targets, axis=0, weights=weights) + 1e-6).astype(np.float32)
-        generator = load_scorer(self.scorer, start, self.device)
-        trainer.pretrain(generator)
-        trainer.play(generator, load_scorer(self.scorer, generator.arrays(), self.device), self.adversarial_weight)
+        with torch.inference_mode(False):  # also turns gradients on, for a caller inside torch.no_grad()
+            generator = load_scorer(self.scorer, start, self.device)
+            trainer.pretrain(generator)
+            trainer.play(generator, load_scorer(self.scorer, generator.arrays(), self.device), self.adversarial_weight)
         self.weights_ = generator.arrays()
         known = rng.permutation(rows[labelled])[:_MAX_CALIBRATION_LABELS]
         self.calibration_ = _calibrate(self._logits(features, tokens, known), labels[known])

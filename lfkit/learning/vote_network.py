@@ -12,6 +12,7 @@ STEPS = 300
 BATCH_SIZE = 512
 
 
+@torch.inference_mode(False)  # also turns gradients on, for a caller inside torch.no_grad()
 def train(inputs: sparse.csr_array, base_odds: Floats, labels: Ints, seed: int) -> list[Floats]:
     """Return the weights and biases of two layers whose output, added to ``base_odds``, predicts the labels."""
     rng = np.random.default_rng(seed)

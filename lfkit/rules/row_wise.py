@@ -1,5 +1,6 @@
 """Call labeling functions on one item at a time, a block of items after another, in one process or several."""
 
+import math
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -87,8 +88,8 @@ def _call(rules: Sequence[LabelingFunction], block: Block, start: int, tolerant:
         for rule in rules:
             try:
                 vote = rule(row)
-                if type(vote) is not int and not isinstance(vote, Real | np.bool_):
-                    raise TypeError(f"it returned {vote!r}, which is not a vote; return a class number or ABSTAIN")
+                if type(vote) is not int:
+                    vote = _as_number(vote)
             except Exception as error:
                 item, column = divmod(len(votes), len(rules))
                 faults.append(Fault(column, start + item, error))
@@ -97,6 +98,14 @@ def _call(rules: Sequence[LabelingFunction], block: Block, start: int, tolerant:
                 vote = ABSTAIN
             votes.append(vote)
     return Results(start, np.array(votes, float).reshape(-1, len(rules)), faults)
+
+
+def _as_number(vote: Any) -> Real:
+    """Unwrap a scalar of NumPy's or torch's, or an array of one number, as ``np.where`` returns."""
+    number = vote.item() if hasattr(vote, "item") and math.prod(vote.shape) == 1 else vote
+    if not isinstance(number, Real):
+        raise TypeError(f"it returned {vote!r}, which is not a vote; return a class number or ABSTAIN")
+    return number
 
 
 class _ColumnNotSent(BaseException):

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from lfkit.arrays import Floats, Ints
+from lfkit.arrays import Bools, Floats, Ints
 from lfkit.errors import InputError
 from lfkit.rules.labels import ABSTAIN
 
-ROWS_IN_CACHE = 1024  # transposing a matrix in pieces of this size is several times as fast
+ROWS_IN_CACHE = 4096  # transposing a matrix in pieces of this size is several times as fast
 
 
 class Firing(NamedTuple):
@@ -62,7 +62,7 @@ class Votes:
         items, labels = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.int16)
         for column, start, end in zip(columns, starts, starts[1:], strict=False):
             items[start:end] = voted = np.flatnonzero(column >= 0)
-            labels[start:end] = column.take(voted) + 1
+            np.add(column.take(voted), 1, out=labels[start:end])
         matrix = sparse.csc_array((labels, items, starts), shape=columns.shape[::-1])
         return cls(matrix, np.broadcast_to(np.float32(1), len(items)), n_classes)
 
@@ -91,6 +91,12 @@ class Votes:
     def for_class(self, label: int) -> sparse.csc_array:
         """Return items by rules, true where the rule votes ``label``."""
         return self.matrix == label + 1
+
+    def covered(self) -> Bools:
+        """Return which items have a vote."""
+        voted = np.zeros(self.n_items, bool)
+        voted[self.matrix.indices] = True
+        return voted
 
     def precision(self, probabilities: Floats, weights: Floats | None = None) -> Floats:
         """Return the mean probability of each rule's votes, or NaN for a rule that never fires."""
@@ -136,5 +142,5 @@ def columns_of(votes: Ints, n_classes: int) -> Ints:
         if piece.max(initial=0) >= n_classes or (piece.dtype.kind == "f" and (piece % 1).any()):
             wrong = piece[(piece >= n_classes) | (piece != np.floor(piece))][0]
             raise InputError(f"with {n_classes} classes a vote is -1 to {n_classes - 1}; got {wrong:g}")
-        columns[:, start : start + ROWS_IN_CACHE] = piece.T
+        columns[:, start : start + ROWS_IN_CACHE] = piece.astype(columns.dtype).T
     return columns

@@ -1,10 +1,12 @@
 import inspect
 import pickle
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from snorkel import labeling
 from snorkel.labeling import LabelingFunction
 from snorkel.labeling import model as snorkel
@@ -183,14 +185,39 @@ def test_the_model_follows_snorkels_conventions(labelled):
     assert model.p == pytest.approx([0.7, 0.3], abs=0.03)
     assert model.get_weights() == pytest.approx([0.9, 0.8, 0.8, 0.7], abs=0.03)
     assert np.allclose(model.get_conditional_probs()[0], [[0.2, 0.2], [0.72, 0.08], [0.08, 0.72]], atol=0.04)
-    assert model.score(matrix, truth) == {"accuracy": np.mean(model.predict(matrix) == truth)}
-    model.fit(matrix, Y_dev=np.array([0, 1, 1, 1]))
-    assert np.allclose(model.predict_proba(silent), [0.25, 0.75])
+    assert model.score(matrix, truth) == {"accuracy": np.mean((model.predict(matrix) == truth)[(matrix >= 0).any(1)])}
+    model.fit(matrix, Y_dev=np.array([0, 0, 0, 1]))
+    assert np.allclose(model.predict_proba(silent), [0.75, 0.25])
     model.fit(matrix, class_balance=[0.5, 0.5])
     assert set(model.predict(silent)) == {-1}
     picks = [model.predict(silent, tie_break_policy="random").tolist() for _ in "12"]
     assert picks[0] == picks[1]
     assert set(picks[0]) == {0, 1}
+
+
+@pytest.mark.parametrize("options", [{}, {"class_balance": [0.7, 0.3]}, {"Y_dev": np.array([0, 1, 1])}])
+def test_a_row_with_no_vote_is_predicted_as_in_snorkel(labelled, options, tmp_path):
+    ours, theirs, loaded, silent = LabelModel(), snorkel.LabelModel(verbose=False), LabelModel(), np.full((1, 4), -1)
+    for model in (ours, theirs):
+        model.fit(labelled[0][:300], n_epochs=1, progress_bar=False, **options)
+    ours.save(tmp_path / "model")
+    loaded.load(tmp_path / "model")
+    assert ours.predict(silent).tolist() == loaded.predict(silent).tolist() == theirs.predict(silent).tolist()
+
+
+@pytest.mark.parametrize("wrap", [np.array, torch.tensor, lambda vote: np.array([vote])])
+@pytest.mark.parametrize("tolerant", [False, True])
+def test_a_vote_may_be_an_array_or_a_tensor(wrap, tolerant):
+    rule, frame = labeling.LabelingFunction("wrapped", lambda x: wrap(int(x.a))), pd.DataFrame({"a": [1, -1, 0]})
+    assert PandasLFApplier([rule]).apply(frame, False, tolerant).tolist() == [[1], [-1], [0]]
+    assert lfkit.RuleLearner([rule]).fit(frame).evidence_.votes.dense().tolist() == [[1], [-1], [0]]
+
+
+def test_a_model_saved_by_version_0_2_predicts_as_it_did():
+    model, folder = LabelModel(), Path(__file__).parent
+    model.load(folder / "label_model_0_2.npz")
+    rows = np.array([[1, 1, 0, -1, -1], [0, -1, 1, 1, 1], [-1, 0, -1, 1, -1]])
+    assert model.predict_proba(rows)[:, 1] == pytest.approx([0.777592, 0.255231, 0.088891], abs=1e-6)
 
 
 def test_a_matrix_changed_after_fitting_is_read_again():

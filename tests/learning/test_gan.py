@@ -6,8 +6,10 @@ from sklearn.metrics import roc_auc_score
 
 from lfkit import InputError
 from lfkit.learning import adversarial
+from lfkit.learning.aggregators import MLP
 from lfkit.learning.gan import GAN
 from lfkit.learning.scorers import Batch, load_scorer, random_weights
+from lfkit.rules.votes import Votes
 
 
 def blobs(size=600, rare=0.1):
@@ -140,3 +142,11 @@ def test_a_few_labels_do_not_rule_out_a_class_where_it_is_only_unlikely():
     labels[500:510], labels[1000:1010] = 0, 1
     predicted = GAN().fit(features, np.column_stack([1 - chance, chance]), labels).predict_proba(features)
     assert predicted[0, 1] > 0.01
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_training_works_where_the_caller_has_turned_gradients_off(mode):
+    features, votes = np.array([[0.1], [0.9]]), Votes.of_dense(np.array([[0], [1]]), 2)
+    with mode():
+        assert GAN().fit(features, np.eye(2)).predict_proba(features).argmax(axis=1).tolist() == [0, 1]
+        assert MLP().fit(votes, np.array([1, 0])).layers_[2].any()

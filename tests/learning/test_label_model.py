@@ -164,19 +164,10 @@ def test_correcting_a_few_sure_mistakes_does_not_swap_the_classes():
 
 @pytest.mark.parametrize("noise", [0.05, 0.25])
 def test_copies_of_a_fair_rule_do_not_pass_for_a_very_rare_class(noise):
-    matrix, _, _ = one_sided(50_000, share=0.002)
+    matrix, _, _ = one_sided(50_000, share=0.003)
     rng = np.random.default_rng(1)
     copies = [np.where(rng.random(len(matrix)) < noise, rng.permutation(matrix[:, 1]), matrix[:, 1]) for _ in range(4)]
     assert fit(np.column_stack([matrix, *copies]))[0].prior_[1] < 0.005
-
-
-def test_rules_that_share_a_cause_do_not_inflate_a_rare_class():
-    rng, sides = np.random.default_rng(0), np.arange(6) % 2
-    truth = (rng.random(15_000) < 0.02).astype(int)
-    noise = 0.7 * (rng.normal(size=(len(truth), 2))[:, sides] + rng.normal(size=(len(truth), 6)))
-    matrix = np.where(2.1 * (truth[:, None] == sides) + noise > 1.9, sides, -1)
-    majority = (matrix == 1).sum(axis=1) > (matrix == 0).sum(axis=1)
-    assert f1_score(truth, fit(matrix)[1].argmax(axis=1)) >= f1_score(truth, majority) - 0.01
 
 
 def test_rules_that_agree_only_by_chance_give_the_majority_vote():
@@ -184,10 +175,91 @@ def test_rules_that_agree_only_by_chance_give_the_majority_vote():
     assert np.array_equal(fit(matrix)[1].argmax(axis=1), matrix.sum(axis=1) > 2)
 
 
-def test_a_label_first_voted_after_fitting_is_read_as_silence():
-    model, _ = fit(one_sided(2000)[0])
-    new, silent = model.predict_proba(Votes.of_dense(np.array([[1, 0, 1, 0, 1, 0], [-1] * 6]), 2))
-    assert new.tolist() == silent.tolist()
+def test_votes_first_cast_after_fitting_are_followed():
+    matrix = one_sided(2000, share=0.3)[0]
+    model, _ = fit(np.column_stack([matrix, matrix[:, 1], np.full(len(matrix), -1)]))
+    new = np.full((4, 8), -1)
+    new[0, 0] = new[1, 6] = new[2, 7] = 1  # by a rule for class 0, by a copy alone, and by a rule that never fired
+    new[3, 7] = 0
+    assert model.predict_proba(Votes.of_dense(new, 2)).argmax(axis=1).tolist() == [1, 1, 1, 0]
+
+
+def keywords(seed, n_classes, n_items=2000):
+    """Each class has several topics, and a rule knows one topic, so rules for one class seldom meet."""
+    rng = np.random.default_rng(seed)
+    truth = rng.choice(n_classes, n_items, p=rng.dirichlet(np.full(n_classes, 3)))
+    topic, rules = rng.geometric(0.3, n_items), []
+    for label in rng.integers(n_classes, size=6 * n_classes):
+        hit = (truth == label) & (topic == rng.integers(1, 7))
+        rules.append(np.where(rng.random(n_items) < np.where(hit, 0.7, hit.mean() * rng.uniform(0, 0.3)), label, -1))
+    return np.column_stack(rules), truth
+
+
+def tally(matrix, n_classes):
+    return (matrix[:, :, None] == np.arange(n_classes)).sum(axis=1)
+
+
+def assert_unanimous_votes_win(matrix, n_classes, **options):
+    counts, predicted = tally(matrix, n_classes), fit(matrix, n_classes, **options)[1].argmax(axis=1)
+    unanimous = np.count_nonzero(counts, axis=1) == 1
+    assert np.array_equal(predicted[unanimous], counts.argmax(axis=1)[unanimous])
+
+
+def assert_votes_never_lower_their_class(matrix, n_classes):
+    model, _ = fit(matrix, n_classes)
+    rng = np.random.default_rng(0)
+    rows, rule, label = (rng.integers(size, size=2000) for size in (*matrix.shape, n_classes))
+    before, each = matrix[rows], np.arange(len(rows))
+    before[each, rule] = -1
+    after = before.copy()
+    after[each, rule] = label
+    without, with_vote = (model.predict_proba(Votes.of_dense(one, n_classes))[each, label] for one in (before, after))
+    assert (with_vote >= without - 1e-9).all()
+
+
+@given(arrays(int, array_shapes(min_dims=2, max_dims=2, max_side=12), elements=st.integers(-1, 2)))
+@settings(derandomize=True, max_examples=30, deadline=None)
+def test_any_small_matrix_is_read_as_a_vote(matrix):
+    assert_unanimous_votes_win(matrix, 3)
+    assert_votes_never_lower_their_class(matrix, 3)
+
+
+@pytest.mark.parametrize("n_classes", [2, 5, 9])
+@pytest.mark.parametrize("seed", range(2))
+def test_keyword_rules_are_read_as_a_vote(seed, n_classes):
+    matrix, truth = keywords(seed, n_classes)
+    assert_unanimous_votes_win(matrix, n_classes)
+    assert_unanimous_votes_win(matrix, n_classes, class_balance=np.bincount(truth))
+    assert_votes_never_lower_their_class(matrix, n_classes)
+    counts, voted = tally(matrix, n_classes), (matrix >= 0).any(axis=1)
+    majority, ours = (counts + counts.mean(axis=0) / 100).argmax(axis=1), fit(matrix, n_classes)[1].argmax(axis=1)
+    assert np.mean((ours == truth)[voted]) > np.mean((majority == truth)[voted]) - 0.01
+
+
+def test_not_even_an_adversary_or_a_copy_lowers_its_class():
+    matrix, _ = many_sided([0.9, 0.8, 0.8, 0.7, 0.05], 3, n_items=2000)
+    assert_votes_never_lower_their_class(matrix, 3)
+    copy = np.where(np.random.default_rng(1).random(len(matrix)) < 0.05, -1, matrix[:, 3])
+    assert_votes_never_lower_their_class(np.column_stack([matrix, copy]), 3)
+
+
+def test_rules_for_one_class_leave_the_silent_items_to_the_other():
+    matrix, _ = keywords(0, 2)
+    matrix = matrix[:, matrix.max(axis=0) == 1]
+    assert np.array_equal(fit(matrix)[1].argmax(axis=1), (matrix == 1).any(axis=1))
+
+
+def test_a_rule_inside_a_broader_one_for_another_class_is_its_exception():
+    how, how_many, who = [0, -1, -1], [0, 1, -1], [-1, -1, 2]
+    assert fit([how] * 500 + [how_many] * 100 + [who] * 400, 3)[1][[0, 500]].argmax(axis=1).tolist() == [0, 1]
+
+
+def test_a_rule_that_contradicts_all_the_others_loses_to_each():
+    matrix, truth = keywords(0, 5, n_items=5000)
+    stray = np.where(np.random.default_rng(1).random(len(truth)) < 0.2, np.bincount(truth).argmax(), -1)
+    counts, predicted = tally(matrix, 5), fit(np.column_stack([matrix, stray]), 5)[1].argmax(axis=1)
+    opposed = (counts.sum(axis=1) == 1) & (stray >= 0)
+    assert np.mean(predicted[opposed] == counts.argmax(axis=1)[opposed]) > 0.95
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def unexplained_share(cast: Floats, eligible: Floats, weights: Floats, posterior
     together, first, second, total = together[pairs], first[pairs], first.T[pairs], total[pairs]
     by_chance = first * second / total
     by_class = np.minimum(by_chance + total * ((rates * shares) @ rates.T)[pairs], np.minimum(first, second))
-    left, whole = (_surprise(together, expected, first, second, total) for expected in (by_class, by_chance))
+    left, whole = (surprise(together, expected, first, second, total) for expected in (by_class, by_chance))
     return float(np.maximum(left - NOISE, 0).sum() / (whole.sum() + BEYOND_CHANCE))
 
 
@@ -95,7 +95,7 @@ def _related_pairs(sample: Sample, n_classes: int, loosest: float) -> Iterator[t
         correlation = (agreed - agreed_by_chance) / (spread[one] * spread[other])
         nested: Bools = agreed >= np.minimum(first, second) * (1 - 1e-5)
         opposed = (both == 0) & (agreed_by_chance == 0)
-        significant = _surprise(both, first * second / total, first, second, total) > BEYOND_CHANCE
+        significant = surprise(both, first * second / total, first, second, total) > BEYOND_CHANCE
         # Rules that vote several labels, like people, may fire together only because they were shown the same items.
         agreed_anyway = both * agreed_by_chance * total / (first * second)
         excess = agreed - agreed_anyway
@@ -121,7 +121,7 @@ def _overlaps(marks: sparse.sparray, weights: Floats) -> Iterator[Floats]:
         yield shared if is_dense else shared.toarray()
 
 
-def _surprise(together: Floats, expected: Floats, first: Floats, second: Floats, total: Any) -> Floats:
+def surprise(together: Floats, expected: Floats, first: Floats, second: Floats, total: Any) -> Floats:
     """Return, in nats, how far two events' joint count is from the expected one: half of the G statistic."""
     observed, modelled = (
         np.array([joint, first - joint, second - joint, total - first - second + joint], float)

@@ -1,38 +1,60 @@
-"""Weigh rules whose precisions are known, however much the rules depend on one another."""
+"""Logistic regression on the votes, where something is known of the classes: precisions, or another fit's result."""
 
 import numpy as np
 from scipy.optimize import minimize
 
 from lfkit.arrays import Floats
-from lfkit.learning.label_model.mixture import Scores
-from lfkit.learning.label_model.sample import Sample
-from lfkit.learning.label_model.sources import Sources
+from lfkit.learning.label_model.mixture import Mixture, Scores
 
 SPREAD = 5.0  # of the prior on each weight, in log odds; it keeps the weight of a spotless rule finite
+MOST_STEPS = 100
 
 
-def fit_known(sources: Sources, sample: Sample, precisions: Floats, balance: Floats) -> Scores:
+def fit_known(mixture: Mixture, precisions: Floats, balance: Floats) -> Scores:
     """Return the scores of most entropy under which each rule has its precision, and each class its share.
 
-    That is a logistic regression on the votes, which needs nothing of the true classes but these sums.
-    Each of the ``sources`` is one rule.
+    The regression needs nothing of the true classes but these sums. Each of the mixture's sources is one rule.
     """
-    outcomes, weights = sources.encode(sample.matrix).tocsr(), sample.weights
-    (rule, label, _), n_rules = sources.outcomes(), len(precisions)
-    claims = np.eye(len(balance))[label]
-    sizes = np.append(np.bincount(rule, outcomes.T @ weights, n_rules), np.full(len(balance), weights.sum()))
+    outcomes, weights, rule, n_rules = mixture.outcomes, mixture.weights, mixture.source, len(precisions)
+    sizes = np.append(mixture.by_source @ mixture.frequencies()[:, 0], np.full(len(balance), weights.sum()))
     shares = np.append(precisions, balance)
     unit = (sizes * shares * (1 - shares) + 1) ** -0.5
 
     def scores(table: Floats) -> Scores:
-        return Scores(table[rule, None] * claims, table[n_rules:])
+        return Scores(table[rule, None] * mixture.claims, table[n_rules:])
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         table = flat * unit
         posterior, totals = scores(table).posterior(outcomes)
-        right = ((outcomes.T @ (posterior * weights[:, None])) * claims).sum(axis=1)
+        right = ((outcomes.T @ (posterior * weights[:, None])) * mixture.claims).sum(axis=1)
         excess = np.append(np.bincount(rule, right, n_rules), weights @ posterior) - sizes * shares
         value = weights @ totals - table @ (sizes * shares - table / (2 * SPREAD**2))
         return value, (excess + table / SPREAD**2) * unit
 
     return scores(minimize(loss, np.zeros(len(unit)), jac=True, method="L-BFGS-B").x * unit)
+
+
+def imitate(mixture: Mixture, wanted: Floats) -> Scores:
+    """Return scores whose probabilities come close to those wanted, with no vote counting against its own class."""
+    weights, claims = mixture.weights, np.vstack([mixture.claims, np.zeros(wanted.shape[1])])
+
+    def sums(values: Floats) -> Floats:
+        return np.vstack([mixture.by_outcome @ (values * weights[:, None]), weights @ values])
+
+    target, unit = sums(wanted), (sums(wanted * (1 - wanted)) + 1) ** -0.5
+
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        table = flat.reshape(claims.shape) * unit
+        posterior, totals = Scores(table[:-1], table[-1]).posterior(mixture.outcomes)
+        value = weights @ totals - (target * table).sum() + (table**2).sum() / (2 * (4 * SPREAD) ** 2)
+        return value, ((sums(posterior) - target + table / (4 * SPREAD) ** 2) * unit).ravel()
+
+    # A vote's own class stays at 0, and it may only lower the others.
+    lowest, highest = np.where(claims > 0, 0, -np.inf), np.zeros(claims.shape)
+    highest[-1] = np.inf
+    bounds = np.column_stack([lowest.ravel(), highest.ravel()])
+    best = minimize(
+        loss, np.zeros(claims.size), jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": MOST_STEPS}
+    )
+    table = best.x.reshape(claims.shape) * unit
+    return Scores(table[:-1], table[-1])

@@ -39,7 +39,7 @@ class Scores(NamedTuple):
         against_first = np.ascontiguousarray((self.evidence[:, 1:] - self.evidence[:, :1]).T)
         for items, outcomes in found:
             for of_class, evidence in zip(odds[1:], against_first, strict=True):
-                np.add.at(of_class, items, evidence.take(outcomes))
+                np.add.at(of_class, items, np.broadcast_to(evidence.take(outcomes), items.shape))
         return _exponentiate(odds)[0]
 
 
@@ -86,6 +86,23 @@ class Mixture:
     def frequencies(self) -> Floats:
         """Return a column with the number of items that have each outcome."""
         return np.asarray(self.by_outcome @ self.weights[:, None])
+
+    def share_with_three(self) -> float:
+        """Return the share of the items with an outcome on which three sources or more have one."""
+        speaking = self.outcomes @ np.ones(self.size)
+        return float(self.weights @ (speaking >= 3) / max(self.weights @ (speaking > 0), 1))
+
+    def commonest_votes(self, most: int) -> tuple[Ints, Floats, Floats]:
+        """Return the votes, as source times classes plus label, and where each is cast and where its source speaks."""
+        n_classes = self.claims.shape[1]
+        vote = self.source * n_classes + self.label
+        frequency = np.bincount(vote, self.frequencies()[:, 0])
+        votes = np.argsort(-frequency, kind="stable")[: min(most, np.count_nonzero(frequency))]
+        cast, fired = (
+            (self.outcomes @ sparse.csr_array(is_part)).toarray()
+            for is_part in (vote[:, None] == votes, self.source[:, None] == votes // n_classes)
+        )
+        return votes, cast, fired
 
     def commonest(self, tallies: Floats) -> Bools:
         """Mark the class that these votes, by item and class, make the commonest."""

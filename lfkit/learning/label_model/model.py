@@ -1,6 +1,7 @@
-"""The estimator, and the choices that keep its fit near to what the rules say."""
+"""The estimator: a weighted vote, or a fit of independent sources where the votes bear that out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -11,29 +12,27 @@ from sklearn.utils.validation import check_is_fitted
 from lfkit.arrays import Bools, Floats, Ints
 from lfkit.errors import InputError
 from lfkit.learning.label_model.dependence import NOISE
-from lfkit.learning.label_model.known import fit_known
-from lfkit.learning.label_model.mixture import Mixture, Scores
-from lfkit.learning.label_model.sample import draw_sample, originals
-from lfkit.learning.label_model.search import FEWEST_SOURCES, search
+from lfkit.learning.label_model.known import fit_known, imitate
+from lfkit.learning.label_model.mixture import FACE_VALUE, Mixture, Scores
+from lfkit.learning.label_model.sample import Sample, draw_sample, originals
+from lfkit.learning.label_model.search import MISLABELLED, Fit, search
 from lfkit.learning.label_model.sources import Sources
-from lfkit.learning.label_model.subclasses import deflate
+from lfkit.learning.label_model.trust import is_borne_out
+from lfkit.learning.label_model.vote import weigh_votes
 from lfkit.rules.votes import Votes
 
-PLAIN_VOTE = 3.0  # log odds
-MISFITS, DOUBTS = (0.1, 0.2, 0.4, 0.6), (0, 1, 1, 2)  # see _leaning_on_plain_vote
-SUSPECT_MISFIT = 0.03
 SAMPLE_SCALES = (1, 16)  # the larger sample is for a class that is both rare and faint
 ENOUGH_CLEAR_ITEMS = 50
+CLEAR_MISFIT = 0.05  # too much to come from sampling
 ENOUGH_VOTES = 300
-ENOUGH_ITEMS = 1000
 
 
 class LabelModel(BaseEstimator):  # type: ignore[misc]
     """Estimate how reliable each rule is, and how common each class, from how the rules agree.
 
-    Copies, near copies and nested thresholds are read together as one source. Sources are taken to be independent
-    given the class, as in Dawid and Skene's model, and the silence of one that votes a single label counts as
-    evidence. The less the votes bear that independence out, the more the result leans on a plain vote.
+    The result is a weighted vote, in which unanimous votes win. Where the votes clearly bear out Dawid and Skene's
+    model, of sources that are independent given the class, that model's fit replaces the vote. Either way, one more
+    vote for a class never lowers its probability, unless known labels or precisions show the rule to be wrong.
 
     Parameters
     ----------
@@ -70,40 +69,40 @@ class LabelModel(BaseEstimator):  # type: ignore[misc]
         """Learn from the votes, and from ``labels`` if given: one for each item, -1 where it is unknown."""
         labels, balance = votes.checked_labels(labels), _checked_balance(self.class_balance, votes.n_classes)
         original, fires = originals(votes.matrix), np.diff(votes.matrix.indptr) > 0
-        self.rules_ = np.unique(original[fires])
+        self.rules_, self.originals_ = np.unique(original[fires]), np.where(fires, original, np.arange(votes.n_rules))
         matrix = _of_rules(votes.matrix, self.rules_)
+        self.sources_ = Sources.of_groups(matrix, np.arange(len(self.rules_)), votes.n_classes)
+        self.unheard_ = np.ones((votes.n_rules, votes.n_classes), bool)
+        self.unheard_[self.rules_] = self.sources_.counts == 0
         if self.precisions is not None:
             if balance is None:
                 raise InputError("precisions say nothing of the items with no vote; give class_balance too")
             self.precision_, self.prior_ = _checked_precisions(self.precisions, fires), balance
-            self.sources_ = Sources.of_groups(matrix, np.arange(len(self.rules_)), votes.n_classes)
-            distinct = draw_sample(matrix, labels, votes.n_classes, np.inf)
-            self.scores_ = fit_known(self.sources_, distinct, self.precision_[self.rules_], balance)
+            distinct = self._by_rule(draw_sample(matrix, labels, votes.n_classes, np.inf), labels, balance)
+            self.scores_ = fit_known(distinct, self.precision_[self.rules_], balance)
             return self
         for scale in SAMPLE_SCALES:
             sample = draw_sample(matrix, labels, votes.n_classes, scale)
-            sampled, posterior, misfit = search(matrix, sample, labels, votes.n_classes, balance)
-            if sample.noise == 1 or np.count_nonzero(posterior > 0.9, axis=0).min() >= ENOUGH_CLEAR_ITEMS:
+            fit = search(matrix, sample, labels, votes.n_classes, balance)
+            is_trusted = is_borne_out(fit, sample.noise)
+            is_clear = np.count_nonzero(fit.posterior > 0.9, axis=0).min() >= ENOUGH_CLEAR_ITEMS
+            if sample.noise == 1 or (is_clear if is_trusted else fit.misfit > CLEAR_MISFIT):
                 break
-        mixture = sampled
-        self.sources_ = sources = mixture.sources
-        parameters, seen = mixture.maximise(posterior), sample.matrix
+        parameters = fit.mixture.maximise(fit.posterior)
         if sample.noise > 1 and np.diff(sample.matrix.indptr).min() < ENOUGH_VOTES:
             # One step on all the items gives their due to the rules that the sample hardly saw.
-            ignored = mixture.ignore_silence[:, 0]
-            mixture = Mixture(sources, sources.encode(matrix), labels, np.ones(len(labels)), ignored, balance)
-            parameters = mixture.maximise(mixture.expect(parameters)[0])
-            seen = matrix
-        is_blind = balance is None and _shows_no_classes(sampled, parameters, sample.noise)
-        doubt = 2 if is_blind else float(np.interp(misfit, MISFITS, DOUBTS))
-        mixes = _leaning_on_plain_vote(mixture, parameters, (doubt, 0, 1, 2))
-        if misfit > SUSPECT_MISFIT and balance is None:
-            mixes.insert(0, deflate(sampled, mixes[0], sample.noise))
-        self.scores_ = _first_unless_refuted(mixes, mixture)
-        posterior, _ = self.scores_.posterior(mixture.outcomes, mixture.labels)
+            sample = Sample(matrix, np.arange(len(labels)), np.ones(len(labels)), 1)
+            sources, ignored = fit.mixture.sources, fit.mixture.ignore_silence[:, 0]
+            whole = Mixture(sources, sources.encode(matrix), labels, sample.weights, ignored, balance)
+            parameters = whole.maximise(whole.expect(parameters)[0])
+            fit = Fit(whole, whole.expect(parameters)[0], fit.misfit)
+        mixture = self._by_rule(sample, labels, balance)
+        self.scores_ = _choose(mixture, fit.mixture, parameters, is_trusted)
+        posterior = fit.posterior if is_trusted else self.scores_.posterior(mixture.outcomes, mixture.labels)[0]
         totals = mixture.weights @ posterior + 1
         self.prior_ = totals / totals.sum() if balance is None else balance
-        precision = Votes(seen, np.broadcast_to(1.0, seen.nnz), votes.n_classes).precision(posterior, mixture.weights)
+        seen = Votes(sample.matrix, np.broadcast_to(1.0, sample.matrix.nnz), votes.n_classes)
+        precision = seen.precision(posterior, mixture.weights)
         self.precision_ = np.full(votes.n_rules, np.nan)
         self.precision_[fires] = precision[np.searchsorted(self.rules_, original[fires])]
         return self
@@ -112,7 +111,34 @@ class LabelModel(BaseEstimator):  # type: ignore[misc]
         """Return items by classes, for votes from the same rules as in `fit`."""
         check_is_fitted(self)
         votes.check_shape(len(self.precision_), len(self.prior_))
-        return self.scores_.probabilities(self.sources_.read(_of_rules(votes.matrix, self.rules_)), votes.n_items)
+        votes, (evidence, bias) = _with_copies_merged(votes, self.originals_), self.scores_
+        found = self.sources_.read(_of_rules(votes.matrix, self.rules_))
+        # A vote of which the fit saw nothing counts at face value, and enough to win alone.
+        scores = Scores(np.vstack([evidence, np.diag(np.maximum(bias.max() - bias + 1, FACE_VALUE))]), bias)
+        return scores.probabilities(chain(found, self._unheard(votes, len(evidence))), votes.n_items)
+
+    def _unheard(self, votes: Votes, first_outcome: int) -> Iterator[tuple[Ints, Ints]]:
+        for rule in np.flatnonzero(self.unheard_.any(axis=1)).tolist():
+            items, labels, _ = votes.firing(rule)
+            if len(items) and self.unheard_[rule, labels.min() : labels.max() + 1].any():
+                is_new = self.unheard_[rule].take(labels)
+                yield items[is_new], first_outcome + labels[is_new].astype(int)
+
+    def _by_rule(self, sample: Sample, labels: Ints, balance: Floats | None) -> Mixture:
+        """Return the sample with each rule as a source of its own."""
+        outcomes, ignored = self.sources_.encode(sample.matrix).tocsr(), self.sources_.many_sided()
+        return Mixture(self.sources_, outcomes, labels[sample.items], sample.weights, ignored, balance)
+
+
+def _with_copies_merged(votes: Votes, originals: Ints) -> Votes:
+    """Let a rule that was another's copy in fitting vote in its place, wherever that one is silent."""
+    if (originals == np.arange(len(originals))).all():
+        return votes
+    matrix = votes.matrix
+    rules = np.repeat(originals, np.diff(matrix.indptr))
+    _, kept = np.unique(rules * votes.n_items + matrix.indices, return_index=True)
+    merged = sparse.csc_array((matrix.data[kept], (matrix.indices[kept], rules[kept])), matrix.shape)
+    return Votes(merged, votes.strengths[kept], votes.n_classes)
 
 
 def _of_rules(matrix: sparse.csc_array, rules: Ints) -> sparse.csc_array:
@@ -137,42 +163,21 @@ def _checked_precisions(precisions: Sequence[float] | Floats, fires: Bools) -> F
     return np.where(fires, given, np.nan)
 
 
-def _shows_no_classes(mixture: Mixture, parameters: Floats, noise: float) -> bool:
-    """Say that, despite enough sources and items, the fit explains the votes no better than chance would."""
-    if len(mixture.sources.counts) < FEWEST_SOURCES or mixture.weights.sum() < ENOUGH_ITEMS:
-        return False
-    hidden, n_classes = mixture.without_labels(), parameters.shape[1]
-    alike = hidden.maximise(np.full((len(mixture.weights), n_classes), 1 / n_classes))
-    return hidden.expect(parameters)[1] - hidden.expect(alike)[1] < (NOISE + mixture.size / 2) * noise
-
-
-def _leaning_on_plain_vote(mixture: Mixture, parameters: Floats, doubts: Sequence[float]) -> list[Scores]:
-    """Move the fitted log odds towards a vote, as far as each doubt says.
-
-    Doubt 0 is the fit, 1 is halfway to a vote that favours narrow rules, and 2 is a majority vote.
-    """
-    log_prior = parameters[-1]
-    cast = mixture.by_source @ (mixture.frequencies() * (mixture.claims > 0))
-    coverage = (cast[mixture.source] + 1) / (mixture.weights.sum() + 1)
-    # A rule that fires more often than its class occurs cannot be precise, and one that fires far less usually is.
-    narrowness = np.clip((1 + log_prior - np.log(coverage)) / 2, 0.5, 1.5)
-    (evidence, bias), plain = mixture.scores(parameters), PLAIN_VOTE * mixture.claims
-    stages = np.array(
-        [
-            np.vstack([evidence, bias]),
-            np.vstack([evidence + plain * narrowness, bias + log_prior]) / 2,
-            np.vstack([plain, log_prior / PLAIN_VOTE]),
-        ]
-    )
-    blends = (np.tensordot(np.maximum(1 - abs(doubt - np.arange(3)), 0), stages, 1) for doubt in doubts)
-    return [Scores(blend[:-1], blend[-1]) for blend in blends]
-
-
-def _first_unless_refuted(mixes: list[Scores], mixture: Mixture) -> Scores:
-    """Return the first scores, unless others explain the known labels clearly better."""
-    known = np.flatnonzero(mixture.labels >= 0)
+def _choose(by_rule: Mixture, grouped: Mixture, parameters: Floats, is_trusted: bool) -> Scores:
+    """Return the trusted fit or else the vote, unless another explains the known labels clearly better."""
+    known, fitted = np.flatnonzero(by_rule.labels >= 0), grouped.scores(parameters)
+    if not is_trusted and not len(known):
+        return weigh_votes(by_rule)
+    if np.array_equal(grouped.sources.of_rule, by_rule.sources.of_rule):
+        own = (fitted.evidence * by_rule.claims).sum(axis=1, keepdims=True)
+        safe = Scores(np.minimum(fitted.evidence, own), fitted.bias)
+    else:
+        fitted = safe = imitate(by_rule, fitted.posterior(grouped.outcomes)[0])
     if not len(known):
-        return mixes[0]
-    outcomes, truth = mixture.outcomes.tocsr()[known], (np.arange(len(known)), mixture.labels[known])
-    losses = np.array([-np.log(mix.posterior(outcomes)[0][truth] + 0.01).sum() for mix in mixes])
-    return mixes[losses.argmin() if losses.min() < losses[0] - NOISE else 0]
+        return safe
+    choices = [safe, fitted] if is_trusted else [weigh_votes(by_rule), safe, fitted]
+    outcomes, truth = by_rule.outcomes[known], (np.arange(len(known)), by_rule.labels[known])
+    losses = (
+        -np.log([scores.posterior(outcomes)[0][truth] + MISLABELLED for scores in choices]) @ by_rule.weights[known]
+    )
+    return choices[losses.argmin() if losses.min() < losses[0] - NOISE else 0]

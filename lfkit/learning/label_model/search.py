@@ -130,14 +130,7 @@ def _best_of(mixture: Mixture, starts: list[Floats], noise: float, is_allowed: C
 
 def _misfit(mixture: Mixture, posterior: Floats, noise: float) -> float:
     """Return the share of the dependence among the commonest votes that the fit does not explain."""
-    n_classes = posterior.shape[1]
-    vote = mixture.source * n_classes + mixture.label
-    frequency = np.bincount(vote, mixture.frequencies()[:, 0])
-    checked = np.argsort(-frequency, kind="stable")[: min(MOST_VOTES_CHECKED, np.count_nonzero(frequency))]
-    source = checked // n_classes
-    cast, fired = (
-        (mixture.outcomes @ sparse.csr_array(is_part)).toarray()
-        for is_part in (vote[:, None] == checked, mixture.source[:, None] == source)
-    )
+    votes, cast, fired = mixture.commonest_votes(MOST_VOTES_CHECKED)
+    source = votes // posterior.shape[1]
     eligible = np.where(mixture.ignore_silence[source, 0], fired, 1)
-    return unexplained_share(cast, eligible, mixture.weights / noise, posterior, source) if len(checked) else 0
+    return unexplained_share(cast, eligible, mixture.weights / noise, posterior, source) if len(votes) else 0

@@ -60,7 +60,10 @@ class Sources:
         return sparse.coo_array((np.ones(end), (items[:end], outcomes[:end])), shape=shape)
 
     def read(self, matrix: sparse.csc_array) -> Iterator[tuple[Ints, Ints]]:
-        """Yield each source's items and its outcomes on them. A label that it did not vote in fitting is silence."""
+        """Yield each source's items, and its outcomes on them or its one outcome on them all.
+
+        A label that it did not vote in fitting is silence.
+        """
         support, dissent = self._steps()
         sizes = support * dissent
         first = np.cumsum(sizes).reshape(sizes.shape) - sizes
@@ -68,13 +71,14 @@ class Sources:
         scratch = np.empty(matrix.shape[0], np.int32)
         for source, rules in enumerate(members):
             spans = [slice(*matrix.indptr[rule : rule + 2]) for rule in rules]
-            parts = matrix.indices, matrix.data
-            rows, labels = (np.concatenate([part[span] for span in spans], dtype=np.intp) for part in parts)
-            labels -= 1
-            if not sizes[source].all() and not (known := sizes[source].astype(bool).take(labels)).all():
+            rows = np.concatenate([matrix.indices[span] for span in spans], dtype=np.intp)
+            labels = np.concatenate([matrix.data[span] for span in spans]) - 1
+            if len(labels) and not sizes[source, labels.min() : labels.max() + 1].all():
+                known = sizes[source].astype(bool).take(labels)
                 rows, labels = rows[known], labels[known]
             if len(rules) == 1:
-                yield rows, first[source].take(labels)
+                is_alike = len(labels) and labels.min() == labels.max()
+                yield rows, first[source, labels[:1]] if is_alike else first[source].take(labels)
                 continue
             items, winners, agreeing, against = _tally(rows, labels, np.flatnonzero(sizes[source]), scratch)
             most, steps = self.counts[source].take(winners), support[source].take(winners)
