@@ -16,6 +16,7 @@ from lfkit.engine.estimator import TaskEstimator
 from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
 from lfkit.learning.cut import decide
+from lfkit.learning.label_model import LabelModel
 from lfkit.rules.apply import apply_rules
 from lfkit.rules.items import Items
 from lfkit.rules.labels import MATCH
@@ -77,7 +78,9 @@ class SchemaMatcher(TaskEstimator):
         return self._learn(*self._task(pairs, known, rules), rules)
 
     def _learn(self, task: SchemaTask, labels: Ints, rules: list[LabelingFunction]) -> Self:
-        learner = RuleLearner(rules, mine=self.mine, n_jobs=self.n_jobs, random_state=self.random_state)
+        options: dict[str, Any] = {"mine": self.mine, "n_jobs": self.n_jobs, "random_state": self.random_state}
+        # A vote would not learn how rare matches are, nor how much each measure says.
+        learner = RuleLearner(rules, aggregator=LabelModel(independent=True), **options)
         self.learner_ = learner.fit(task, labels)
         self._decode()
         return self

@@ -65,7 +65,7 @@ def test_a_rule_has_its_figures_and_examples_that_it_covers(parse):
     own = parse(
         next(part for part in Report(learner).html.split("<details>") if "<span>cheap<" in part).split("</d")[0]
     )
-    assert "written 25.0% >99.9%" in own.text
+    assert "written 25.0% 86.3%" in own.text
     assert sorted(row[1] for row in own.rows[1:]) == ["1", "2"]
 
 

@@ -41,6 +41,9 @@ class LabelModel(BaseEstimator):  # type: ignore[misc]
     precisions
         Each rule's share of right votes, if these and the class balance are known. The weights then follow from
         them, with no need of independence or of labels.
+    independent
+        Whether to use the fit of independent sources even where the votes can't confirm it. It suits broad rules
+        that read different things, and a rare class.
 
     Attributes
     ----------
@@ -61,9 +64,11 @@ class LabelModel(BaseEstimator):  # type: ignore[misc]
         *,
         class_balance: Sequence[float] | Floats | None = None,
         precisions: Sequence[float] | Floats | None = None,
+        independent: bool = False,
     ) -> None:
         self.class_balance = class_balance
         self.precisions = precisions
+        self.independent = independent
 
     def fit(self, votes: Votes, labels: Ints | None = None) -> Self:
         """Learn from the votes, and from ``labels`` if given: one for each item, -1 where it is unknown."""
@@ -84,7 +89,7 @@ class LabelModel(BaseEstimator):  # type: ignore[misc]
         for scale in SAMPLE_SCALES:
             sample = draw_sample(matrix, labels, votes.n_classes, scale)
             fit = search(matrix, sample, labels, votes.n_classes, balance)
-            is_trusted = is_borne_out(fit, sample.noise)
+            is_trusted = self.independent or is_borne_out(fit, sample.noise)
             is_clear = np.count_nonzero(fit.posterior > 0.9, axis=0).min() >= ENOUGH_CLEAR_ITEMS
             if sample.noise == 1 or (is_clear if is_trusted else fit.misfit > CLEAR_MISFIT):
                 break
