@@ -52,8 +52,7 @@ def demo(seed: int, report: str | None) -> None:
     helped = lfkit.evaluate(matcher.matches_, truth)
     for stage, scores in [("No labels", alone), (f"{len(answers)} simulated answers", helped)]:
         click.echo("  {:22}F1 {f1:.3f}   precision {precision:.3f}   recall {recall:.3f}".format(stage, **scores))
-    if report:
-        lfkit.write_report(matcher, report, truth=truth)
+    options.write_report(matcher, report, truth)
 
 
 def _heading(text: str) -> None:

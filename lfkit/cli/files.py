@@ -1,12 +1,14 @@
 """The files that the running command was given, as the pages name them."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 _OTHER_INPUTS = ("kb", "items", "seeds", "spans", "master", "fds", "rules", "labels", "truth", "oracle", "model")
-_OUTPUTS = ("out", "entities", "changes", "facts", "rdf", "review", "report", "export_rules", "save")
+_RESULTS = ("out", "entities", "changes", "facts", "rdf", "review")
+_OUTPUTS = (*_RESULTS, "report", "export_rules", "save")
 
 
 def tables() -> dict[str, str]:
@@ -19,13 +21,17 @@ def inputs() -> dict[str, str]:
     return tables() | _given(_OTHER_INPUTS)
 
 
+def results() -> dict[str, str]:
+    return {"result" if name == "out" else name: path for name, path in _given(_RESULTS).items()}
+
+
 def outputs() -> list[str]:
     return [
         str(Path(path).expanduser().absolute()) if "://" not in path else path for path in _given(_OUTPUTS).values()
     ]
 
 
-def _given(names: "list[str] | tuple[str, ...]") -> dict[str, str]:
+def _given(names: Sequence[str]) -> dict[str, str]:
     values = click.get_current_context().params
     listed = {name: [value] if isinstance(value, str) else value for name in names if (value := values.get(name))}
     return {name: ", ".join(map(_without_secrets, paths)) for name, paths in listed.items()}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lfkit.cli import stored
+from lfkit.cli import files, stored
 from lfkit.cli.sitting import Sitting
 
 if TYPE_CHECKING:
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
     from lfkit.crowd.panel import Ask
     from lfkit.engine.estimator import TaskEstimator
+
+_LISTS = "lfkit.report_lists"
 
 
 def _page(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
@@ -27,13 +29,26 @@ def _page(context: click.Context, option: click.Parameter, path: str | None) -> 
     return path
 
 
+def _lists(context: click.Context, option: click.Parameter, wanted: bool) -> None:
+    if wanted and not context.params.get("report"):
+        raise click.UsageError("--report-lists needs a --report")
+    context.meta[_LISTS] = wanted
+
+
+def report(command: Callable[..., None]) -> Callable[..., None]:
+    """Add --report, which the command gets, and --report-lists, which `write_report` reads."""
+    lists = "Also write the report's lists whole, as CSV files beside it."
+    command = click.option("--report-lists", is_flag=True, expose_value=False, callback=_lists, help=lists)(command)
+    page = "Also write a page about the result."
+    return click.option("--report", metavar="FILE.html", is_eager=True, callback=_page, help=page)(command)
+
+
 out = click.option("--out", metavar="FILE", help="Where to write the result. By default, CSV on standard output.")
 ids = click.option(
     "--id", "id_column", metavar="COLUMN[,COLUMN]", help="The ids, one per table. By default id, or the row number."
 )
-report = click.option("--report", metavar="FILE.html", callback=_page, help="Also write a page about the result.")
 truth = click.option("--truth", metavar="FILE", help="The right result, for the report. By default the oracle's.")
-_LEARNING = [
+_LEARNING: list[Callable[[Any], Any]] = [
     click.option("--rules", metavar="NAME|FILE.py", multiple=True, help="A rule set or a file of rules. Repeatable."),
     click.option("--mine", is_flag=True, help="Mine rules, even without labels."),
     click.option("--labels", metavar="FILE", help="Known labels, which are never contradicted."),
@@ -146,12 +161,13 @@ def check_truth(truth: str | None, report: str | None) -> None:
         raise click.UsageError("--truth needs a --report")
 
 
-def write_report(fitted: object, path: str | None, truth: str | None) -> None:
+def write_report(fitted: object, path: str | None, truth: object) -> None:
     """Write the page if one was asked for. Call this last, so that no fault in it can cost the result."""
     if path:
         import lfkit
 
-        lfkit.write_report(fitted, path, truth=truth)
+        lists = click.get_current_context().meta[_LISTS]
+        lfkit.write_report(fitted, path, truth=truth, files=files.inputs() | files.results(), lists=lists)
 
 
 def split_ids(columns: str | None) -> str | list[str] | None:

@@ -1,7 +1,7 @@
 """A card as rows of marked text, for every front end to draw in its own way."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
@@ -43,11 +43,11 @@ def rows_of(card: Card) -> Iterator[Row]:
             yield Row(field, [_pieces(*cell) for cell in zip(texts, marks, strict=True)], bool(spans))
 
 
-def gist(card: Card) -> list[str]:
-    """A few words for each record, to know an item by."""
+def gist(card: Card, fields: Collection[str] = ()) -> list[str]:
+    """A few words for each record, to know an item by: its highlights, or else these ``fields`` or its first ones."""
     if card.highlights:
         return [" · ".join(text_of(card.records[0].get(field))[start:end] for field, start, end in card.highlights)]
-    shown = ([text_of(value) for field, value in one.items() if field not in card.hidden] for one in card.records)
+    shown = ([text_of(one.get(name)) for name in fields or one if name not in card.hidden] for one in card.records)
     return [" · ".join([value for value in values if value][:_GIST_FIELDS])[:_GIST_LETTERS] for values in shown]
 
 

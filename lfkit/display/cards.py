@@ -2,20 +2,33 @@
 
 from collections.abc import Sequence
 
+import polars as pl
+
 from lfkit.crowd.marks import Piece, rows_of, text_of
 from lfkit.crowd.questions import Card
 
 _SHORT = 24
 
 
-def fields_of(cards: Sequence[Card], about: str = "", most: int | None = 8) -> list[str]:
-    """Return some of the filled fields, in order, preferring those highlighted or named in the text ``about``."""
+def fields_of(cards: Sequence[Card], about: str = "", most: int | None = 8, order: Sequence[str] = ()) -> list[str]:
+    """Return some of the filled fields: the highlighted first, and the others as they come.
+
+    Those named in the text ``about`` are preferred, and then those early in the ``order``.
+    """
     records = [record for card in cards for record in card.records]
     highlighted = {field for card in cards for field, _, _ in card.highlights}
-    names = dict.fromkeys(name for record in records for name in record)
+    names = dict.fromkeys(
+        name for card in cards for record in card.records for name in record if name not in card.hidden
+    )
     filled = [name for name in names if name in highlighted or any(record.get(name) for record in records)]
-    kept = set(sorted(filled, key=lambda name: (name not in highlighted, name not in about))[:most])
-    return [name for name in filled if name in kept]
+    ranks = {name: rank for rank, name in enumerate(order)}
+    kept = set(sorted(filled, key=lambda name: (name not in highlighted, name not in about, ranks.get(name, 0)))[:most])
+    return sorted((name for name in filled if name in kept), key=lambda name: name not in highlighted)
+
+
+def filled(frame: pl.DataFrame, most: int) -> pl.DataFrame:
+    """Return a table's first columns that are not wholly blank."""
+    return frame.select([column.name for column in frame if column.null_count() < frame.height][:most])
 
 
 def marked(card: Card, fields: Sequence[str], room: int) -> dict[str, list[list[Piece]]]:

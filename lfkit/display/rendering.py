@@ -1,16 +1,20 @@
 """Fill in templates. Every value is escaped, and none can run long or reorder the text around it."""
 
 import math
+import re
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from lfkit.crowd.marks import one_line
-from lfkit.display.cards import fields_of, marked, pair_card
+from lfkit.crowd.formulas import in_words
+from lfkit.crowd.marks import gist, one_line
+from lfkit.display.cards import fields_of, filled, marked, pair_card
 
-_LONGEST_TEXT = 400
+_LONGEST_TEXT, _LONGEST_SENTENCE = 400, 1000
+_RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+_OWN_DIRECTION = re.compile(f"((?<=“)[^”]*[{_RTL}][^”]*|[{_RTL}]+(?: [{_RTL}]+)*)")
 _SUREST = 0.9998  # the ends of the scale of odds
 
 
@@ -48,6 +52,14 @@ def _by_odds(probability: float) -> float:
     return round(50 + 50 * math.log(bounded / (1 - bounded)) / math.log(_SUREST / (1 - _SUREST)), 2)
 
 
+def _sentence(text: str) -> Markup:
+    """Return English in which no right-to-left name can reorder the words and signs around it."""
+    parts = _OWN_DIRECTION.split(one_line(text[:_LONGEST_SENTENCE]) + "…" * (len(text) > _LONGEST_SENTENCE))
+    return Markup().join(
+        Markup("<bdi>{}</bdi>").format(part) if at % 2 else escape(part) for at, part in enumerate(parts)
+    )
+
+
 def _plain(value: object) -> object:
     if isinstance(value, Markup) or not isinstance(value, str):
         return value
@@ -65,6 +77,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"percent": percent, "by_odds": _by_odds, "thousands": "{:,}".format}
-    environment.filters |= {"fields_of": fields_of, "marked": marked, "pair_card": pair_card}
+    environment.filters |= {"fields_of": fields_of, "marked": marked, "pair_card": pair_card, "filled": filled}
+    environment.filters |= {"gist": gist, "in_words": in_words, "sentence": _sentence}
     environment.tests["nan"] = math.isnan
     return environment

@@ -1,10 +1,10 @@
 """Precision and recall, from a truth or from answers that were drawn at random."""
 
 import math
-from collections.abc import Hashable, Iterator, Set
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betaincinv
@@ -25,10 +25,6 @@ class Score(NamedTuple):
     right: int
     found: int
     true: int
-
-    @classmethod
-    def of_sets(cls, name: str, found: Set[Hashable], true: Set[Hashable]) -> Self:
-        return cls(name, len(found & true), len(found), len(true))
 
     @property
     def precision(self) -> float:

@@ -1,41 +1,52 @@
-"""A deduplication's clusters: their sizes, and those that hold together least well."""
-
-from collections.abc import Iterator
+"""A deduplication's clusters: their sizes, the largest, and those that hold together least well."""
 
 import numpy as np
 import polars as pl
 
-from lfkit.crowd.questions import Card
-from lfkit.matching.evaluation import read_result
-from lfkit.matching.matcher import Matcher
-from lfkit.report.contents import Cluster, Tally
+from lfkit.report.contents import Cluster, Listing, Tally
+from lfkit.report.pairs import PAIR, Paired
 
 MOST_CLUSTERS, MOST_RECORDS = 5, 8
 _SIZES = {1: "1", 2: "2", 3: "3", 4: "4", 5: "5", 6: "6 to 10", 11: "11 to 100", 101: "over 100"}
 
 
-def cluster_sizes(matcher: Matcher) -> Tally:
-    counts, _ = np.histogram(matcher.clusters_["cluster"].value_counts(), [*_SIZES, np.inf])
-    bars = zip(_SIZES.values(), np.trim_zeros(counts, "b").tolist(), strict=False)
-    return Tally("Clusters, by their number of records", list(bars))
+class Clusters:
+    """``members`` has each record's ``id`` and ``cluster``, which may have been renumbered since the matcher's fit."""
 
+    def __init__(self, paired: Paired, members: pl.DataFrame) -> None:
+        self.paired = paired
+        self.members = members.select("id", "cluster").with_columns(size=pl.len().over("cluster"))
+        self._links = paired.chosen.join(self.members, left_on="left_id", right_on="id", maintain_order="left")
+        self._means = self._links.group_by("cluster", "size").agg(pl.col("probability").mean())
 
-def weakest_clusters(matcher: Matcher, links: pl.DataFrame) -> Iterator[Cluster]:
-    """Yield the clusters whose ``links`` have the lowest mean probability, the weakest pairs' records first.
+    def sizes(self) -> Tally:
+        counts, _ = np.histogram(self.members.unique("cluster")["size"], [*_SIZES, np.inf])
+        bars = zip(_SIZES.values(), np.trim_zeros(counts, "b").tolist(), strict=False)
+        return Tally("Clusters, by their number of records", list(bars))
 
-    A cluster of two is just a pair, and is left to the list of pairs.
-    """
-    members = read_result(matcher.clusters_, "result").with_columns(size=pl.len().over("cluster"))
-    links = links.join(members.filter(pl.col("size") > 2), left_on="left_id", right_on="id", maintain_order="left")
-    means = links.group_by("cluster", "size").agg(pl.col("score").mean())
-    records = matcher.outcome_.records
-    for name, size, mean in means.sort("score", "cluster").head(MOST_CLUSTERS).rows():
-        own = links.filter(cluster=name).sort("score", maintain_order=True)
-        ends = own.select(pl.concat_list("left_id", "right_id").explode()).to_series()
-        ids = pl.concat([ends, members.filter(cluster=name)["id"]]).unique(maintain_order=True)[:MOST_RECORDS].to_list()
-        among = own.filter(pl.col("left_id").is_in(ids) & pl.col("right_id").is_in(ids))
-        drawn = [
-            (ids.index(one), ids.index(other), p) for one, other, p in among["left_id", "right_id", "score"].rows()
-        ]
-        card = Card((), tuple(records.show(0, record) for record in records.require(0, ids).tolist()))
-        yield Cluster(name, size, mean, ids, card, drawn, matcher.explain(own["left_id"][0], own["right_id"][0]))
+    def listing(self) -> Listing:
+        """List the clusters of two or more, the largest first, each with one of its records."""
+        firsts = self.members.filter(pl.col("size") > 1).unique("cluster", keep="first", maintain_order=True)
+        named = firsts.join(self.paired.gists(0), "id", maintain_order="left")
+        frame = named.select("cluster", records="size", first_id="id", first_record="record")
+        return Listing("The largest clusters", "clusters", frame.sort("records", descending=True, maintain_order=True))
+
+    def largest(self) -> list[Cluster]:
+        ranked = self._means.filter(pl.col("size") > 2).sort("size", "cluster", descending=[True, False])
+        return [self._cluster(name, mean, explained=False) for name, _, mean in ranked.head(MOST_CLUSTERS).rows()]
+
+    def weakest(self) -> list[Cluster]:
+        """Return those whose links have the lowest mean. A cluster of two is left to the list of pairs."""
+        ranked = self._means.filter(pl.col("size") > 2).sort("probability", "cluster")
+        return [self._cluster(name, mean, explained=True) for name, _, mean in ranked.head(MOST_CLUSTERS).rows()]
+
+    def _cluster(self, name: str, mean: float, *, explained: bool) -> Cluster:
+        """Show the weakest pairs' records first."""
+        own = self._links.filter(cluster=name).sort("probability", maintain_order=True)
+        ends = own.select(pl.concat_list(PAIR).explode()).to_series()
+        members = pl.concat([ends, self.members.filter(cluster=name)["id"]]).unique(maintain_order=True).to_list()
+        ids = members[:MOST_RECORDS]
+        among = own.filter(pl.all_horizontal(pl.col(PAIR).is_in(ids))).select(*PAIR, "probability")
+        drawn = [(ids.index(one), ids.index(other), chance) for one, other, chance in among.rows()]
+        weakest = self.paired.case(*own.select(PAIR).row(0)) if explained else None
+        return Cluster(name, members, mean, self.paired.card(self.paired.records.require(0, ids)), drawn, weakest)

@@ -1,31 +1,20 @@
-"""The page's contents for matching, deduplication and long-tail discovery."""
+"""The page's contents for matching and deduplication."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-
-import numpy as np
-import pandas as pd
 import polars as pl
 
-from lfkit.arrays import Bools, Floats
-from lfkit.longtail.discoverer import Discoverer
-from lfkit.longtail.known import read_known
+from lfkit.learning.stage import UNKNOWN
 from lfkit.matching.blocking.candidates import AUTOMATIC
-from lfkit.matching.evaluation import evaluate, read_result
 from lfkit.matching.matcher import Matcher
-from lfkit.matching.pairs import Pairs, positions
-from lfkit.matching.profiling.fields import MISSING
 from lfkit.matching.profiling.indexed import blockers_of
-from lfkit.matching.profiling.records import Records
-from lfkit.report.accuracy import Score, random_sample
-from lfkit.report.clusters import cluster_sizes, weakest_clusters
-from lfkit.report.contents import Column, Contents, Decisions, Listing
-from lfkit.report.evidence import MOST_LISTED, describe
-from lfkit.rules.labels import MATCH
+from lfkit.report.accuracy import random_sample
+from lfkit.report.clusters import Clusters
+from lfkit.report.contents import Case, Contents, Decisions, Listing, Tally
+from lfkit.report.decisions import decisions_of, facts_of
+from lfkit.report.pair_truth import PairTruth
+from lfkit.report.pairs import PAIR, Paired
 from lfkit.tables.reading import Source
 
-_LEVELS = 0.6, 0.999  # the similarity from which values are alike, and from which they are the same
-_PAIR = ["left_id", "right_id"]
+_MOST_PARTNERS = 5
 _PARTNERS = {
     "1:1": "Each record has at most one partner",
     "1:n": "A left record may have many partners, and a right record one",
@@ -35,91 +24,86 @@ _PARTNERS = {
 
 
 def of_matcher(matcher: Matcher, truth: Source | None) -> Contents:
-    part, sizes = _decisions(matcher), [len(table) for table in matcher.outcome_.records.tables]
-    if len(sizes) == 1:
-        clusters = matcher.clusters_["cluster"].nunique()
-        figures = {"records": sizes[0], "clusters": clusters, "duplicates": sizes[0] - clusters}
-        contents = Contents("Duplicates in one table", figures, [part])
-    else:
-        figures = {"left records": sizes[0], "right records": sizes[1], "matches": len(matcher.matches_)}
-        contents = Contents("Matches between two tables", figures, [part])
-    if truth is not None:
-        known = read_result(truth, "truth")
-        contents.scores = [score := _pairwise("Matching pairs", matcher.result(), known)]
-        outcome = matcher.outcome_
-        found = _holds(known, _named(outcome.records, outcome.pool.pairs), either_way=len(sizes) == 1).sum()
-        contents.remark = f"The candidates hold {found:,} of the {score.true:,} true pairs."
-        true = _holds(known, _named(outcome.records, outcome.links.pairs), either_way=len(sizes) == 1)
-        part.curve = list(_curve(outcome.links.probability, true, score.true))
+    paired = Paired(matcher)
+    known = None if truth is None else PairTruth(paired, truth)
+    verdict = known.verdict() if known else None
+    if known and known.fit.is_usable:
+        paired.subject.truth = known.labels(paired.subject.keys)
+    part = pair_decisions(paired)
+    if known and verdict and verdict.scores:
+        part.curve = list(known.curve(verdict.scores[0].true))
+    contents = _duplicates(paired, part) if paired.records.one_table else _matches(paired, part)
+    contents.verdict = verdict
     return contents
 
 
-def of_discoverer(found: Discoverer, truth: Source | None) -> Contents:
-    entities = found.clusters_.drop_duplicates("cluster")
-    new = int(entities["kb_id"].isna().sum())
-    figures = {"rows": len(found.clusters_), "known entities": len(entities) - new, "new entities": new}
-    rows = replace(_decisions(found.clustering_), title="Rows into entities")
-    links = replace(_decisions(found.detection_), title="Entities against the knowledge base")
-    for part in (rows, links):
-        part.facts["Blocking"] = "Pairs with similar labels"
-    links.facts["Partners"] = "An entity has at most one instance"
-    numbers = dict(read_known(found.clusters_, "result").select("id", "cluster").rows())
-    rows.clusters = [cluster._replace(name=numbers[cluster.ids[0]]) for cluster in rows.clusters]
-    if found.columns_ is not None:
-        mapped = found.columns_.head(MOST_LISTED).fillna("")
-        title = f"Columns of the raw tables ({len(mapped):,} of {len(found.columns_):,})"
-        rows.listings = [Listing(title, list(mapped.columns), mapped.to_numpy().tolist())]
-    contents = Contents("New entities in web tables", figures, [rows, links])
-    if truth is not None:
-        known = read_known(truth, "truth")
-        result = read_known(found.clusters_, "result").join(known, "id", how="semi")
-        linked = [set(one.select("id", "kb_id").drop_nulls().rows()) for one in (result, known)]
-        unlinked = [set(one.filter(pl.col("kb_id").is_null())["id"]) for one in (result, known)]
-        contents.scores = [
-            Score.of_sets("Rows of new entities", *unlinked),
-            Score.of_sets("Rows linked to an instance", *linked),
-            _pairwise("Pairs of rows of one entity", result, known),
-        ]
-    return contents
+def pair_decisions(paired: Paired) -> Decisions:
+    matcher, subject = paired.matcher, paired.subject
 
+    def case(item: int) -> Case:
+        true = UNKNOWN if subject.truth is None else subject.truth[item]
+        left_id, right_id = subject.keys.row(item)
+        return paired.case(left_id, right_id, None if true == UNKNOWN else bool(true))
 
-def _decisions(matcher: Matcher) -> Decisions:
-    task, outcome = matcher.task_, matcher.outcome_
-    pairs, is_all = _named(task.records, task.pairs), task.records is outcome.records
-    accepted = _holds(read_result(matcher.result(), "result"), pairs, either_way=False)
-    scores, cut = matcher.learner_.probabilities_[:, MATCH], matcher.threshold_
-    noun = "candidate pairs" if is_all else "pairs that the models were fitted to"
-    if not is_all:
-        # Among all the pairs, one may have had a rival that the fit did not see.
-        at = positions(outcome.links.pairs, *(outcome.records.numbers_of(task.records)[side] for side in task.pairs))
-        scores = np.append(outcome.links.probability, 0)[at]
-    part = describe(matcher.learner_, noun, scores, accepted, cut, lambda at: matcher.explain(*pairs.row(at)))
-    part.facts, part.sample = _facts(matcher) | part.facts, random_sample(matcher.learner_, cut)
-    part.columns = [_column(matcher, name, part.scores) for name in [*matcher.kinds_][:MOST_LISTED]]
-    if task.records.one_table:
-        part.tallies = [cluster_sizes(matcher)]
-        chosen = outcome.links[outcome.chosen]
-        links = _named(outcome.records, chosen.pairs).with_columns(score=chosen.probability.astype(float))
-        part.clusters = list(weakest_clusters(matcher, links))
+    part = decisions_of(subject, _facts(paired) | facts_of(matcher.learner_), case)
+    part.sample, part.columns, part.order = random_sample(matcher.learner_, subject.cut), paired.columns, paired.order
+    part.naming = paired.naming
+    compared = {*matcher.columns_, *matcher.columns_.values(), matcher.source_}
+    part.set_aside = {name: "It is not compared on its own." for name in paired.order if name not in compared}
     return part
 
 
-def _facts(matcher: Matcher) -> dict[str, str]:
-    records, count = matcher.outcome_.records, matcher.n_candidates_
+def _matches(paired: Paired, part: Decisions) -> Contents:
+    matches = paired.chosen.sort("probability", descending=True, maintain_order=True)
+    figures, tallies, left_over = {"matches": matches.height}, [], []
+    for side, name in enumerate(["left", "right"]):
+        table, key = paired.table(side), PAIR[side]
+        alone = table.join(matches, left_on="id", right_on=key, how="anti", maintain_order="left")
+        figures[f"of {table.height:,} {name} records matched"] = table.height - alone.height
+        counts = matches[key].value_counts()["count"].clip(upper_bound=_MOST_PARTNERS).value_counts(name="records")
+        bars = [(f"{n} or more" if n == _MOST_PARTNERS else str(n), size) for n, size in sorted(counts.rows())]
+        tallies.append(
+            Tally(f"{name.capitalize()} records, by their number of partners", [("none", len(alone)), *bars])
+        )
+        left_over.append(Listing(f"{name.capitalize()} records without a match", f"unmatched-{name}", alone))
+        matches = matches.join(paired.gists(side).select(pl.all().name.prefix(f"{name}_")), key, maintain_order="left")
+    found = Listing(
+        "Matches", "matches", matches.select("left_id", "left_record", "right_id", "right_record", "probability")
+    )
+    return Contents("Matches between two tables", figures, [part], None, tallies, [found], left_over)
+
+
+def _duplicates(paired: Paired, part: Decisions) -> Contents:
+    clusters = Clusters(paired, paired.result)
+    part.weakest_clusters, part.largest_clusters = clusters.weakest(), clusters.largest()
+    size, count = paired.result.height, paired.result["cluster"].n_unique()
+    alone = paired.table(0).join(clusters.members.filter(size=1), "id", "semi", maintain_order="left")
+    figures = {
+        "duplicates": size - count,
+        f"clusters of {size:,} records": count,
+        "records have no duplicate": len(alone),
+    }
+    left_over = Listing("Records without a duplicate", "unmatched", alone)
+    return Contents(
+        "Duplicates in one table", figures, [part], None, [clusters.sizes()], [clusters.listing()], [left_over]
+    )
+
+
+def _facts(paired: Paired) -> dict[str, str]:
+    matcher, records = paired.matcher, paired.records
     left, right = len(records.tables[0]), len(records.tables[-1])
     possible = left * (left - 1) // 2 if records.one_table else left * right
     facts = {
         "Blocking": "; ".join(map(_blocker, blockers_of(matcher.blocking))),
-        "Candidates": f"{count:,} of the {possible:,} possible pairs",
+        "Candidates": f"{matcher.n_candidates_:,} of the {possible:,} possible pairs",
     }
     if not records.one_table:
         origin = "estimated" if matcher.partners is None else "given"
         facts["Partners"] = f"{_PARTNERS[matcher.partners_]} ({matcher.partners_}, {origin})"
     elif matcher.source_ is not None:
-        facts["Sources"] = f"Records with the same {matcher.source_} are never duplicates of each other"
-    compared = {*matcher.columns_, *matcher.columns_.values()}
-    if others := [*{name: None for table in records.tables for name in table.frame.columns if name not in compared}]:
-        facts["Other columns"] = ", ".join(others)
+        facts["Sources"] = f"Records with the same “{matcher.source_}” are never duplicates of each other"
+    if paired.ignored:
+        facts["Ignored columns"] = f"{len(paired.ignored):,}, which this page leaves out"
     return facts
 
 
@@ -129,47 +113,3 @@ def _blocker(blocker: object) -> str:
     if blocker == AUTOMATIC:
         return "Each record's nearest records, and alike ones that share a rare key"
     return "The same " + (blocker if isinstance(blocker, str) else " and ".join(blocker))
-
-
-def _column(matcher: Matcher, name: str, scores: Floats) -> Column:
-    """Weigh each level of similarity by how much commoner it is among matches, as Fellegi and Sunter do."""
-    task, other = matcher.task_, matcher.columns_[name]
-    codes = matcher.outcome_.records.fields[name].codes
-    blank = np.mean(codes == MISSING) if len(codes) else np.nan
-    similarity = task.by_name.get(f"similarity_{name}", np.full(len(scores), np.nan))
-    filled = ~np.isnan(similarity)
-    levels = np.digitize(similarity[filled], _LEVELS)
-    matches, others = (np.bincount(levels, share[filled], len(_LEVELS) + 1) for share in (scores, 1 - scores))
-    weights = np.log2((matches + 0.5) / (matches + 0.5).sum() / ((others + 0.5) / (others + 0.5).sum()))
-    seen = (matches + others > 0.5) & (min(matches.sum(), others.sum()) >= 1)
-    title = name if other == name else f"{name} = {other}"
-    return Column(title, matcher.kinds_[name], float(blank), np.where(seen, weights, np.nan)[::-1].tolist())
-
-
-def _named(records: Records, pairs: Pairs) -> pl.DataFrame:
-    return pl.DataFrame([records.ids.gather(side) for side in pairs], _PAIR, orient="col")
-
-
-def _holds(result: pl.DataFrame, pairs: pl.DataFrame, *, either_way: bool) -> Bools:
-    """Say which of the pairs are among a result's pairs, or inside one of its clusters."""
-    if "cluster" in result.columns:
-        left, right = (
-            pairs.select(id=side).join(result, "id", how="left", maintain_order="left")["cluster"] for side in _PAIR
-        )
-        return (left == right).fill_null(False).to_numpy()
-    if either_way:
-        result = pl.concat([result, result.select(left_id="right_id", right_id="left_id")]).unique()
-    marked = pairs.join(result.with_columns(held=True), _PAIR, how="left", maintain_order="left")
-    return marked["held"].fill_null(False).to_numpy()
-
-
-def _pairwise(name: str, result: pd.DataFrame | pl.DataFrame, truth: pl.DataFrame) -> Score:
-    scores = evaluate(result, truth)
-    found = int(scores["predicted_pairs"])
-    return Score(name, round(scores["precision"] * found), found, int(scores["true_pairs"]))
-
-
-def _curve(scores: Floats, true: Bools, total: int) -> Iterator[tuple[float, Score]]:
-    for cut in np.linspace(0.02, 0.98, 49).tolist():
-        if total and (above := scores > cut).any():
-            yield cut, Score("", int((above & true).sum()), int(above.sum()), total)

@@ -2,12 +2,13 @@
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from html import escape
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from sklearn.exceptions import NotFittedError
 
 from lfkit.display.rendering import render
@@ -19,20 +20,20 @@ from lfkit.extraction.relations import RelationExtractor
 from lfkit.longtail.discoverer import Discoverer
 from lfkit.matching.matcher import Matcher
 from lfkit.repair.repairer import Repairer
-from lfkit.report import matching, tasks, votes
+from lfkit.report import discovery, extraction, matching, tasks, votes
 from lfkit.report.accuracy import LEAST_SAMPLE
 from lfkit.report.contents import Contents
 from lfkit.schema.matcher import SchemaMatcher
 from lfkit.tables.reading import FilePath
-from lfkit.tables.writing import check_outputs, replacing
+from lfkit.tables.writing import check_outputs, replacing, together, write_frame
 
 _CONTENTS: dict[type, Callable[[Any, Any], Contents]] = {
     Matcher: matching.of_matcher,
-    Discoverer: matching.of_discoverer,
+    Discoverer: discovery.of_discoverer,
     SchemaMatcher: tasks.of_schema_matcher,
     Repairer: tasks.of_repairer,
-    EntityExtractor: tasks.of_entity_extractor,
-    RelationExtractor: tasks.of_relation_extractor,
+    EntityExtractor: extraction.of_entity_extractor,
+    RelationExtractor: extraction.of_relation_extractor,
     Combiner: votes.of_combiner,
     RuleLearner: tasks.of_learner,
 }
@@ -52,21 +53,29 @@ class Report:
     True
     """
 
-    def __init__(self, fitted: Any, *, truth: Any = None) -> None:
+    def __init__(self, fitted: Any, *, truth: Any = None, files: Mapping[str, FilePath] | None = None) -> None:
         describe = next((describe for kind, describe in _CONTENTS.items() if isinstance(fitted, kind)), None)
         if describe is None:
             raise InputError(f"a report is about a fitted estimator, such as a Matcher; got a {type(fitted).__name__}")
         if not any(name.endswith("_") for name in vars(fitted)):
             raise NotFittedError("call fit first")
         helpers = {"least_sample": LEAST_SAMPLE, "math": math, "version": version("lfkit")}
-        self.html = render("report/page.html", page=describe(fitted, truth), **helpers)
+        names = {role: os.fspath(path) for role, path in (files or {}).items()}
+        self._contents = describe(fitted, truth)
+        self.html = render("report/page.html", page=self._contents, files=names, **helpers)
+
+    def lists(self) -> dict[str, pd.DataFrame]:
+        """Return each list that the page caps, whole, by the name that the page gives it."""
+        return {name: frame.to_pandas() for name, frame in self._contents.lists()}
 
     def _repr_html_(self) -> str:
         style = "width:100%;height:720px;border:0"
         return f'<iframe sandbox title="lfkit report" style="{style}" srcdoc="{escape(self.html)}"></iframe>'
 
 
-def write_report(fitted: Any, path: FilePath, *, truth: Any = None) -> None:
+def write_report(
+    fitted: Any, path: FilePath, *, truth: Any = None, files: Mapping[str, FilePath] | None = None, lists: bool = False
+) -> None:
     """Write one HTML page, which needs no network, about what an estimator decided and why.
 
     Parameters
@@ -78,6 +87,10 @@ def write_report(fitted: Any, path: FilePath, *, truth: Any = None) -> None:
     truth
         The right result, as the task's oracle takes it, for precision and recall. For a `lfkit.RuleLearner`,
         a label for each item.
+    files
+        The files to name on the page, by their role, such as ``{"left": "shop.csv"}``. None of them is replaced.
+    lists
+        Whether to write the page's lists whole too. Beside report.html they are report-wrong.csv and so on.
 
     Examples
     --------
@@ -86,10 +99,14 @@ def write_report(fitted: Any, path: FilePath, *, truth: Any = None) -> None:
     >>> write_report(lfkit.Matcher().fit(left, right), "report.html", truth=truth)
     """
     check_path(path)
-    check_outputs([path], [truth])
-    html = Report(fitted, truth=truth).html
-    with replacing(path) as draft:
-        draft.write_text(html, encoding="utf-8")
+    report, page = Report(fitted, truth=truth, files=files), Path(path)
+    frames = {page.with_name(f"{page.stem}-{name}.csv"): one for name, one in (report.lists() if lists else {}).items()}
+    check_outputs([path, *frames], [truth, *(files or {}).values()])
+    with together():
+        with replacing(path) as draft:
+            draft.write_text(report.html, encoding="utf-8")
+        for own, frame in frames.items():
+            write_frame(frame, own)
 
 
 def check_path(path: FilePath) -> None:

@@ -1,4 +1,4 @@
-"""The page's contents for schemas, repair, extraction and a user's own items."""
+"""The page's contents for schemas, repair and a user's own items."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,116 +6,118 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from lfkit.crowd.questions import Card
 from lfkit.engine.explanation import Explanation
 from lfkit.engine.frames import class_numbers
 from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
-from lfkit.extraction.entities import EntityExtractor
-from lfkit.extraction.extractor import NONE, read_columns, read_spans
-from lfkit.extraction.relations import RelationExtractor, RelationOracle
 from lfkit.repair.repairer import Repairer, RepairOracle
 from lfkit.repair.rules import CLASSES, FIX
-from lfkit.report.accuracy import Score
-from lfkit.report.contents import Contents, Listing
-from lfkit.report.evidence import MOST_BARS, MOST_LISTED, decisions_of, describe, tally
+from lfkit.report.accuracy import random_sample
+from lfkit.report.contents import UNSURE, Contents, Decisions, Listing, Tally, Verdict
+from lfkit.report.decisions import decisions_of, facts_of
+from lfkit.report.subject import Subject
+from lfkit.report.truth import judge, judge_classes
 from lfkit.schema.matcher import SchemaMatcher, SchemaOracle
 from lfkit.tables.reading import Source
 from lfkit.tables.table import require_column
 
+_SIDES = {"source_column": "left_name", "target_column": "right_name"}
+_FIX = ["row", "column", "new"]
+
+
+def sampled_decisions(subject: Subject, learner: RuleLearner) -> Decisions:
+    """Describe a learner's own decisions, with what its random answers say of them."""
+    return replace(decisions_of(subject, facts_of(learner)), sample=random_sample(learner, subject.cut))
+
 
 def of_schema_matcher(matcher: SchemaMatcher, truth: Source | None) -> Contents:
-    pairs = matcher.matches_
-    found = pairs[pairs["match"] == 1]
-    rows = [(source, target, f"{score:.3f}") for source, target, score, _ in found.head(MOST_LISTED).to_numpy()]
-    listing = Listing(f"Matches ({len(rows):,} of {len(found):,})", ["source", "target", "score"], rows)
-    alone = pairs["source_column"][~pairs["source_column"].isin(found["source_column"])].unique()
-    part = replace(decisions_of(matcher.learner_, "pairs of columns"), listings=[listing])
-    if len(alone):
-        part.facts["Without a partner"] = ", ".join(alone)
-    figures = {"source columns": pairs["source_column"].nunique(), "without a partner": len(alone)}
-    contents = Contents("Columns that mean the same", figures | {"matches": len(found)}, [part])
+    learner, text = matcher.learner_, dict.fromkeys(_SIDES, pl.String)
+    keys = pl.DataFrame({side: list(learner.task_.items[name].data) for side, name in _SIDES.items()}, text)
+    subject, verdict = Subject.of(learner, "pairs of columns", keys), None
+    found = keys.with_columns(score=subject.scores).filter(subject.accepted).sort("score", descending=True)
+    names = {side: keys[side].unique(maintain_order=True) for side in _SIDES}
     if truth is not None:
-        matched = set(zip(found["source_column"], found["target_column"], strict=True))
-        contents.scores = [Score.of_sets("Pairs of columns", matched, SchemaOracle(truth).matches)]
-    return contents
+        true = pl.DataFrame(sorted(SchemaOracle(truth).matches), text, orient="row")
+        # A target column that is on no shortlist is not among the items, yet the table may well have it.
+        unlisted = true["target_column"].filter(~true["target_column"].is_in(names["source_column"].implode()))
+        ids = names | {"target_column": pl.concat([names["target_column"], unlisted])}
+        verdict = judge(subject, "Pairs of columns", found.drop("score"), true, ids)
+    figures, left_over = {"matches": found.height}, []
+    for side, own in names.items():
+        alone, name = own.to_frame().join(found, side, "anti", maintain_order="left"), side.removesuffix("_column")
+        figures[f"of {len(own):,} {'shortlisted ' * (name == 'target')}{name} columns have no partner"] = alone.height
+        left_over.append(Listing(f"{name.capitalize()} columns without a partner", f"unmatched-{name}", alone))
+    part, listed = sampled_decisions(subject, learner), [Listing("Matches", "matches", found)]
+    return Contents("Columns that mean the same", figures, [part], verdict, found=listed, left_over=left_over)
 
 
 def of_repairer(repairer: Repairer, truth: Source | None) -> Contents:
-    learner, changes = repairer.learner_, repairer.changes_
+    learner, changes, verdict = repairer.learner_, repairer.repaired_.edits, None
     task: Any = learner.task_
     fixes, text = task.fixes, task.cells.text
-    common = changes.value_counts(["column", "old", "new"]).head(MOST_BARS).reset_index()
     scores = np.where(fixes["new"].is_null(), np.nan, learner.probabilities_[:, FIX])
-
-    def note(item: int) -> str:
-        return f"“{fixes['old'][item]}” → “{fixes['new'][item] or ''}”"
 
     def explain(item: int) -> Explanation:
         beliefs = {name: float(belief[item, FIX]) for name, belief in learner.beliefs_.items()}
         return replace(learner.explain(item), about=CLASSES[FIX], probability=float(scores[item]), beliefs=beliefs)
 
-    # No estimate from answers: an answer becomes a rule, so no fix can be judged without it.
-    part = describe(learner, "proposed fixes", scores, learner.predictions_ == FIX, 0.5, explain, note)
-    part.tallies = [tally("Changes, by column", changes["column"])]
-    part.listings = [Listing("The commonest changes", ["column", "old", "new", "cells"], common.to_numpy().tolist())]
-    figures = {"rows": text.height, "rows changed": changes["row"].nunique(), "cells changed": len(changes)}
-    contents = Contents("Repairs to a table", figures, [part])
-    if truth is not None:
-        clean = RepairOracle(truth).clean
-        if clean.height != text.height:
-            raise InputError(f"the truth has {clean.height:,} rows and the table {text.height:,}; give it whole, clean")
-        right = {name: clean[require_column(clean, name, table="truth")] for name in text.columns}
-        mended = sum(
-            (right[str(name)].gather(own["row"].to_numpy()).to_numpy() == own["new"].to_numpy()).sum()
-            for name, own in changes.groupby("column")
-        )
-        wrong = sum((text[name] != right[name]).sum() for name in right)
-        contents.scores = [Score("Cells mended", int(mended), len(changes), int(wrong))]
-    return contents
+    def card(row: int, column: str, **_: object) -> Card:
+        return Card((str(row), column), (text.row(row, named=True),), ((column, 0, len(text[row, column])),))
 
-
-def of_entity_extractor(extractor: EntityExtractor, truth: Source | None) -> Contents:
-    found = extractor.entities_
-    task: Any = extractor.learner_.task_
-    part = replace(
-        decisions_of(extractor.learner_, "candidate spans"), tallies=[tally("Names, by type", found["type"])]
+    subject = replace(
+        Subject.of(learner, "proposed fixes", fixes.select(_FIX)), scores=scores, cut=0.5, explain=explain
     )
-    contents = Contents("Names in texts", {"texts": len(task.texts), "names found": len(found)}, [part])
     if truth is not None:
-        contents.scores = by_class("Names", set(read_spans(found, "result")), set(read_spans(truth, "truth")))
-    return contents
-
-
-def of_relation_extractor(extractor: RelationExtractor, truth: Source | None) -> Contents:
-    found = extractor.relations_
-    part = replace(
-        decisions_of(extractor.learner_, "sentences"), tallies=[tally("Relations, by label", found["label"])]
+        verdict = judge(subject, "Cells mended", changes.select(_FIX), _needed_fixes(text, truth), {}, card)
+        needed = verdict.scores[0].true
+        if needed > text.height * text.width / 2:
+            verdict.misfits.append(f"The truth differs in {needed:,} cells, which is most. Are its rows in this order?")
+    doubted = fixes.select("row", "column", "old", "new", probability=scores).filter(scores > UNSURE[0])
+    doubted = doubted.join(changes, ["row", "column"], "anti").sort("probability", descending=True, maintain_order=True)
+    common = changes.group_by("column", "old", "new", maintain_order=True).len("cells")
+    return Contents(
+        "Repairs to a table",
+        {"cells changed": changes.height, f"of {text.height:,} rows changed": changes["row"].n_unique()},
+        # No estimate from answers: an answer becomes a rule, so no fix can be judged without it.
+        [decisions_of(subject, facts_of(learner))],
+        verdict,
+        [Tally.of("Changes, by column", changes["column"])],
+        [Listing("The commonest changes", "changes", common.sort("cells", descending=True, maintain_order=True))],
+        [Listing("Suspect cells that were left as they are", "unchanged", doubted)],
     )
-    contents = Contents("Relations in sentences", {"sentences": len(part.scores), "relations": len(found)}, [part])
-    if truth is not None:
-        true = {(name, label) for name, label in RelationOracle(truth).labels.items() if label != NONE}
-        contents.scores = by_class("Relations", set(read_columns(found, "result", ["id", "label"]).rows()), true)
-    return contents
+
+
+def _needed_fixes(text: pl.DataFrame, truth: Source) -> pl.DataFrame:
+    clean = RepairOracle(truth).clean
+    if clean.height != text.height:
+        raise InputError(f"the truth has {clean.height:,} rows and the table {text.height:,}; give it whole, clean")
+    rows = pl.int_range(text.height, eager=True)
+    right = {name: clean[require_column(clean, name, table="truth")] for name in text.columns}
+    return pl.concat(
+        pl.select(row=rows, column=pl.lit(name), new=new).filter(new != text[name]) for name, new in right.items()
+    )
 
 
 def of_learner(learner: RuleLearner, truth: Any) -> Contents:
-    names = pl.Series(learner.classes_).gather(learner.predictions_).to_numpy()
-    part = replace(decisions_of(learner, "items"), tallies=[tally("Items, by class", names)])
-    figures = {"items": len(names), "classes": len(learner.classes_), "rules": len(learner.rules_)}
-    contents = Contents("Items labelled by rules", figures, [part])
+    keys = pl.select(item=pl.int_range(len(learner.predictions_)).cast(pl.String))
+    subject, verdict = Subject.of(learner, "items", keys), None
     if truth is not None:
-        labels = learner.evidence_.votes.checked_labels(class_numbers(truth, learner.classes_))
-        known = np.flatnonzero(labels >= 0).tolist()
-        found, true = {(at, names[at]) for at in known}, {(at, learner.classes_[labels[at]]) for at in known}
-        contents.scores = by_class("Items", found, true)
-    return contents
+        labels = subject.votes.checked_labels(class_numbers(truth, learner.classes_))
+        known = keys.filter(labels >= 0).with_columns(label=subject.named(labels[labels >= 0]))
+        verdict = judge_classes(subject, known)
+    figures = {"items": keys.height, "classes": len(learner.classes_), "rules": len(learner.rules_)}
+    return classified("Items labelled by rules", figures, subject, sampled_decisions(subject, learner), verdict)
 
 
-def by_class(noun: str, found: set[tuple[Any, ...]], true: set[tuple[Any, ...]]) -> list[Score]:
-    """Score things that end with their class: all together, and then each of the commonest classes."""
-    classes = [name for name, _ in tally("", [one[-1] for one in true]).counts[:MOST_BARS]]
-    each = [
-        Score.of_sets(name, *({one for one in things if one[-1] == name} for things in (found, true)))
-        for name in classes
-    ]
-    return [Score.of_sets(noun, found, true), *each * (len(each) > 1)]
+def classified(
+    title: str, figures: dict[str, int], subject: Subject, part: Decisions, verdict: Verdict | None
+) -> Contents:
+    """Describe a result in which every item has a class."""
+    items = subject.keys.with_columns(label=subject.named(subject.decided), probability=subject.scores)
+    unvoted = items.filter(subject.votes.matrix.astype(bool).sum(axis=1) == 0)
+    tallies, left_over = (
+        [Tally.of("Items, by class", items["label"])],
+        [Listing("Items with no vote", "unvoted", unvoted)],
+    )
+    return Contents(title, figures, [part], verdict, tallies, left_over=left_over)

@@ -1,50 +1,54 @@
 """The page's contents for a table of votes, whose sources stand for rules."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import polars as pl
+from scipy import sparse
 
-from lfkit.crowd.questions import Card
-from lfkit.display.rendering import percent
+from lfkit.crowd.questions import Card, ItemQuestion
 from lfkit.engine.combining import Combiner
 from lfkit.extraction.extractor import read_columns
-from lfkit.report.contents import Case, Contents, Decisions, Example, RuleView
-from lfkit.report.evidence import MOST_RULES, least_certain, some_of, tally
-from lfkit.report.tasks import by_class
-from lfkit.tables.frames import as_text
+from lfkit.report.contents import Contents
+from lfkit.report.decisions import decisions_of
+from lfkit.report.subject import Subject, Voter
+from lfkit.report.tasks import classified
+from lfkit.report.truth import judge_classes
+from lfkit.rules.votes import Votes
 from lfkit.tables.reading import Source
-
-_SHOWN = ["label", "coverage", "precision"]
 
 
 def of_combiner(combiner: Combiner, truth: Source | None) -> Contents:
-    labels, votes, summary = combiner.labels_, combiner.votes_, combiner.rule_summary()
-    scores, accepted = labels["probability"].to_numpy(), np.ones(len(labels), bool)
-    result = read_columns(labels, "result", ["item", "label"])
-    reasons = [combiner.explain(result["item"][item]) for item in least_certain(scores, accepted).tolist()]
-    cases = [Case(why, None, ", ".join(vote.label for vote in why.rules) or "no votes") for why in reasons]
-    widest = summary.sort_values("coverage", ascending=False, kind="stable").head(MOST_RULES)
-    final = result.rename({"label": "final"}).with_columns(probability=scores)
-    cast = read_columns(votes, "votes", ["item", "source", "label"])
-    names = as_text(pl.Series(widest.index.tolist()))
-    rules = [
-        RuleView(name, "", label, "", "source", coverage, precision, list(_examples(cast.filter(source=name), final)))
-        for name, (label, coverage, precision) in zip(names, widest[_SHOWN].to_numpy(), strict=True)
-    ]
-    counts = cast.group_by("item").agg(pl.col("label").n_unique())["label"]
-    agreement = {"Votes agree": (counts == 1).sum(), "Votes conflict": (counts > 1).sum()}
-    facts = {name: f"on {n:,} items" for name, n in (agreement | {"No vote": len(labels) - len(counts)}).items()}
-    part = Decisions("items", scores, accepted, None, rules, len(summary), cases, facts)
-    part.tallies = [tally("Items, by label", result["label"].to_numpy())]
-    contents = Contents("Votes combined", {"items": len(labels), "sources": len(summary), "votes": len(votes)}, [part])
+    result = read_columns(combiner.labels_, "result", ["item", "label"])
+    cast = read_columns(combiner.votes_, "votes", ["item", "source", "label"])
+    classes, sources = pl.concat([cast["label"], result["label"]]).unique().sort(), cast["source"].unique().sort()
+    item, source, label = (
+        cast[name].cast(pl.Enum(values)).to_physical().to_numpy().astype(int)
+        for name, values in {"item": result["item"], "source": sources, "label": classes}.items()
+    )
+    matrix = sparse.csc_array((1 + label.astype(np.int16), (item, source)), shape=(result.height, len(sources)))
+    decided = result["label"].cast(pl.Enum(classes)).to_physical().to_numpy().astype(int)
+
+    def question(at: int) -> ItemQuestion:
+        counts = cast.filter(item == at)["label"].value_counts().sort("count", "label", descending=[True, False])
+        votes = ", ".join(f"{count} for “{label}”" for label, count in counts.rows())
+        return ItemQuestion("", Card((result["item"][at],), ({"votes": votes or "none"},)))
+
+    subject = Subject(
+        noun="items",
+        keys=result.select("item"),
+        classes=classes.to_list(),
+        scores=combiner.labels_["probability"].to_numpy(),
+        decided=decided,
+        cut=None,
+        voters=[Voter(name, "", "source") for name in sources],
+        votes=Votes(matrix, np.ones(matrix.nnz, np.float32), len(classes)),
+        unforced=decided,
+        question=question,
+        explain=lambda at: combiner.explain(result["item"][at]),
+    )
+    verdict = None
     if truth is not None:
-        known = read_columns(truth, "truth", ["item", "label"]).drop_nulls()
-        contents.scores = by_class("Items", set(result.join(known, "item", how="semi").rows()), set(known.rows()))
-    return contents
-
-
-def _examples(own: pl.DataFrame, final: pl.DataFrame) -> Iterator[Example]:
-    shown = own[some_of(len(own), 0)].join(final, "item", maintain_order="left")
-    for item, vote, label, probability in shown.select("item", "label", "final", "probability").rows():
-        yield Example(Card((item,), ({"item": item, "vote": vote},)), f"{percent(probability)} {label}")
+        verdict = judge_classes(subject, read_columns(truth, "truth", ["item", "label"]).drop_nulls())
+    counts = cast.group_by("item").agg(pl.col("label").n_unique())["label"]
+    facts = {"Votes agree": f"on {(counts == 1).sum():,} items", "Votes conflict": f"on {(counts > 1).sum():,} items"}
+    figures = {"items": result.height, "sources": len(sources), "votes": cast.height}
+    return classified("Votes combined", figures, subject, decisions_of(subject, facts), verdict)

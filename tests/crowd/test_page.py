@@ -1,4 +1,4 @@
-"""The page in real Chromium."""
+"""The page in real browsers."""
 
 import shutil
 import signal
@@ -179,6 +179,21 @@ def test_a_run_with_undos_and_a_review_equals_its_replay(site, visit, strategy):
     pd.testing.assert_frame_equal(
         live.matches_, again.refine(8, pytest.fail, answers="log.db", strategy=strategy).matches_
     )
+
+
+def test_firefox(served, firefox, mention, cell, pair):
+    batch = served.ask([mention, cell, pair(1)])
+    firefox.navigate(served.url)
+    for shown, keys in [
+        ("Who is answering", "a\ue007"),
+        ("What is this", "[.3"),
+        ("city:", "/Lynn\ue007"),
+        ("Are", "n"),
+    ]:
+        firefox.find_element("xpath", f"//h1[starts-with(., '{shown}')]")
+        firefox.actions.sequence("key", "keyboard").send_keys(keys).perform()
+    given = [(answer.choice, answer.correction) for answer in batch.result(30)]
+    assert given == [("place", "17:30"), ("no", "Lynn"), ("no", None)]
 
 
 ASKER = """

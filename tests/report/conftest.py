@@ -40,7 +40,8 @@ class Page(HTMLParser):
             self.rows[-1][-1] += data
 
     def row(self, name):
-        return next([cell.strip() for cell in row[1:]] for row in self.rows if row[0] == name)
+        """The cells of the last row with this name."""
+        return next([cell.strip() for cell in row[1:]] for row in reversed(self.rows) if row[0].strip() == name)
 
 
 @pytest.fixture(scope="session")

@@ -46,6 +46,40 @@ def test_blocking_and_the_curve_against_pairs_in_either_order(people):
     assert f"At 10.0%: precision {hits[above].mean():.1%}, recall {hits[above].sum() / len(true):.1%}" in html
 
 
+@pytest.mark.parametrize("data", ["shops", "people"])
+def test_the_wrong_and_the_missed_pairs_are_listed(data, request, parse):
+    matcher, truth = request.getfixturevalue(data)
+    found, true = pairs_in(matcher.result()), pairs_in(truth)
+    true = set(sorted(true)[3:]) | {(min(found)[0], max(found)[1])}
+    report = Report(matcher, truth=pd.DataFrame(sorted(true), columns=["left_id", "right_id"]))
+    wrong, missed = ({tuple(sorted(pair)) for pair in pairs_in(report.lists()[name])} for name in ("wrong", "missed"))
+    compared = {tuple(sorted(pair)) for pair in pairs_in(matcher.matches_)}
+    assert wrong and missed and (wrong, missed) == ((found - true) & compared, true - found)
+    assert re.search(r"wrong match \w+ · \w+ .* missed non-match \w+ · \w+", parse(report.html).text)
+
+
+def test_a_truth_that_does_not_fit_is_named(shops, parse, counts):
+    matcher, truth = shops
+    swapped, sample = truth.set_axis(["right_id", "left_id"], axis=1), truth.head(20)
+    assert "The truth" not in parse(Report(matcher, truth=truth).html.split("<main>")[0]).text
+    assert "look swapped" in Report(matcher, truth=swapped).html
+    assert counts(matcher, swapped, "Matching pairs") == counts(matcher, truth, "Matching pairs")
+    assert "Either it is a checked sample" in Report(matcher, truth=sample).html
+    right, wrong, missed = counts(matcher, sample, "If the truth is a sample")
+    assert (right + missed, right) == (20, len(pairs_in(sample) & pairs_in(matcher.matches_))) and wrong <= missed
+    assert counts(matcher, sample, "If the truth is complete")[1] == len(matcher.matches_) - right
+    foreign = parse(Report(matcher, truth="x" + truth).html).text
+    assert "Nothing could be scored" in foreign and "Matching pairs" not in foreign
+
+
+def test_a_swap_is_noticed_where_both_tables_have_the_same_ids(counts):
+    left, right, truth = lfkit.datasets.products(60)
+    numbers = {name: row for table in (left, right) for row, name in enumerate(table["id"])}
+    matcher, truth = lfkit.Matcher().fit(left.drop(columns="id"), right.drop(columns="id")), truth.map(numbers.get)
+    swapped = truth.set_axis(["right_id", "left_id"], axis=1)
+    assert counts(matcher, swapped, "Matching pairs") == counts(matcher, truth, "Matching pairs")
+
+
 def test_discovery(counts):
     rows = pd.DataFrame({"table": [1, 1, 2], "label": ["Mont Blanc", "Piz Tuf", "PIZ TUF"]})
     found = Discoverer().fit(rows, pd.DataFrame({"id": ["Q1"], "label": ["Mont Blanc"]}))
@@ -75,6 +109,7 @@ def test_extraction(counts):
     names = EntityExtractor().fit(texts, labels=pd.DataFrame({"id": [0, 1], "start": 0, "end": 3, "type": "person"}))
     truth = pd.DataFrame({"id": [0, 1, 1], "start": [0, 0, 8], "end": [3, 3, 11], "type": ["person", "town", "town"]})
     assert [counts(names, truth, name) for name in ("Names", "person", "town")] == [[1, 1, 2], [1, 1, 0], [0, 0, 2]]
+    assert "not given, such as “town”" in Report(names, truth=truth).html
     relations = RelationExtractor().fit(texts, labels=pd.DataFrame({"id": [0, 1], "label": "spouse"}))
     assert counts(relations, pd.DataFrame({"id": [0, 1], "label": ["spouse", "none"]}), "Relations") == [1, 1, 0]
 

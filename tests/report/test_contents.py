@@ -8,6 +8,7 @@ import pytest
 from sklearn.exceptions import NotFittedError
 
 import lfkit
+from lfkit.crowd.formulas import in_words
 from lfkit.engine.combining import Combiner
 from lfkit.extraction import EntityExtractor, RelationExtractor
 from lfkit.longtail import Discoverer
@@ -44,9 +45,9 @@ def test_the_weakest_match_comes_first_with_its_reasons(shops, parse):
     assert f"match {left} · {right}" in first.text
     assert f"{probability:.1%} match" in first.text
     why = matcher.explain(left, right)
-    assert all(name in first.text for name in [*why.beliefs, *(rule.name for rule in why.rules[:8])])
+    assert all(name in first.text for name in [*why.beliefs, *(in_words(rule.name) for rule in why.rules[:8])])
     title = next(one for one in why.columns if one.column == "title")
-    assert first.row("title") == [title.left, title.right, f"{title.similarity:.2f}"]
+    assert ["title", title.left, title.right, f" {title.similarity:.2f}"] in first.rows
 
 
 def test_the_weakest_cluster_comes_first(people, parse):
@@ -58,15 +59,82 @@ def test_the_weakest_cluster_comes_first(people, parse):
     assert re.search(r"Cluster (\d+) (\d+) records", text).groups() == (str(weakest), str((clusters == weakest).sum()))
 
 
-def test_a_rule_has_its_figures_and_examples_that_it_covers(parse):
-    cheap = lfkit.rule(1, name="cheap")(lambda item: item["price"] < 10)
+def rule_row(html, name, parse):
+    return parse(next(part for part in html.split("<details")[::-1] if f"<span>{name}" in part).split("</details")[0])
+
+
+def test_a_rule_has_its_figures_and_its_errors(parse):
+    cheap = lfkit.rule(1, name="cheap")(lambda item: item["price"] < 35)
     dear = lfkit.rule(0, name="dear")(lambda item: item["price"] > 10)
-    learner = lfkit.RuleLearner([cheap, dear]).fit(pd.DataFrame({"price": [1, 2, 30, 40, 50, 60, 70, 80]}))
-    own = parse(
-        next(part for part in Report(learner).html.split("<details>") if "<span>cheap<" in part).split("</d")[0]
-    )
-    assert "written 25.0% 86.3%" in own.text
-    assert sorted(row[1] for row in own.rows[1:]) == ["1", "2"]
+    odd = lfkit.rule(1, name="odd")(lambda item: item["price"] > 55)
+    learner = lfkit.RuleLearner([cheap, dear, odd]).fit(pd.DataFrame({"price": [1, 2, 3, 30, 50, 60, 70, 80]}))
+    html = Report(learner, truth=[1, 1, 1, 0, 0, 0, 0, 0]).html
+    assert "written 4 (50.0%) 75.0% 1 helps" in (own := rule_row(html, "cheap", parse)).text
+    assert own.rows[1:] == [["3 is “0”", "30"]]
+    assert "3 (37.5%) 0% 3 harms" in rule_row(html, "odd", parse).text
+
+
+def test_a_hard_rule_that_vetoes_true_pairs_is_flagged_with_or_without_a_truth(parse):
+    left, right, truth = lfkit.datasets.products(200)
+    matcher = lfkit.Matcher([lfkit.rule(0, name="dearer", hard=True)(lambda pair: pair.unequal("price"))])
+    pairs = matcher.fit(left, right).pairs_frame().merge(truth)
+    vetoed = sum(matcher.explain(*pair).settled_by == "the hard rule 'dearer'" for pair in pairs[[*truth]].to_numpy())
+    report = Report(matcher, truth=truth)
+    assert vetoed > 10 and f"“dearer” is final, and is wrong on {vetoed} candidate pairs" in parse(report.html).text
+    assert re.search(f"dearer hard .* {vetoed} harms", rule_row(report.html, "dearer", parse).text)
+    assert (report.lists()["missed"]["reason"] == "a hard rule or a known label").sum() == vetoed
+    assert "“dearer” is final, and overrules the other evidence" in parse(Report(matcher).html).text
+
+
+@pytest.mark.parametrize("n_tables", [1, 2])
+def test_an_ignored_column_is_nowhere(n_tables):
+    table, truth = lfkit.datasets.people(120)
+    table.insert(1, "private", [f"secret{n}" for n in range(len(table))])
+    report = Report(lfkit.Matcher(ignore=["private"]).fit(*[table] * n_tables), truth=truth)
+    everything = report.html + "".join(frame.to_csv() for frame in report.lists().values())
+    assert not re.search("private|secret", everything)
+
+
+def test_each_side_is_accounted_for_and_a_case_names_its_rival(parse):
+    left, right, _ = lfkit.datasets.products(60)
+    twice = pd.concat([right, right.assign(id=right["id"] + "b")])
+    many, one = (lfkit.Matcher(partners=partners).fit(left, twice) for partners in ("1:n", "1:1"))
+    report, found = Report(many, files={"left": "shop.csv"}), many.matches_
+    text = parse(report.html).text
+    assert f"of 60 left records matched{found['left_id'].nunique()}" in text and "left shop.csv" in text
+    assert f"of 120 right records matched{len(found)}" in text and found["left_id"].nunique() < len(found)
+    assert set(report.lists()["unmatched-right"]["id"]) == set(twice["id"]) - set(found["right_id"])
+    named = re.findall(r"Instead, “(\w+)” matches “(\w+)”", parse(Report(one, truth=found).html).text)
+    assert named and set(named) <= set(one.matches_[["left_id", "right_id"]].itertuples(index=False, name=None))
+
+
+def test_the_largest_cluster_is_named_with_all_its_ids(parse):
+    table = lfkit.datasets.people(60).records
+    copies = table.iloc[[0] * 12].assign(id=[f"copy{n}" for n in range(12)])
+    report = Report(lfkit.Matcher().fit(pd.concat([table, copies])))
+    shown = parse(report.html.split("What holds the largest")[1].split("</details")[0]).text
+    assert report.lists()["clusters"]["records"][0] >= 13
+    assert len(set(re.findall(r"copy\d+", shown))) == 12
+
+
+def test_new_entities_common_names_and_new_values_are_shown(parse):
+    rows = pd.DataFrame({"table": [1, 1, 2], "label": ["Mont Blanc", "Piz Tuf", "Piz Tuf"]})
+    found = Report(Discoverer().fit(rows, pd.DataFrame({"id": ["Q1"], "label": ["Mont Blanc"]})))
+    assert ["1", "2", "Piz Tuf"] in parse(found.html).rows
+    texts = pd.DataFrame({"text": ["She was in Oslo.", "He left Oslo.", "it rained"]})
+    names = Report(EntityExtractor().fit(texts, seeds=pd.DataFrame({"name": ["Oslo"], "type": ["city"]})))
+    assert parse(names.html).row("Oslo") == ["city", "2"] and names.lists()["nameless"]["text"].tolist() == [
+        "it rained"
+    ]
+    towns = pd.DataFrame({"zip": ["02139"] * 12, "city": ["Cambridge"] * 11 + ["Cambrdige"]})
+    html = Report(Repairer().fit(towns)).html
+    assert "1 (100%)" in (own := rule_row(html, "zip -&gt; city", parse)).text and "Cambrdige → Cambridge" in own.text
+
+
+def test_right_to_left_names_are_isolated_in_a_rule():
+    rule = lfkit.rule(1, name="עיר -> اسم المدينة: typo")(lambda items: [True] * len(items))
+    html = Report(lfkit.RuleLearner([rule]).fit(pd.DataFrame({"x": [1]}))).html
+    assert "<bdi>עיר</bdi> -&gt; <bdi>اسم المدينة</bdi>: typo" in html
 
 
 def test_a_blank_column_is_wholly_missing(parse):

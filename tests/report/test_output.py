@@ -91,8 +91,17 @@ def test_an_input_is_never_replaced(run):
 
 @pytest.mark.parametrize(("command", "title"), COMMANDS.items())
 def test_every_command_writes_its_page(command, title, run):
-    assert run(f"{command} --report r.html").stdout == run(command).stdout
+    assert run(f"{command} --report r.html --report-lists").stdout == run(command).stdout
     assert f"<h1>{title}</h1>" in Path("r.html").read_text(encoding="utf-8")
+
+
+def test_the_lists_are_written_whole_and_never_over_an_input(run, parse):
+    Path("many.csv").write_text("id,name\n" + "".join(f"{n},{chr(97 + n) * 9}\n" for n in range(20)))
+    run("match many.csv t.csv --report-lists --report r.html --out out.csv")
+    text = parse(Path("r.html").read_text(encoding="utf-8")).text
+    assert "left many.csv right t.csv result out.csv" in text and "These are 5 of 20. Add --report-lists" in text
+    assert len(pd.read_csv("r-unmatched-left.csv")) == 20
+    assert "also an input" in run("dedupe r-unmatched-left.csv --report r.html --report-lists --out r-rules.csv").stderr
 
 
 @pytest.mark.slow
@@ -118,6 +127,7 @@ def test_the_truth_on_the_command_line(given, run, parse):
         ("dedupe t.csv --report r.html --truth absent.csv", "absent.csv"),
         ("dedupe t.csv --report r.html --truth seeds.csv", "The truth needs the columns"),
         ("dedupe t.csv --truth truth.csv", "needs a --report"),
+        ("dedupe t.csv --report-lists", "needs a --report"),
     ],
 )
 def test_mistakes_are_refused_before_the_work(line, message, run):
