@@ -58,6 +58,7 @@ class AnswerLog:
     def __init__(self, path: str | os.PathLike[str] | None, *, simulated: bool):
         self.path = None if path is None else Path(path).expanduser().absolute()
         self.version = 0
+        self._set_aside: set[Key] = set()
         self._lock = threading.RLock()
         self._standing: dict[Key, dict[tuple[str, str], Entry]] = {}  # by key, then by place
         with self._reporting():
@@ -82,6 +83,11 @@ class AnswerLog:
     def count_answered(self) -> int:
         with self._lock:
             return sum(map(bool, self._standing.values()))
+
+    def count_stored(self) -> int:
+        """How many questions have an answer in the file, those set aside included."""
+        with self._lock:
+            return len(self._set_aside | {key for key, entries in self._standing.items() if entries})
 
     def add(self, asked: Asked, answer: Answer) -> Entry:
         """Store an answer, in place of any that the same person gave to this question."""
@@ -114,6 +120,7 @@ class AnswerLog:
         with self._lock:
             if entries := self._standing.get(key):
                 self._standing[key] = {place: entry for place, entry in entries.items() if fits(entry)}
+                self._set_aside |= set() if self._standing[key] else {key}
 
     def export(self, questions: Sequence[tuple[Asked, str]]) -> None:
         """Remember questions that are sent away, each with what will be needed to read its answer."""

@@ -32,6 +32,7 @@ def state(desk: Desk, status: Status, person: str) -> Json:
         "seconds": math.ceil(max(status.seconds_left, 0)) if status.deadline < math.inf else None,
         "reason": status.reason,
         "outcome": status.outcome,
+        "stored": desk.log.count_stored(),
         "log": str(desk.log.path),
         "question": shown(question, status) | {"cluster": _cluster(desk, question)} if question else None,
     }

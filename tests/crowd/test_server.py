@@ -146,6 +146,13 @@ def test_a_second_tab_is_told_that_its_other_answer_was_not_saved(served, pair):
     assert standing(served) == [("L1", "yes", "a")]
 
 
+def test_answers_about_other_records_count_as_saved_but_not_as_progress(served, pair):
+    served.panel.log.add(Asked.of(pair(9)), Answer(pair(9).key, "yes"))
+    served.panel.check({}.get)
+    served.ask([pair(1), pair(2)])
+    assert [answer(served, "a")[name] for name in ("answered", "stored")] == [1, 3]
+
+
 def test_a_repeated_undo_takes_back_only_one(served, pair):
     served.ask([pair(n) for n in range(3)])
     turn = [answer(served, "a") for _ in range(2)][-1]["turn"]

@@ -81,7 +81,7 @@ function show(what) {
 }
 
 function statusText() {
-  const saved = `${state.answered === 1 ? "1 answer is" : `${state.answered} answers are`} saved in ${state.log}.`;
+  const saved = `${state.stored === 1 ? "1 answer is" : `${state.stored} answers are`} saved in ${state.log}.`;
   const resume = "Run the same command again to go on from there.";
   const when = state.seconds === null ? "when you say so" : `in ${state.seconds} s`;
   return {
