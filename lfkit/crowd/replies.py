@@ -1,7 +1,9 @@
 """From what a person typed to a choice and a correction."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from lfkit.crowd.marks import text_of
@@ -10,6 +12,7 @@ from lfkit.errors import InputError
 
 _WORDS = {"y": YES, "true": YES, "1": YES, "n": NO, "false": NO, "0": NO}
 _UNSURE = ("unsure", "u", "?")
+_ROW = "row: "
 _KEYS = "123456789abcdefghijklmnoprstvwxy"  # u is unsure, z is undo and q is quit
 
 
@@ -60,8 +63,29 @@ def check_correction(choice: str | None, correction: str | None, target: Target 
         start, _, end = correction.partition(":")
         if not (start.isdecimal() and end.isdecimal() and int(start) < int(end) <= len(target.text)):
             raise InputError(f"{correction!r} is not a span of the text; select the words again")
-    elif choice in (YES, None) and correction != target.text:
+    elif choice in (YES, None) and correction != target.text and read_row(correction) is None:
         raise InputError(f"the value {correction!r} is used only with the answer no; answer no, or leave it out")
+
+
+def whole_row(mended: Mapping[str, str]) -> str:
+    """The correction which says that a whole row was checked, and is right but for these fields.
+
+    Examples
+    --------
+    >>> whole_row({"city": "Boston"})
+    'row: {"city": "Boston"}'
+    """
+    return _ROW + json.dumps(dict(mended), ensure_ascii=False)
+
+
+def read_row(correction: str | None) -> dict[str, str] | None:
+    """Undo `whole_row`, or return ``None`` for any other correction."""
+    if correction is not None and correction.startswith(_ROW + "{"):
+        with suppress(ValueError):
+            return {
+                name: str(value) for name, value in json.loads(correction.removeprefix(_ROW), parse_float=str).items()
+            }
+    return None
 
 
 def read_reply(

@@ -8,3 +8,4 @@ from .repairer import repair_table as repair_table
 from .rewrites import RewriteRule as RewriteRule
 from .rules import FixingRule as FixingRule
 from .similarity import SimilarityRule as SimilarityRule
+from .sources import SourcesRule as SourcesRule

@@ -1,7 +1,6 @@
 """A table as the repair rules read it."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -12,11 +11,10 @@ from lfkit.arrays import Bools, Floats, Ints
 from lfkit.tables.frames import as_text, blanks_as_null, column_of
 from lfkit.tables.table import require_column
 
-if TYPE_CHECKING:
-    from lfkit.repair.dependencies import Dependency
-    from lfkit.repair.linking import Master
-
+Cell = tuple[int, str]
 BLANK = -1
+PLACEHOLDER = r"(?i)^\W*(n\W?a|nan|null|none|nil|empty|missing|unknown)?\W*$"
+RARE_SHAPE = 0.05  # as a share of the commonest shape's cells
 LONGEST_COMPARED = 500  # edit distance is quadratic
 _LEAST_BLOCK = 5
 _DISTINCTION = r"\d+[a-z]?\b|\d+|\b(?:[A-Za-z]|[IVX]+[A-C]?)\b|(?i:\b(?:non?|not|un|in|dis))"
@@ -38,8 +36,7 @@ class Cells:
         # Each value of each column has a number of its own.
         self.ids = self.grid + 1 + (frame.height + 1) * np.arange(frame.width)[:, None]
         self.counts = np.bincount(self.ids.ravel())[self.ids]
-        self.master: Master | None = None
-        self.dependencies: dict[str, dict[tuple[str, ...], Dependency]] = {name: {} for name in frame.columns}
+        self._typicality: dict[str, Floats] = {}
 
     def __len__(self) -> int:
         return self.text.height
@@ -56,6 +53,15 @@ class Cells:
             groups = np.where((groups == BLANK) | (codes == BLANK), BLANK, joint)
         return groups
 
+    def typicality(self, column: str) -> Floats:
+        """Return how common each cell's shape is in its column, beside the commonest. A blank's is 1."""
+        if column not in self._typicality:
+            filled = self.codes[column] != BLANK
+            shapes = shape_of(self.usual[column]).rank("dense").to_numpy().astype(int)
+            counts = np.bincount(shapes, filled)
+            self._typicality[column] = np.where(filled, counts[shapes] / counts.max(initial=1), 1)
+        return self._typicality[column]
+
     def systematic(self, column: str, rows: Ints) -> Bools:
         """Say which of these rows make up most of those with some value in another column. Slips are scattered."""
         others = np.ix_(np.flatnonzero([name != column for name in self.codes]), rows)
@@ -68,6 +74,14 @@ def text_of(frame: pl.DataFrame) -> pl.DataFrame:
     """Return every cell as a string, empty where it is null. A value reads the same whatever else its column holds."""
     texts = (column_of(one.to_list()).alias(one.name) if one.dtype.is_float() else as_text(one) for one in frame)
     return pl.DataFrame([column.fill_null("") for column in texts])
+
+
+def shape_of(text: pl.Series) -> pl.Series:
+    """Return each value with "a" for its words, "A" for words in capitals and "9" for its numbers."""
+    distinct = text.unique()
+    shape = distinct.str.replace_all(r"[\pL--\p{Lu}]", "a").str.replace_all(r"\p{Lu}*a\pL*", "a")
+    shape = shape.str.replace_all(r"\p{Lu}+", "A").str.replace_all(r"\d+", "9").str.replace_all(r"a( a)+", "a")
+    return text.replace(distinct, shape)
 
 
 def recurring(old: pl.DataFrame, new: pl.DataFrame) -> pl.Series:

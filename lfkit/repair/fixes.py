@@ -1,14 +1,15 @@
 """From the rules' proposals to one row for each fix."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import polars as pl
 
-from lfkit.repair.cells import Cells
 from lfkit.repair.dependencies import KINDS, DependencyRule, mine_dependencies
 from lfkit.repair.master import EditingRule, KnowledgeRule, SherlockRule
-from lfkit.repair.rules import NOTHING, SURE, RepairRule
+from lfkit.repair.rules import NOTHING, SUGGESTED, SURE, RepairRule
 from lfkit.repair.similarity import SimilarityRule
+from lfkit.repair.sources import SourcesRule, mine_sources
+from lfkit.repair.survey import Survey
 
 KEY = ["row", "column", "new"]
 _LEAST_CHANCE = 0.02
@@ -16,21 +17,35 @@ _SURE_TYPO = 0.7
 _ERRORS_PER_TYPO = 5  # most errors are not plain typos
 
 
-def candidate_rules(cells: Cells, given: Sequence[RepairRule]) -> list[RepairRule]:
+def candidate_rules(cells: Survey, given: Sequence[RepairRule], protected: Collection[str]) -> list[RepairRule]:
     """Return the given rules, and then those that the table and its master data suggest."""
+    held = [one for one in given if isinstance(one, DependencyRule) and one.given and len(one.lhs) == 1]
     linked = cells.master.columns if cells.master else {}
     suggested = [
         *(kind(column) for kind in (SherlockRule, EditingRule, KnowledgeRule) for column in linked),
         *(DependencyRule(lhs, rhs, kind) for lhs, rhs in mine_dependencies(cells) for kind in KINDS),
-        *map(SimilarityRule, cells.codes),
+        *mine_sources(cells, {(cells.name(one.lhs[0]), cells.name(one.rhs)) for one in held}),
+        *(SimilarityRule(column, suggest=True) for column in cells.codes),
     ]
     rules: dict[str, RepairRule] = {}
     for rule in (*given, *suggested):
         rules.setdefault(rule.name, rule)
-    return list(rules.values())
+    allowed = [rule for rule in rules.values() if cells.name(rule.column) not in protected]
+    # Where the sources are weighed, a plain majority would undo that, and their values say nothing of other cells.
+    weighed = weighed_columns(rules.values(), cells)
+    return [
+        rule
+        for rule in allowed
+        if not (isinstance(rule, DependencyRule) and weighed.intersection(map(cells.name, [*rule.lhs, rule.rhs])))
+    ]
 
 
-def proposed_by(rule: RepairRule, cells: Cells) -> pl.DataFrame:
+def weighed_columns(rules: Iterable[RepairRule], cells: Survey) -> set[str]:
+    """Return the columns whose values the sources' reliability decides."""
+    return {cells.name(rule.column) for rule in rules if isinstance(rule, SourcesRule) and not rule.suggest}
+
+
+def proposed_by(rule: RepairRule, cells: Survey) -> pl.DataFrame:
     """Return the rule's proposals, with its column, name and kind."""
     return labelled(rule.propose(cells), cells.name(rule.column), rule.name, rule.kind)
 
@@ -39,7 +54,7 @@ def labelled(found: pl.DataFrame, column: str, rule: str, kind: str) -> pl.DataF
     return found.with_columns(column=pl.lit(column), rule=pl.lit(rule), kind=pl.lit(kind))
 
 
-def gather(rules: Sequence[RepairRule], cells: Cells) -> pl.DataFrame:
+def gather(rules: Sequence[RepairRule], cells: Survey) -> pl.DataFrame:
     """Return every proposal worth a thought.
 
     "xl" for "al" may be a typo or another state. It is taken for a typo as far as the sure typos in the table's
@@ -57,6 +72,8 @@ def gather(rules: Sequence[RepairRule], cells: Cells) -> pl.DataFrame:
     telling = columns.filter(pl.col("suspects") > 0)["typos"].sort().head(-1)
     expected = _ERRORS_PER_TYPO * telling.sum() / (len(telling) + 1)
     chance = pl.max_horizontal("chance", pl.col("if_dirty") * (expected / (suspects.over("column") + 1)).clip(0, 1))
+    suggesting = [rule.name for rule in rules if isinstance(rule, SimilarityRule) and rule.suggest]
+    chance *= pl.when(pl.col("rule").is_in(suggesting)).then(SUGGESTED).otherwise(1)
     return found.with_columns(chance=chance).filter(pl.col("chance") >= _LEAST_CHANCE)
 
 

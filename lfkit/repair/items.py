@@ -1,20 +1,19 @@
 """What rules and models see of each fix."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import polars as pl
 
 from lfkit.arrays import Floats
-from lfkit.repair.cells import Cells, likeness
+from lfkit.repair.cells import likeness
+from lfkit.repair.survey import Survey
 from lfkit.rules.items import Items
 
 _UNPROPOSED = 1e-3
 _MOST_INDICATORS = 40
 
 
-def describe(fixes: pl.DataFrame, cells: Cells, known: Mapping[tuple[int, str], str]) -> pl.DataFrame:
-    """Add the old value, the master record's, and whether the right one is ``known`` and is another."""
+def describe(fixes: pl.DataFrame, cells: Survey) -> pl.DataFrame:
+    """Add the old value, the master record's, and whether the right one is known and is another."""
     rows = fixes["row"].to_numpy()
     old, master = np.full((2, fixes.height), None, object)
     for column, places in fixes.with_row_index().group_by("column").agg("index").rows():
@@ -22,7 +21,7 @@ def describe(fixes: pl.DataFrame, cells: Cells, known: Mapping[tuple[int, str], 
         if cells.master is not None and column in cells.master.columns:
             master[places] = cells.master.vouched(column)[rows[places]]
     schema = {"row": pl.Int64, "column": pl.String, "right": pl.String}
-    right = pl.DataFrame([(*cell, value) for cell, value in known.items()], schema, orient="row")
+    right = pl.DataFrame([(*cell, value) for cell, value in cells.known.items()], schema, orient="row")
     fixes = fixes.join(right, on=["row", "column"], how="left", maintain_order="left").with_columns(
         pl.col("chance").fill_null(0).clip(_UNPROPOSED),
         pl.col("proposers").fill_null([]),
@@ -34,7 +33,7 @@ def describe(fixes: pl.DataFrame, cells: Cells, known: Mapping[tuple[int, str], 
     return fixes.with_columns(similarity=likeness(fixes["old"], fixes["new"].fill_null("")))
 
 
-def items_of(fixes: pl.DataFrame, cells: Cells) -> Items:
+def items_of(fixes: pl.DataFrame, cells: Survey) -> Items:
     """Return the fixes, each with its whole row in the columns ``row_NAME``."""
     own = fixes.select("row", "column", "old", "new", "master", "similarity")
     frame = own.hstack(cells.text[fixes["row"]].rename(lambda name: f"row_{name}")).to_pandas()

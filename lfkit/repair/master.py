@@ -7,10 +7,11 @@ import polars as pl
 
 from lfkit.errors import InputError
 from lfkit.learning.odds import ramp
-from lfkit.repair.cells import Cells, misspelling
+from lfkit.repair.cells import misspelling
 from lfkit.repair.linking import Master, holds
 from lfkit.repair.rules import KEEP, NOTHING, SURE, RepairRule, proposals
 from lfkit.repair.similarity import nearest
+from lfkit.repair.survey import Survey
 from lfkit.rules.condition import Condition
 from lfkit.rules.items import Items
 from lfkit.rules.rule import ColumnRule
@@ -25,7 +26,7 @@ class _MasterRule(RepairRule):
     def __init__(self, column: str) -> None:
         super().__init__(column, f"{column}: {self.kind}", f"{column} {self.reason}", column)
 
-    def propose(self, cells: Cells) -> pl.DataFrame:
+    def propose(self, cells: Survey) -> pl.DataFrame:
         if cells.master is None:
             raise InputError(f"the rule {self.name!r} reads master data; give some, or remove the rule")
         column = cells.name(self.column)

@@ -7,9 +7,11 @@ from typing import Any
 import pandas as pd
 import polars as pl
 
-from lfkit.repair.cells import text_of
-from lfkit.repair.task import CORRECTION, Cell
+from lfkit.repair.cells import Cell, text_of
+from lfkit.repair.rules import CORRECTION
 from lfkit.tables.formulas import escape_formulas
+
+_LEAST_SUGGESTED = 0.1
 
 
 def list_changes(accepted: pl.DataFrame, known: Mapping[Cell, str], text: pl.DataFrame) -> pl.DataFrame:
@@ -24,6 +26,15 @@ def list_changes(accepted: pl.DataFrame, known: Mapping[Cell, str], text: pl.Dat
         pl.concat([given, proposed]).unique(["row", "column"], keep="first").filter(pl.col("old") != pl.col("new"))
     )
     return changes.sort("row", pl.col("column").cast(pl.Enum(text.columns)))
+
+
+def list_suggestions(fixes: pl.DataFrame, changes: pl.DataFrame, known: Mapping[Cell, str]) -> pl.DataFrame:
+    """Return the likeliest fix of each cell that is neither changed nor known, the likeliest first."""
+    settled = pl.DataFrame([*known, *changes.select("row", "column").rows()], changes[:, :2].schema, orient="row")
+    worthy = fixes.filter(pl.col("confidence") >= _LEAST_SUGGESTED, pl.col("new") != pl.col("old"))
+    ranked = worthy.join(settled, ["row", "column"], how="anti").select(changes.columns).cast(changes.schema)
+    ranked = ranked.sort("confidence", "row", "column", "new", descending=[True, False, False, False])
+    return ranked.unique(["row", "column"], keep="first", maintain_order=True)
 
 
 def changed(frame: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:

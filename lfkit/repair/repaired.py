@@ -22,6 +22,7 @@ class Repaired:
     header: list[str]
     frame: pl.DataFrame
     edits: pl.DataFrame
+    doubts: pl.DataFrame
     inputs: Sequence[object]
     types: pl.DataFrame | None = None  # of a workbook's cells
 
@@ -29,6 +30,11 @@ class Repaired:
     def changes(self) -> pd.DataFrame:
         """As `Repairer.changes_`."""
         return self.edits.to_pandas()
+
+    @cached_property
+    def suggestions(self) -> pd.DataFrame:
+        """As `Repairer.suggestions_`."""
+        return self.doubts.to_pandas()
 
     @cached_property
     def table(self) -> pd.DataFrame | pl.DataFrame:

@@ -12,23 +12,25 @@ from lfkit.arrays import Floats
 from lfkit.crowd.oracle import Oracle
 from lfkit.crowd.panel import Ask
 from lfkit.crowd.questions import NO, YES, ItemQuestion
+from lfkit.crowd.replies import whole_row
 from lfkit.engine.estimator import TaskEstimator
 from lfkit.engine.explanation import Explanation
 from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
 from lfkit.learning.cut import decide
-from lfkit.repair.cells import Cells, recurring, text_of
+from lfkit.repair.cells import Cell, Cells, recurring, text_of
 from lfkit.repair.dependencies import KINDS, DependencyRule
-from lfkit.repair.linking import Master
-from lfkit.repair.output import changed, list_changes
+from lfkit.repair.fixes import weighed_columns
+from lfkit.repair.output import changed, list_changes, list_suggestions
 from lfkit.repair.repaired import Repaired
 from lfkit.repair.rules import FIX
-from lfkit.repair.task import A_BLANK, Cell, RepairTask
+from lfkit.repair.survey import Survey
+from lfkit.repair.task import A_BLANK, RepairTask
 from lfkit.rules.loading import load_rules
 from lfkit.tables.grid import FENCE
 from lfkit.tables.rdf import read_knowledge
 from lfkit.tables.reading import FilePath, Source, is_delimited, read_cell_types, read_frame, read_verbatim
-from lfkit.tables.table import require_column
+from lfkit.tables.table import find_column, require_column
 
 Dependencies = Iterable[tuple[str | Sequence[str], str]]
 
@@ -45,6 +47,8 @@ class Repairer(TaskEstimator):
         table of ``lhs`` and ``rhs``, where ``|`` joins columns. Others are mined in any case.
     master
         Trusted records: a table, or an RDF file (.nt or .ttl).
+    protect
+        Columns that are never changed. They still count as evidence about the others.
     mine, n_jobs, random_state
         As in `lfkit.RuleLearner`.
 
@@ -54,6 +58,8 @@ class Repairer(TaskEstimator):
         The repaired table: a polars frame if one was given, and otherwise a pandas frame.
     changes_
         A frame of ``row`` (from 0), ``column``, ``old``, ``new``, ``rule`` and ``confidence``.
+    suggestions_
+        The same for the fixes that were not made for lack of evidence, the likeliest first.
 
     Examples
     --------
@@ -68,6 +74,7 @@ class Repairer(TaskEstimator):
         *,
         fds: "Source | Dependencies | None" = None,
         master: "Source | None" = None,
+        protect: str | Sequence[str] = (),
         mine: bool = False,
         n_jobs: int | None = None,
         random_state: int = 0,
@@ -75,6 +82,7 @@ class Repairer(TaskEstimator):
         self.rules = rules
         self.fds = fds
         self.master = master
+        self.protect = protect
         self.mine = mine
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -83,11 +91,9 @@ class Repairer(TaskEstimator):
         """Repair the table. ``labels`` is its first rows, clean, or right values by ``row``, ``column`` and ``new``."""
         self._source = table.copy() if isinstance(table, pd.DataFrame) else table
         (self._header, self._frame), self._types = _read(table), read_cell_types(table)
-        cells, written = Cells(self._frame), load_rules(self.rules)
         master = None if self.master is None else read_knowledge(self.master)
-        if master is not None:
-            cells.master = Master(master, cells)
-        known, given = {} if labels is None else _read_labels(labels, cells), list(_given_rules(self.fds, cells))
+        cells, written = Survey(self._frame, master), load_rules(self.rules)
+        cells.known, given = {} if labels is None else _read_labels(labels, cells), list(_given_rules(self.fds, cells))
         # A saved model is fitted again from these, when the files may be gone.
         self._inputs = {
             "table": self._source if isinstance(table, pd.DataFrame) else self._frame,
@@ -95,7 +101,8 @@ class Repairer(TaskEstimator):
             "master": master,
             "fds": [(rule.lhs, [rule.rhs]) for rule in given if rule.kind == next(iter(KINDS))],
         }
-        self._task = RepairTask(cells, written, given, known)
+        protected = [self.protect] if isinstance(self.protect, str) else self.protect
+        self._task = RepairTask(cells, written, given, [*map(cells.name, protected)])
         learner = RuleLearner(written, mine=self.mine, n_jobs=self.n_jobs, random_state=self.random_state)
         self.learner_ = learner.fit(self._task, self._task.item_labels())
         self._decode()
@@ -120,14 +127,22 @@ class Repairer(TaskEstimator):
         names = {name: require_column(frame, name, table="to repair") for name in fitted.codes}
         text = pl.DataFrame([text_of(frame[own].to_frame(name)).to_series() for name, own in names.items()])
         again = recurring(fitted.text, text)
-        others = changed(fitted.text, self.repaired_.edits).filter(again.is_null())
-        cells = Cells(pl.concat([text, others]))
-        if fitted.master is not None:
-            cells.master = Master(fitted.master.text, cells)
-        task, said = self._task.for_new(cells, text.height), self._task.right_values(self.learner_.answers_)
-        known = {(again[row], column): value for (row, column), value in said.items() if again[row] is not None}
-        changes = _changes(task, model.judge(task, self.n_jobs), known).with_columns(pl.col("column").replace(names))
-        return Repaired(table, header, frame, changes, [self.fds, self.master], read_cell_types(table))
+        # Mended reports would make every source look reliable.
+        weighed = weighed_columns(self._task.rules, fitted)
+        others = changed(fitted.text, self.repaired_.edits.filter(~pl.col("column").is_in(weighed)))
+        places = again.fill_null(text.height - 1 + again.is_null().cum_sum())
+        known = {(places[row], column): value for (row, column), value in fitted.known.items()}
+        master = None if fitted.master is None else fitted.master.text
+        cells = Survey(pl.concat([text, others.filter(again.is_null())]), master, known)
+        task, known = (
+            self._task.for_new(cells, text.height),
+            {at: new for at, new in known.items() if at[0] < len(text)},
+        )
+        changes, doubts = (
+            one.with_columns(pl.col("column").replace(names))
+            for one in _changes(task, model.judge(task, self.n_jobs), known)
+        )
+        return Repaired(table, header, frame, changes, doubts, [self.fds, self.master], read_cell_types(table))
 
     def explain(self, *key: object) -> Explanation:
         """Explain the likeliest fix of the cell with this row number and column."""
@@ -148,15 +163,16 @@ class Repairer(TaskEstimator):
 
     def _decode(self) -> None:
         known = self._task.right_values(self.learner_.answers_)
-        changes = _changes(self._task, self.learner_.probabilities_, known)
-        self.repaired_ = Repaired(
-            self._source, self._header, self._frame, changes, [self.fds, self.master], getattr(self, "_types", None)
-        )
+        found = _changes(self._task, self.learner_.probabilities_, known)
+        self.repaired_ = Repaired(self._source, self._header, self._frame, *found, [self.fds, self.master], self._types)
         self.table_, self.changes_ = self.repaired_.table, self.repaired_.changes
+        self.suggestions_ = self.repaired_.suggestions
 
 
 class RepairOracle(Oracle):
     """A simulated person who knows the clean table, with its rows in the same order.
+
+    They check the whole row that a question shows, or without ``whole_rows`` only its highlighted cell.
 
     Examples
     --------
@@ -166,16 +182,25 @@ class RepairOracle(Oracle):
     ['12', '16']
     """
 
-    def __init__(self, truth: Source, *, error: float = 0.0, random_state: int = 0) -> None:
+    def __init__(self, truth: Source, *, error: float = 0.0, whole_rows: bool = True, random_state: int = 0) -> None:
         super().__init__(self._look_up, error=error, random_state=random_state)
-        self.clean = text_of(_read(truth)[1])
+        self.clean, self.whole_rows = text_of(_read(truth)[1]), whole_rows
 
     def _look_up(self, question: ItemQuestion) -> tuple[str, str | None]:
         row, column = question.card.key
         if int(row) >= self.clean.height:
             raise InputError(f"the truth has {self.clean.height:,} rows, and no row {row}; give the whole clean table")
-        right = self.clean[int(row), require_column(self.clean, column, table="truth")]
-        return (YES, None) if right == question.card.records[0][column] else (NO, right or A_BLANK)
+        record = question.card.records[0]
+        # A truth may lack columns that nobody asks about, and then can't vouch for the row.
+        is_whole = self.whole_rows and all(find_column(self.clean, name) for name in record)
+        right = {
+            name: self.clean[int(row), require_column(self.clean, name, table="truth")]
+            for name in (record if is_whole else [column])
+        }
+        mended = {name: value for name, value in right.items() if value != record[name]}
+        if is_whole:
+            return NO if column in mended else YES, whole_row(mended)
+        return (NO, mended[column] or A_BLANK) if mended else (YES, None)
 
 
 def repair_table(
@@ -183,6 +208,7 @@ def repair_table(
     *,
     fds: "Source | Dependencies | None" = None,
     master: "Source | None" = None,
+    protect: str | Sequence[str] = (),
     rules: Any = None,
     labels: "Source | None" = None,
     budget: int = 0,
@@ -199,13 +225,16 @@ def repair_table(
     >>> repair_table(towns, fds=[("zip", "city")])["city"].tolist()
     ['Cambridge', 'Cambridge', 'Cambridge']
     """
-    repairer = Repairer(rules, fds=fds, master=master, mine=mine, random_state=random_state).fit(table, labels=labels)
+    repairer = Repairer(rules, fds=fds, master=master, protect=protect, mine=mine, random_state=random_state)
+    repairer.fit(table, labels=labels)
     return (repairer.refine(budget, ask, answers=answers) if budget or answers else repairer).table_
 
 
-def _changes(task: RepairTask, probabilities: Floats, known: dict[Cell, str]) -> pl.DataFrame:
+def _changes(task: RepairTask, probabilities: Floats, known: dict[Cell, str]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return the changes, and the fixes that are only suggested."""
     fixes = task.fixes.with_columns(confidence=probabilities[:, FIX])
-    return list_changes(fixes.filter(decide(probabilities, None) == FIX), known, task.cells.text)
+    changes = list_changes(fixes.filter(decide(probabilities, None) == FIX), known, task.cells.text)
+    return changes, list_suggestions(fixes, changes, known)
 
 
 def _read(table: Source) -> tuple[list[str], pl.DataFrame]:

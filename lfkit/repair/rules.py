@@ -11,7 +11,7 @@ import polars as pl
 
 from lfkit.arrays import Bools, Floats, Ints
 from lfkit.errors import InputError
-from lfkit.repair.cells import Cells
+from lfkit.repair.survey import Survey
 from lfkit.rules.items import Items
 from lfkit.rules.rule import ColumnRule
 from lfkit.rules.votes import Firing
@@ -19,6 +19,8 @@ from lfkit.rules.votes import Firing
 KEEP, FIX = 0, 1
 CLASSES = ("keep", "fix")
 SURE = 0.98
+SUGGESTED = 0.4  # the most chance of a fix that is only listed
+CORRECTION = "correction"
 
 
 def proposals(rows: Ints, new: pl.Series, chance: Floats | float, if_dirty: Floats | float = 0.0) -> pl.DataFrame:
@@ -53,7 +55,7 @@ class RepairRule(ColumnRule, ABC):
         return repr(self)
 
     @abstractmethod
-    def propose(self, cells: Cells) -> pl.DataFrame:
+    def propose(self, cells: Survey) -> pl.DataFrame:
         """Return `proposals`."""
 
     def covers(self, fixes: Items) -> Bools:
@@ -71,6 +73,10 @@ class RepairRule(ColumnRule, ABC):
 
 class StatedRule(RepairRule):
     """A rule that the table can't bear out, so that its fixes have the chance that it was given."""
+
+    @abstractmethod
+    def rewrite(self, text: pl.Series) -> pl.Series:
+        """Return the values as the rule would leave them, whatever the rest of their rows."""
 
     def set_chance(self, chance: float) -> None:
         if not 0 < chance <= 1:
@@ -115,6 +121,9 @@ class FixingRule(StatedRule):
         super().__init__(column, reason, reason, column, self.wrong, self.right, where=self.where)
         self.set_chance(chance)
 
+    def rewrite(self, text: pl.Series) -> pl.Series:
+        return text.replace(self.wrong, self.right)
+
     def covers(self, fixes: Items) -> Bools:
         """Read the fix itself, since a mined rule also votes for what others proposed."""
         wanted = {"column": [self.column], "old": self.wrong, "new": [self.right]}
@@ -125,7 +134,7 @@ class FixingRule(StatedRule):
     def fire_together(cls, rules: Sequence[Self], items: Items) -> Iterator[Firing]:
         return (rule.fire(items) for rule in rules)
 
-    def propose(self, cells: Cells) -> pl.DataFrame:
+    def propose(self, cells: Survey) -> pl.DataFrame:
         rows = cells.text[cells.name(self.column)].is_in(self.wrong)
         for name, value in self.where.items():
             rows &= cells.text[cells.name(name)] == value

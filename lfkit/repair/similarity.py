@@ -38,6 +38,9 @@ def _slips(rare: pl.Series, near: Bools) -> Floats:
 class SimilarityRule(RepairRule):
     """In a column of a few common values, replace a rare value by the common one that it nearly is.
 
+    The rest of the row is not read, so a rare right value may be taken for a typo, as Iceland for Ireland. The rules
+    that lfkit makes itself therefore ``suggest`` their fixes only.
+
     Examples
     --------
     >>> print(SimilarityRule("owner"))
@@ -46,8 +49,9 @@ class SimilarityRule(RepairRule):
 
     kind = "similarity"
 
-    def __init__(self, column: str) -> None:
-        super().__init__(column, f"{column}: similarity", f"{column} is a rare misspelling of a common value", column)
+    def __init__(self, column: str, *, suggest: bool = False) -> None:
+        self.suggest, reason = suggest, f"{column} is a rare misspelling of a common value"
+        super().__init__(column, f"{column}: similarity", reason, column, suggest=suggest)
 
     def propose(self, cells: Cells) -> pl.DataFrame:
         column = cells.name(self.column)
@@ -60,9 +64,11 @@ class SimilarityRule(RepairRule):
         ratio = new.replace_strict(*common.value_counts(name=f"{text.name}_n")).to_numpy() / counts[rows]
         closed = len(common) / (len(common) + len(rows))
         respaced = (old.str.replace_all(" ", "") == new.str.replace_all(" ", "")) & ~old.str.contains(r"\d")
-        few_edits = (alike >= _SLIP) | ((1 - alike) * new.str.len_chars().to_numpy() < _MOST_EDITS + 0.5)
+        edits = (1 - alike) * new.str.len_chars().to_numpy()
+        few_edits = (alike >= _SLIP) | (edits < _MOST_EDITS + 0.5)
         possible = few_edits & (~is_variant(old, new) | respaced.to_numpy())
         if_dirty = 0.9 * ramp(ratio, 0, 10) * ramp(np.array(closed), 0.75, 0.95) * possible
+        if_dirty = if_dirty * np.where(edits < 1.5, 1, 0.8)
         plain = np.maximum(ramp(misspelling(old, new), 0.8, 0.93) * ramp(ratio, 5, 25), 0.1)
         chance = if_dirty * np.maximum(plain, _slips(old, possible & (alike >= _SLIP)))
         return proposals(rows, new, chance, if_dirty).filter((alike > 0) & ~cells.systematic(column, rows))

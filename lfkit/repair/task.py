@@ -2,8 +2,7 @@
 
 import copy
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Collection, Iterator, Sequence
 from typing import Self
 
 import numpy as np
@@ -12,51 +11,62 @@ from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
 from lfkit.crowd.questions import NO, YES, Answer, Card, ItemQuestion
+from lfkit.crowd.replies import read_row
 from lfkit.engine.task import Task
 from lfkit.learning.stage import UNKNOWN, Stage
-from lfkit.repair.cells import Cells
-from lfkit.repair.fixes import KEY, candidate_rules, gather, labelled, merge, proposed_by
+from lfkit.repair.cells import Cell
+from lfkit.repair.fixes import KEY, candidate_rules, gather, labelled, merge, proposed_by, weighed_columns
+from lfkit.repair.induction import induce
 from lfkit.repair.items import common_kinds, describe, features_of, items_of
 from lfkit.repair.master import ContradictsMaster
-from lfkit.repair.probes import common_shapes, ranked_probes
-from lfkit.repair.rewrites import RewriteRule, chance_of, induce
-from lfkit.repair.rules import CLASSES, FIX, KEEP, NOTHING, SURE, FixingRule, RepairRule
+from lfkit.repair.probes import common_shapes, ranked_cells
+from lfkit.repair.rewrites import RewriteRule
+from lfkit.repair.rules import CLASSES, CORRECTION, FIX, KEEP, NOTHING, SURE, FixingRule, RepairRule
+from lfkit.repair.sources import SourcesRule
+from lfkit.repair.survey import Survey
 from lfkit.repair.weighing import Weighing, most_odds
 from lfkit.rules.apply import apply_rules
 
-Cell = tuple[int, str]
 A_BLANK = '""'
 PROMPT = f"Is this cell right? If not, give the right value, or {A_BLANK} for a blank."
-CORRECTION = "correction"
 _WORD_OF_A_PERSON = 3  # answers' worth: whoever looks at a cell outweighs any rule
-_FRUITLESS_PROBES = 10
-_LEAST_WORTH = 2.0  # cells
-_MOST_EXAMPLES, _MOST_MINED = 20, 200
+_MOST_MINED = 200
 
 
 class RepairTask(Task):
     """Each item is a new value for a cell. One whose ``new`` is null only lets the cell be asked about.
 
-    ``written`` are the user's rules, ``given`` their dependencies, and ``labels`` the right values of some cells.
+    ``written`` are the user's rules, and ``given`` their dependencies. No cell of a ``protected`` column is an item.
     """
 
     classes = CLASSES
     has_none = False  # a cell changes only if the fix is more likely right than wrong
 
     def __init__(
-        self, cells: Cells, written: Sequence[LabelingFunction], given: Sequence[RepairRule], labels: Mapping[Cell, str]
+        self,
+        cells: Survey,
+        written: Sequence[LabelingFunction],
+        given: Sequence[RepairRule],
+        protected: Collection[str],
     ) -> None:
-        self.cells, self.written, self.labels, self.known = cells, written, dict(labels), dict(labels)
-        self.rules = candidate_rules(cells, [*(one for one in written if isinstance(one, RepairRule)), *given])
+        self.cells, self.written = cells, written
+        self.columns = [name for name in cells.codes if name not in protected]
+        self.labels = cells.known = {cell: value for cell, value in cells.known.items() if cell[1] in self.columns}
+        own = [one for one in written if isinstance(one, RepairRule)]
+        self.rules = candidate_rules(cells, [*own, *given], protected)
         self.judges = [at for at, one in enumerate(written) if not isinstance(one, RepairRule)]
-        self.found, self.shapes = gather(self.rules, cells), common_shapes(cells)
+        self._found = gather([one for one in self.rules if not isinstance(one, SourcesRule)], cells)
+        self.shapes = common_shapes(cells, self.columns)
+        probes = [(row, shape.column, None) for shape in self.shapes for row in shape.examples]
+        self._first = pl.DataFrame(probes, self._found.select(KEY).schema, orient="row")
         self._learn()
+        self._first = self.fixes.select(KEY)
 
-    def for_new(self, cells: Cells, n_rows: int) -> Self:
+    def for_new(self, cells: Survey, n_rows: int) -> Self:
         """Return the task for the first rows of other cells, with these rules, and the chances that they have here."""
         new = copy.copy(self)
         found = pl.concat([gather(self.rules, cells), *(proposed_by(one, cells) for one in self.induced)])
-        new.cells, new.fixes = cells, describe(merge(found.filter(pl.col("row") < n_rows)), cells, {})
+        new.cells, new.fixes = cells, describe(merge(found.filter(pl.col("row") < n_rows)), cells)
         new._describe(self.fixes.filter("known"))
         return new
 
@@ -117,41 +127,31 @@ class RepairTask(Task):
         return np.column_stack([1 - chance, chance])
 
     def leads(self, probabilities: Floats) -> Iterator[int]:
-        """Yield cells whose answer would test an induced rule, or may give a new one."""
-        fixes = self.fixes.with_row_index("item").with_columns(p=probabilities[:, FIX])
-        doubt = 2 * pl.col("p") * (1 - pl.col("p"))
-        induced = fixes.filter(
-            ~pl.col("known"), pl.col("p") < 0.95, pl.col("rule").is_in([one.name for one in self.induced])
-        )
-        tests = induced.group_by("rule").agg(doubt.sum(), pl.col("item").get(doubt.arg_max())).drop("rule").rows()
-        right = [cell for cell, value in self.known.items() if value == self.cells.text[cell]]
-        fruitless = len({(row, shape.column) for shape in self.shapes for row in shape.rows}.intersection(right))
-        done = {*self.known, *fixes.filter(pl.col("p") > 0.25).select("row", "column").rows()}
-        probes = sorted(ranked_probes(self.shapes, done, Counter(column for _, column in right)), reverse=True)
-        allowed = max(_FRUITLESS_PROBES + len(self.known) // 5 - fruitless, 0)
-        tests += [(worth, self.items_of((str(row), column))[0]) for worth, row, column in probes[:allowed]]
-        yield from (item for worth, item in sorted(tests, reverse=True) if worth >= _LEAST_WORTH)
+        """Yield cells whose answer would test a rule, or may give a new one."""
+        fixes = self.fixes.with_columns(p=probabilities[:, FIX])
+        return (self.items_of((str(row), column))[0] for row, column in ranked_cells(fixes, self.shapes, self.cells))
 
     def absorb(self, answers: Sequence[Answer]) -> bool:
-        if (known := self.right_values(answers)) == self.known:
+        if (known := self.right_values(answers)) == self.cells.known:
             return False
-        self.known = known
+        self.cells.known = known
         self._learn()
         return True
 
     def interpret(self, answer: Answer) -> list[tuple[int, int]]:
-        value = self._value(answer)
-        items = [item for item in self.items_of(answer.key[1:]) if self.fixes["new"][item] is not None]
-        if value is None:  # wrong, but the person gave no other value
-            return [(item, FIX) for item in items[:1]]
-        return [(item, int(self.fixes["new"][item] == value)) for item in items] * _WORD_OF_A_PERSON
+        row, column = int(answer.key[1]), answer.key[2]
+        fixes = self.fixes.with_row_index("item").filter(row=row).drop_nulls("new").sort("chance", descending=True)
+        if not (values := self._values(answer)):  # wrong, but the person gave no other value
+            return [(item, FIX) for item in fixes.filter(column=column)["item"].head(1)]
+        said = fixes.filter(pl.col("column").is_in(list(values))).sort("item").select("item", "column", "new")
+        return [(item, int(new == values[name])) for item, name, new in said.rows()] * _WORD_OF_A_PERSON
 
     def right_values(self, answers: Sequence[Answer]) -> dict[Cell, str]:
         """Return the labels, and the value that most people gave for each cell that they saw."""
         said = defaultdict(list)
-        for answer in answers:
-            if answer.key[0] == "item" and (value := self._value(answer)) is not None:
-                said[int(answer.key[1]), answer.key[2]].append(value)
+        for answer in (answer for answer in answers if answer.key[0] == "item"):
+            for column, value in self._values(answer).items():
+                said[int(answer.key[1]), column].append(value)
         return {cell: Counter(values).most_common(1)[0][0] for cell, values in said.items()} | self.labels
 
     def item_labels(self) -> Ints:
@@ -161,34 +161,39 @@ class RepairTask(Task):
             [int(self.labels[fix[:2]] == fix[2]) if fix[:2] in self.labels else UNKNOWN for fix in fixes], int
         )
 
-    def _value(self, answer: Answer) -> str | None:
-        if answer.choice == YES:
-            return str(self.cells.text[int(answer.key[1]), answer.key[2]])
-        return None if answer.choice is None else "" if answer.correction == A_BLANK else answer.correction
+    def _values(self, answer: Answer) -> dict[str, str]:
+        """Return the right values that an answer gives for its row, by column."""
+        record, column = self.cells.text.row(int(answer.key[1]), named=True), answer.key[2]
+        if answer.choice is None:
+            values = {}
+        elif (mended := read_row(answer.correction)) is not None:
+            values = record | {self.cells.name(name): value for name, value in mended.items()}
+        elif answer.choice == YES:
+            values = {column: record[column]}
+        else:
+            values = {} if answer.correction is None else {column: answer.correction}
+        given = {name: value for name, value in values.items() if name in self.columns}
+        return {name: "" if value == A_BLANK != record[name] else value for name, value in given.items()}
 
     def _learn(self) -> None:
-        """Induce rules from the known cells, and append the fixes that are new."""
-        found, corrections, induced = [self.found], [], {}
-        taken = {one.name for one in self.rules}
-        for column, cells in groupby(sorted(self.known, key=lambda cell: cell[::-1]), lambda cell: cell[1]):
-            text, known = self.cells.text[column], {cell[0]: self.known[cell] for cell in cells}
+        """Weigh the sources and induce rules by the known cells, and append the fixes that are new."""
+        cells, corrections = self.cells, []
+        found = [self._found, gather([one for one in self.rules if isinstance(one, SourcesRule)], cells)]
+        taken, weighed = {one.name for one in self.rules}, weighed_columns(self.rules, cells)
+        self.induced: list[RepairRule] = []
+        for column in sorted({column for _, column in cells.known}):
+            text, known = cells.text[column], cells.known_in(column)
             wrong = {row: value for row, value in known.items() if value != text[row]}
             given = pl.DataFrame({"row": list(wrong), "new": list(wrong.values())}, NOTHING.select("row", "new").schema)
             corrections.append(labelled(given.with_columns(chance=SURE, if_dirty=0.0), column, CORRECTION, CORRECTION))
-            for old, new in list(dict.fromkeys((text[row], value) for row, value in wrong.items()))[:_MOST_EXAMPLES]:
-                for one, belief in induce(column, old, new):
-                    if one.name not in taken and (made := proposed_by(one, self.cells)).height > 1:
-                        taken.add(one.name)
-                        induced[one.name] = one
-                        one.set_chance(chance_of(made, belief, text, known))
-                        found.append(made.with_columns(chance=pl.lit(one.chance)))
-        self.induced = list(induced.values())
+            for one in () if column in weighed else induce(text, known):
+                if one.name not in taken and (made := proposed_by(one, cells)).height > 1:
+                    self.induced.append(one)
+                    found.append(made)
         proposed = pl.concat(found)
         merged = merge(pl.concat([proposed, *(one.join(proposed, on=KEY, how="anti") for one in corrections)]))
-        probes = [(row, shape.column, None) for shape in self.shapes for row in shape.rows]
-        first = [pl.DataFrame(probes, self.found.select(KEY).schema, orient="row"), merge(self.found).select(KEY)]
-        keys = pl.concat([*first, merged.select(KEY)]).unique(maintain_order=True)
-        self.fixes = describe(keys.join(merged, on=KEY, how="left", maintain_order="left"), self.cells, self.known)
+        keys = pl.concat([self._first, merged.select(KEY)]).unique(maintain_order=True)
+        self.fixes = describe(keys.join(merged, on=KEY, how="left", maintain_order="left"), cells)
         self._kinds = common_kinds(self.fixes)
         self._describe(self.fixes.clear())
 
@@ -200,7 +205,7 @@ class RepairTask(Task):
         # What a person rules out, or what no rule proposes any longer, is never written.
         barred = (self.fixes["rule"].is_null() | self.fixes["refuted"]).to_numpy()
         self._most_odds = np.where(barred, 0, np.inf)
-        if self.known:
+        if self.cells.known:
             wanted = apply_rules([self.written[at] for at in self.judges], self.items).for_class(FIX).sum(axis=1) > 0
             limits = most_odds(pl.concat([self.fixes, earlier]))[: self.fixes.height]
             self._most_odds = np.where(wanted | barred, self._most_odds, limits)

@@ -10,6 +10,7 @@ from lfkit.learning.odds import belief_of, log_odds
 from lfkit.learning.stage import Constraint, Evidence
 from lfkit.repair.rewrites import RewriteRule
 from lfkit.repair.rules import FIX, KEEP, FixingRule
+from lfkit.repair.sources import SourcesRule
 
 _MOST_FROM_AGREEMENT = 0.3
 _BELOW_EVEN = 0.9  # odds
@@ -25,10 +26,10 @@ def most_odds(fixes: pl.DataFrame) -> Floats:
     doubtful, alike = pl.col("chance") < 0.5, ("column", "kind")
     tested = doubtful & pl.col("known")
     right, wrong = tested & ~pl.col("refuted"), tested & pl.col("refuted")
-    backed = right.sum().over(alike) >= 2 + 2 * wrong.sum().over(alike)
+    backed = right.sum().over(alike) >= 3 + 5 * wrong.sum().over(alike)
     backed &= pl.col("chance") >= pl.col("chance").filter(right).min().over(alike)
-    # An induced rule's chance has been judged by the answers already.
-    backed &= ~pl.col("kind").is_in([FixingRule.kind, RewriteRule.kind])
+    # The chances of induced rules and of sources have been judged by the answers already.
+    backed &= ~pl.col("kind").is_in([FixingRule.kind, RewriteRule.kind, SourcesRule.kind])
     unbacked = fixes.select(doubtful & ~pl.col("known") & ~backed.fill_null(False)).to_series().to_numpy()
     chance = fixes["chance"].to_numpy()
     unanswered = chance / (1 - chance) * np.exp(_MOST_FROM_AGREEMENT)

@@ -23,6 +23,7 @@ CLASSES = {
     "SherlockRule": "lfkit.repair.master:SherlockRule",
     "RewriteRule": "lfkit.repair.rewrites:RewriteRule",
     "FixingRule": "lfkit.repair.rules:FixingRule",
+    "SourcesRule": "lfkit.repair.sources:SourcesRule",
     "SimilarityRule": "lfkit.repair.similarity:SimilarityRule",
     # Aggregators and stages
     "LabelModel": "lfkit.learning.label_model:LabelModel",
