@@ -10,6 +10,7 @@ from lfkit.repair.cells import BLANK, PLACEHOLDER, RARE_SHAPE, is_variant, liken
 from lfkit.repair.groups import Dependency
 
 _TYPO_LIKENESS = 0.39
+_EXACT = 0.95
 _DOUBTFUL = 0.25  # too little to change a cell, and enough to be suggested
 _LONG_CODE = 9  # digits: two right ones are seldom a single slip apart
 _AMOUNT = r"^\D{0,4}\d[\d, ']*(\.\d+)?\D{0,4}$"
@@ -74,8 +75,8 @@ class Exceptions(Dependency):
 
     @cached_property
     def _is_another(self) -> Bools:
-        """Where the row has a sound value of its own in half of the other columns, as a namesake would."""
-        siblings = self.siblings
+        """Where the row has a sound value of its own in half of the columns that the group fixes, as a namesake would."""
+        siblings = [one for one in self.siblings if one.purity > _EXACT]
         own = sum(np.isin(self.rows, one.rows[one.kinds["overwrite"]]).astype(int) for one in siblings)
         return np.broadcast_to(2 * own >= max(len(siblings), 1), len(self.rows))
 
