@@ -9,11 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import print_header, print_row, run_lfkit, score, shared
+from harness import print_header, print_row, run_lfkit, shared
+from repair_tables import LATER, SEEN
 
-from lfkit.repair import Repairer
+from lfkit.repair import Repairer, RepairOracle
 
 NAMES, BUDGET, SEEDS = ("hospital", "beers"), 20, range(3)
+SHARED, FILES = (*NAMES, "flights", "orders"), ("dirty.csv", "clean.csv")
 HOSPITAL_LEVEL = slice("ProviderNumber", "EmergencyService")
 
 
@@ -27,25 +29,30 @@ def precision_and_f1(dirty, repaired, clean):
     return right / max(changed.sum(), 1), 2 * right / (changed.sum() + (dirty != clean).to_numpy().sum())
 
 
+def outcome(dirty, clean, budget=0, seed=0, fds=None, **person):
+    """Return F1, the number of changes, and how many of them spoil a right cell."""
+    repairer = Repairer(fds=fds, random_state=seed).fit(dirty)
+    if budget:
+        repairer.refine(budget, RepairOracle(clean, random_state=seed, **person))
+    repaired = repairer.table_.fillna("")
+    changed = (repaired != dirty).to_numpy()
+    return precision_and_f1(dirty, repaired, clean)[1], changed.sum(), (changed & (dirty == clean).to_numpy()).sum()
+
+
 def accuracy(scratch):
-    print_header("Table", "Given", "Precision", "Recall", "F1", "CPU seconds")
-    out = scratch / "out.csv"
-    for name in NAMES:
-        data = shared("data", "repair", name)
-        asking = [["--oracle", data / "clean.csv", "--budget", BUDGET, "--seed", seed] for seed in SEEDS]
-        settings = {
-            "nothing": [[]],
-            "dependencies": [["--fds", data / "fds.csv"]],
-            f"{BUDGET} answers": asking,
-            f"{BUDGET} answers, a tenth wrong": [[*options, "--oracle-error", 0.1] for options in asking],
-        }
-        for given, runs in settings.items():
-            figures = []
-            for options in runs:
-                cost, scores = run_lfkit("repair", data / "dirty.csv", "--out", out, *options), score(data, out)
-                figures.append([scores["precision"], scores["recall"], scores["f1"], cost.cpu_seconds])
-            *means, seconds = np.mean(figures, axis=0)
-            print_row(name, given, *means, round(seconds))
+    people = {"rows": {}, "cells": {"whole_rows": False}, "rows, a tenth wrong": {"error": 0.1}}
+    print_header("Table", "No answers", *(f"{BUDGET} {name}" for name in people), "Changes to the clean table")
+    tables = {name: [[read(shared("data", "repair", name, file)) for file in FILES]] * len(SEEDS) for name in SHARED}
+    tables |= {make.__name__: [make(np.random.default_rng(seed)) for seed in SEEDS] for make in (*SEEN, *LATER)}
+    for name, pairs in tables.items():
+        figures = []
+        for options in [{}, *({"budget": BUDGET, **person} for person in people.values())]:
+            f1, changes, spoilt = np.mean([outcome(*pairs[seed], seed=seed, **options) for seed in SEEDS], axis=0)
+            figures.append(f"{f1:.3f} ({spoilt / max(changes, 1):.1%})")
+        print_row(name, *figures, sum(len(Repairer().fit(clean).changes_) for _, clean in pairs))
+    print_header("Table", "F1 with its dependencies", "Changes", "Spoilt")
+    for name in (*NAMES, "flights"):
+        print_row(name, *outcome(*tables[name][0], fds=shared("data", "repair", name, "fds.csv")))
     data = shared("data", "repair", "hospital")
     read(data / "clean.csv").loc[:, HOSPITAL_LEVEL].drop_duplicates().to_csv(scratch / "master.csv", index=False)
     run_lfkit("repair", data / "dirty.csv", "--master", scratch / "master.csv", "--out", out)

@@ -17,7 +17,10 @@ from lfkit.errors import InputError
 
 PERSON = "terminal"
 _UNDO = ("z", "undo")
-_HINTS = {"span": "To move the highlight: ANSWER = the right words", "value": "To correct it: n = the right value"}
+_HINTS = {
+    "span": "To move the highlight: ANSWER = the right words",
+    "value": 'To correct it: n = the right value. For the whole row: n = row: {"column": "right value"}',
+}
 
 
 class Terminal(FrontEnd):

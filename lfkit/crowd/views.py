@@ -8,7 +8,7 @@ from lfkit.crowd.asked import Asked
 from lfkit.crowd.desk import Desk
 from lfkit.crowd.formulas import in_words
 from lfkit.crowd.log import Entry
-from lfkit.crowd.marks import gist, rows_of
+from lfkit.crowd.marks import gist, rows_of, text_of
 from lfkit.crowd.questions import NO, Card, ItemQuestion, Question, RuleQuestion, items_of
 from lfkit.crowd.replies import target_of
 from lfkit.crowd.status import Status
@@ -48,6 +48,7 @@ def shown(question: Question, status: Status) -> Json:
         "explanation": explanation,
         "options": [option._asdict() for option in options(question)],
         "target": target._asdict() if target else None,
+        "record": _record(question) if target and target.kind == "value" else None,
         "sources": status.sources,
         "cards": [_card(item) for item in items_of(question)],
     }
@@ -75,6 +76,12 @@ def said(desk: Desk, entries: list[Entry]) -> str:
     if question and (target := target_of(question)) and target.kind == "span":
         return f"{label}: {target.text[slice(*map(int, answer.correction.split(':')))]}"
     return f"{label}: {answer.correction}"
+
+
+def _record(question: Question) -> list[tuple[str, str]]:
+    """The fields of a row, for a person who checks it whole."""
+    card = items_of(question)[0].card
+    return [(name, text_of(value)) for name, value in card.records[0].items() if name not in card.hidden]
 
 
 def _about(question: Question) -> list[str]:

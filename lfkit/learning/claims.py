@@ -11,8 +11,8 @@ from scipy import sparse
 from lfkit.arrays import Floats, Ints
 
 # Agreement can't tell copying from being right. So the result is a mean over several rates from which it is taken for
-# copying, and a value is ruled out only if it is under all of them.
-_COPYING_FROM = (0.0, 0.3, 0.6, 0.9)
+# copying, or never, and a value is ruled out only if it is under all of them.
+_COPYING_FROM = (0.0, 0.3, 0.6, 1.0)
 _WRONG_VALUES = 5  # how many a mistaken source is taken to choose among
 _KNOWN_WEIGHT = 10  # in items, as the others' values are only guessed from the same sources
 _FIRST_ACCURACY, _ROUNDS = 0.7, 20
@@ -48,7 +48,7 @@ def weigh_claims(
     counted = np.where(np.isnan(settled), 1, _KNOWN_WEIGHT)[choices]
 
     def estimate(copying_from: float) -> Floats:
-        copying = ((agreement - copying_from) / (1 - copying_from)).clip(0, 1)
+        copying = ((agreement - copying_from) / max(1 - copying_from, 1e-9)).clip(0, 1)
         np.fill_diagonal(copying, 1)
         share = 1 / (choosing @ copying)[choices, sources]
         accuracy = np.full(len(agreement), _FIRST_ACCURACY)

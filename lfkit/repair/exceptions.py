@@ -34,7 +34,10 @@ class Exceptions(Dependency):
         values = self.values[self.rows] + 1
         stray = 2 * np.bincount(values)[values] > np.bincount(self.values + 1)[values]
         blank = (values == BLANK + 1) | (stray & self.old.str.contains(PLACEHOLDER).to_numpy())
-        typo = ~blank & stray & (self.likeness >= _TYPO_LIKENESS) & ~self._means_something
+        is_near = self.likeness >= _TYPO_LIKENESS
+        # Homburg is no slip for Hamburg if it also stands where Lyon is usual.
+        is_word = np.bincount(values, ~is_near)[values] >= np.bincount(values, is_near)[values]
+        typo = ~blank & stray & is_near & ~is_word & ~self._means_something
         return {"typo": typo, "blank": blank, "overwrite": ~blank & ~typo}
 
     def chances(self, kind: str, given: bool) -> tuple[Floats, Floats]:
@@ -75,7 +78,7 @@ class Exceptions(Dependency):
 
     @cached_property
     def _is_another(self) -> Bools:
-        """Where the row has a sound value of its own in half of the columns that the group fixes, as a namesake would."""
+        """Where the row has its own value in half of the columns that the group fixes, as a namesake would."""
         siblings = [one for one in self.siblings if one.purity > _EXACT]
         own = sum(np.isin(self.rows, one.rows[one.kinds["overwrite"]]).astype(int) for one in siblings)
         return np.broadcast_to(2 * own >= max(len(siblings), 1), len(self.rows))
@@ -104,7 +107,7 @@ class Exceptions(Dependency):
     def _is_amount(self) -> Bools:
         """Where both values are numbers, other than codes. Those of five or more digits and one length are codes."""
         numbers = (self.old.str.contains(_AMOUNT) & self.new.str.contains(_AMOUNT)).to_numpy()
-        return np.asarray(numbers & ~(self._has_one_length & self.new.str.contains(r"^\d{5,}$").to_numpy()))
+        return np.asarray(numbers & ~(self._has_one_length & self.new.str.contains(r"^[\d ]{5,}$").to_numpy()))
 
     @cached_property
     def _has_one_length(self) -> bool:

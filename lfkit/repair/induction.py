@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from itertools import islice, product
+from typing import NamedTuple, Self
 
 import polars as pl
 from rapidfuzz.distance import Indel, Postfix, Prefix
@@ -23,6 +24,23 @@ _MOST_SLIPS = 0.1  # the share of a rule's tests that a person's own mistakes ma
 _Guess = tuple[str, str, str | None, float]  # pattern, replacement, style and belief
 
 
+class _Trial(NamedTuple):
+    """The known cells that a rule ``mends``, the right ones that it ``spoils``, and all on which it ``fails``."""
+
+    mends: set[int]
+    spoils: set[int]
+    fails: set[int]
+
+    @classmethod
+    def of(cls, rule: StatedRule, tests: pl.DataFrame) -> Self:
+        new, old, right = rule.rewrite(tests["old"]), tests["old"], tests["right"]
+        return cls(*(set(((new != old) & test).arg_true()) for test in (new == right, old == right, new != right)))
+
+    def outdoes(self, other: Self) -> bool:
+        """Whether this mends all that the other does, and either more or with fewer failures."""
+        return self.mends >= other.mends and self.fails <= other.fails and self != other
+
+
 def induce(text: pl.Series, known: Mapping[int, str]) -> Iterator[StatedRule]:
     """Yield the rules that would make the corrections among a column's ``known`` values, each with its chance."""
     tests = pl.DataFrame({"old": text.gather(list(known)), "right": pl.Series(known.values(), dtype=pl.String)})
@@ -31,8 +49,10 @@ def induce(text: pl.Series, known: Mapping[int, str]) -> Iterator[StatedRule]:
     for old, new in examples.rows():
         for rule, belief in _rules(text.name, old, new, _leading_zeros(new, tests["right"])):
             found.setdefault(rule.name, (rule, belief))
-    for rule, belief in found.values():
-        if (chance := _chance(rule, belief, tests, text)) >= _LEAST_CHANCE:
+    trials = {name: _Trial.of(rule, tests) for name, (rule, _) in found.items()}
+    for name, (rule, belief) in found.items():
+        is_outdone = any(other.outdoes(trials[name]) for other in trials.values())
+        if not is_outdone and (chance := _chance(rule, belief, trials[name], text)) >= _LEAST_CHANCE:
             rule.set_chance(chance)
             yield rule
 
@@ -50,26 +70,25 @@ def _rules(column: str, old: str, new: str, zeros: Mapping[int, bool]) -> Iterat
             yield rule, belief * (_UNSEEN / _FORM if is_unseen and style is None and old.isascii() else 1)
 
 
-def _chance(rule: StatedRule, belief: float, tests: pl.DataFrame, text: pl.Series) -> float:
+def _chance(rule: StatedRule, belief: float, trial: _Trial, text: pl.Series) -> float:
     """Return the chance of a rule's fixes, by how it does on the known cells."""
-    tried = tests.with_columns(new=rule.rewrite(tests["old"])).filter(pl.col("new") != pl.col("old"))
-    right, spoilt = (int((tried[name] == tried["right"]).sum()) for name in ("new", "old"))
+    right, tried = len(trial.mends), len(trial.mends) + len(trial.fails)
     # The example that the rule came from is no test of it.
-    odds = belief / (1 - belief) * 4.0 ** min(right - 1, 20) * 0.1 ** min(len(tried) - right, 20)
-    if odds < _LEAST_CHANCE:
-        return 0
+    odds = belief / (1 - belief) * 4.0 ** min(right - 1, 20) * 0.1 ** min(tried - right, 20)
     # A rewrite that gives values which the column holds already is more likely right, unless right ones look alike.
     distinct = text.unique()
     results = (new := rule.rewrite(distinct)).filter(new != distinct).unique()
     if len(results) > 2 and belief > _UNSEEN:
         odds *= 1 + 3 * float(results.is_in(distinct.implode()).sum()) / len(results)
-    is_harmful = spoilt > _MOST_SLIPS * len(tried) * (belief > _UNSEEN)
-    return round(min(odds / (1 + odds), SURE, right / len(tried)) * (SUGGESTED if is_harmful else 1), 3)
+    is_harmful = len(trial.spoils) > _MOST_SLIPS * tried * (belief > _UNSEEN)
+    return round(min(odds / (1 + odds), SURE, right / tried) * (SUGGESTED if is_harmful else 1), 3)
 
 
 def _guesses(old: str, new: str, zeros: Mapping[int, bool]) -> Iterator[_Guess]:
     # A number drops its unit, but not a second number.
-    yield rf"^[^\d.,-]*({NUMBER})(?:[^\d.,]\D*)?$", "${1}", "number", _FORM + 0.05
+    for before_it, after_it in (("", r"[^\d.,]\D*"), (r"[^\d.,-]+", r"(?:[^\d.,]\D*)?"), ("", "")):
+        yield f"^{before_it}({NUMBER}){after_it}$", "${1}", "number", _FORM + 0.05
+        yield f"^{before_it}({NUMBER}){after_it}$", "${1}", None, _FORM
     yield r"^\s+|\s+$", "", None, _FORM
     yield r"\s{2,}", " ", None, _FORM
     yield r"[^\x00-\x7f]", "${0}", "encoding", _FORM

@@ -130,7 +130,7 @@ class Repairer(TaskEstimator):
         # Mended reports would make every source look reliable.
         weighed = weighed_columns(self._task.rules, fitted)
         others = changed(fitted.text, self.repaired_.edits.filter(~pl.col("column").is_in(weighed)))
-        places = again.fill_null(text.height - 1 + again.is_null().cum_sum())
+        places = again.fill_null(text.height + again.is_null().cum_sum() - again.is_null())
         known = {(places[row], column): value for (row, column), value in fitted.known.items()}
         master = None if fitted.master is None else fitted.master.text
         cells = Survey(pl.concat([text, others.filter(again.is_null())]), master, known)

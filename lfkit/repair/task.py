@@ -1,6 +1,7 @@
 """Repair as the engine sees it."""
 
 import copy
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Self
@@ -13,6 +14,7 @@ from lfkit.arrays import Floats, Ints
 from lfkit.crowd.questions import NO, YES, Answer, Card, ItemQuestion
 from lfkit.crowd.replies import read_row
 from lfkit.engine.task import Task
+from lfkit.errors import LfkitWarning
 from lfkit.learning.stage import UNKNOWN, Stage
 from lfkit.repair.cells import Cell
 from lfkit.repair.fixes import KEY, candidate_rules, gather, labelled, merge, proposed_by, weighed_columns
@@ -26,6 +28,7 @@ from lfkit.repair.sources import SourcesRule
 from lfkit.repair.survey import Survey
 from lfkit.repair.weighing import Weighing, most_odds
 from lfkit.rules.apply import apply_rules
+from lfkit.tables.table import find_column
 
 A_BLANK = '""'
 PROMPT = f"Is this cell right? If not, give the right value, or {A_BLANK} for a blank."
@@ -167,7 +170,13 @@ class RepairTask(Task):
         if answer.choice is None:
             values = {}
         elif (mended := read_row(answer.correction)) is not None:
-            values = record | {self.cells.name(name): value for name, value in mended.items()}
+            found = {find_column(self.cells.text, name): value for name, value in mended.items()}
+            if None in found:
+                unknown = [name for name in mended if not find_column(self.cells.text, name)]
+                message = f"the answer about row {answer.key[1]} corrects {unknown}, but there is no such column"
+                warnings.warn(message, LfkitWarning, stacklevel=2)
+            # A misspelt name must not vouch for the very cell that it was meant to correct.
+            values = ({} if None in found else record) | {name: value for name, value in found.items() if name}
         elif answer.choice == YES:
             values = {column: record[column]}
         else:

@@ -81,14 +81,17 @@ class _Repair(Stored):
     def results(self, fitted: Any) -> dict[str, Any]:
         source, header = fitted.repaired_.source, fitted.repaired_.header
         file = Path(source) if isinstance(source, str | os.PathLike) else None
-        return super().results(fitted) | {"header": header, "file": file}
+        more = {"suggestions": fitted.suggestions_, "types": fitted.repaired_.types}
+        return super().results(fitted) | {"header": header, "file": file, **more}
 
     def restore(self, fitted: Any, results: dict[str, Any]) -> None:
         super().restore(fitted, results)
         fitted._source, fitted._header = results["file"] or fitted._source, results["header"]
         edits = pl.from_pandas(results["changes"]).cast(fitted.repaired_.edits.schema)
         read = {"source": fitted._source, "header": fitted._header, "inputs": [fitted.fds, fitted.master]}
-        fitted.repaired_ = replace(fitted.repaired_, edits=edits, **read)
+        fitted._types, fitted.suggestions_ = results.get("types"), results.get("suggestions", fitted.suggestions_)
+        doubts = pl.from_pandas(fitted.suggestions_).cast(edits.schema)
+        fitted.repaired_ = replace(fitted.repaired_, edits=edits, doubts=doubts, types=fitted._types, **read)
 
 
 class _Matching(Stored):

@@ -41,3 +41,10 @@ def test_no_input_is_overwritten(options):
     assert result.exit_code == 1
     assert "is also an input" in result.stderr
     assert Path("dirty.csv").read_text() == DIRTY
+
+
+def test_a_protected_column_stays_and_weak_fixes_are_listed():
+    assert repair("--fds fds.csv --protect city").stdout == DIRTY
+    Path("dirty.csv").write_text("state\n" + "shipped\nordered\n" * 30 + "shippped\n")
+    assert repair("--suggestions maybe.csv").stdout == Path("dirty.csv").read_text()
+    assert Path("maybe.csv").read_text().splitlines()[1].startswith("60,state,shippped,shipped,state: similarity,0.")

@@ -120,6 +120,17 @@ def test_correcting_a_span_and_a_value(served, visit, mention, cell):
     assert [(answer.choice, answer.correction) for answer in batch.result(30)] == [("place", "21:30"), ("no", "Lynn")]
 
 
+def test_a_whole_row_is_corrected_in_one_answer(served, visit, cell):
+    batch = served.ask([cell])
+    page = visit("a")
+    page.keyboard.press("r")
+    page.get_by_label("zip").fill("")
+    page.keyboard.type("sur 1")
+    page.reload()
+    page.get_by_role("button", name="Save the row").click()
+    assert [(answer.choice, answer.correction) for answer in batch.result(30)] == [("yes", 'row: {"zip":"sur 1"}')]
+
+
 def test_a_span_and_a_value_by_keyboard_alone(served, visit, mention, cell):
     batch = served.ask([mention, cell, replace(cell, card=replace(cell.card, key=("8", "city")), suggestion="Boston")])
     page = visit("a")

@@ -19,6 +19,9 @@ def given(column, rows):
         (["31/01/2020", "25/12/1999", "2001-02-03"], ["2020-01-31", "1999-12-25", "2001-02-03"]),
         (["Smith, Ann", "Jones, Bo", "Cy Lee"], ["Ann Smith", "Bo Jones", "Cy Lee"]),
         (["BOSTON", "NEW YORK", "McAllen"], ["Boston", "New York", "McAllen"]),
+        (["1/2/2020", "25/12/1999", "3/11/2001"], ["2020-02-01", "1999-12-25", "2001-11-03"]),
+        (["MÃ¼ller", "JosÃ©", "Zoë"], ["Müller", "José", "Zoë"]),
+        (["1.5 kg", "11.0", "2.5 kg"], ["1.5", "11.0", "2.5"]),
         ([" a", "b  ", "c"], ["a", "b", "c"]),
     ],
 )
@@ -33,6 +36,35 @@ def test_one_correction_of_form_is_generalised(dirty, right):
 @pytest.mark.slow
 def test_one_correction_of_content_is_not(dirty, right):
     assert repair_table(pd.DataFrame({"x": dirty}), labels=given(right, [0]))["x"].tolist() == right
+
+
+def test_a_change_that_keeps_the_shape_needs_three_examples_and_no_exception():
+    dirty, right = (
+        ["9/1/05", "4/12/07", "12/3/25", "7/7/14", "11/2/03"],
+        ["1/5/09", "12/7/04", "3/25/12", "7/14/07", "2/3/11"],
+    )
+
+    def repaired(values, rows):
+        return repair_table(pd.DataFrame({"x": dirty}), labels=given(values, rows))["x"].tolist()
+
+    assert repaired(right, [0]) == [right[0], *dirty[1:]]
+    assert repaired(right, [0, 1, 2]) == right
+    assert repaired([*right[:3], dirty[3]], range(4)) == [*right[:3], *dirty[3:]]
+
+
+@pytest.mark.filterwarnings("ignore:.*no such column")
+@pytest.mark.parametrize(("name", "weight"), [("Weight", "16"), ("wieght", "16 oz")])
+def test_one_answer_may_correct_a_whole_row(name, weight):
+    table = pd.DataFrame({"size": ["1 m", "2 m"] * 20, "weight": ["16 oz"] * 40})
+
+    def check(question):
+        size = question.card.records[0]["size"][0]
+        return Answer(question.key, "no", f'row: {{"size": {size}, "{name}": "16"}}')
+
+    assert repair_table(table, budget=1, ask=check).drop_duplicates().to_numpy().tolist() == [
+        ["1", weight],
+        ["2", weight],
+    ]
 
 
 def test_a_cell_known_to_be_right_refutes_a_rewrite():

@@ -3,7 +3,16 @@ import pytest
 
 import lfkit
 from lfkit import InputError
-from lfkit.repair import DependencyRule, EditingRule, FixingRule, Repairer, RewriteRule, repair_table
+from lfkit.repair import (
+    DependencyRule,
+    EditingRule,
+    FixingRule,
+    Repairer,
+    RepairOracle,
+    RewriteRule,
+    SimilarityRule,
+    repair_table,
+)
 
 
 def changes(repairer):
@@ -54,9 +63,15 @@ def test_a_tie_changes_nothing():
     assert changes(Repairer(fds=[("a", "b")]).fit(pd.DataFrame({"a": [*"xxxx"], "b": [*"ppqq"]}))) == {}
 
 
-def test_similarity_needs_no_dependency():
-    repairer = Repairer().fit(pd.DataFrame({"owner": ["government", "proprietary"] * 40 + ["proprietry"]}))
-    assert repairer.changes_[["row", "new", "rule"]].to_numpy().tolist() == [[80, "proprietary", "owner: similarity"]]
+def test_similarity_alone_only_suggests_unless_it_is_asked_for():
+    table = pd.DataFrame({"owner": ["government", "proprietary"] * 40 + ["proprietry"]})
+    repairer = Repairer().fit(table)
+    assert repairer.changes_.empty
+    assert repairer.suggestions_[["row", "new", "rule"]].to_numpy().tolist() == [
+        [80, "proprietary", "owner: similarity"]
+    ]
+    assert changes(Repairer().fit(table, labels=repairer.suggestions_)) == {(80, "owner"): "proprietary"}
+    assert changes(Repairer([SimilarityRule("owner")]).fit(table)) == {(80, "owner"): "proprietary"}
 
 
 def test_master_data_outweighs_the_majority(clean, towns):
@@ -171,6 +186,47 @@ def test_rare_values_are_typos_if_nearly_all_are_near_a_common_one():
     common = ["Coffee Maker", "Tablet", "Smart Television"] * 40
     typos = ["Coffee aker", "Cofefe Maker", "Tableet", "Smart  Television", "Smar tTelevision", "Smart Tulevision"]
     right = [common[at] for at in (0, 0, 1, 2, 2, 2)]
-    assert repair_table(pd.DataFrame({"item": common + typos}))["item"].tolist() == common + right
+    assert (
+        repair_table(pd.DataFrame({"item": common + typos}), rules=[SimilarityRule("item")])["item"].tolist()
+        == common + right
+    )
     long_tail = ["Coffee Baker", "Kettle", "Router", "Desk Lamp", "Printer", "Webcam"]
-    assert Repairer().fit(pd.DataFrame({"item": common + long_tail})).changes_.empty
+    assert Repairer([SimilarityRule("item")]).fit(pd.DataFrame({"item": common + long_tail})).changes_.empty
+
+
+@pytest.mark.parametrize(
+    ("usual", "rare"),
+    [
+        (["45.99", "176.00", "12.50"], "41.39"),
+        (["45.99", "176.00", "12.50"], "176.00"),
+        (["Net 30", "Net 45", "Prepaid"], "Net 60"),
+        (["Net 30", "Net 45", "Prepaid"], "Prepaid"),
+        (["shipped", "paid", "open"], "reshipped"),
+        (["Plan A", "Plan B", "Plan C"], "Plan D"),
+        (["Australia"] * 3, "Austria"),
+        (["2020-01-05", "2021-03-04", "2022-07-08"], "2020-01-06"),
+    ],
+)
+def test_a_plausible_exception_stands_even_in_a_table_full_of_typos(clean, spoil, usual, rare):
+    column = [rare, *(usual * 40)[1:]]
+    dirty = spoil({(row, name): clean.at[row, name] + "x" for row in (7, 20, 33) for name in ("city", "county")})
+    assert repair_table(dirty.assign(extra=column)).equals(clean.assign(extra=column))
+
+
+def test_a_value_that_also_stands_in_unlike_groups_is_no_typo(spoil):
+    assert Repairer().fit(spoil({(row, "city"): "Austen" for row in (0, 1, 3)})).changes_.empty
+
+
+def test_a_namesake_is_no_typo():
+    firms = [(f"Firm {name}", str(at), f"{name}ville") for at, name in enumerate(["Ash", "Elm", "Oak", "Yew"])]
+    table = pd.DataFrame([*firms * 12, ("Firm Ash", "77", "Ashvilla")], columns=["firm", "number", "town"])
+    assert Repairer().fit(table).changes_.empty
+
+
+def test_a_protected_column_is_evidence_but_never_changes(spoil):
+    dirty = spoil({(0, "city"): "Cambrdige", (7, "county"): "Manhatan"})
+    repairer = Repairer([FixingRule("city", "Austin", "Waco")], protect=["City", "zip"]).fit(dirty)
+    assert changes(repairer) == changes(repairer.refine(3, RepairOracle(spoil({})))) == {(7, "county"): "Manhattan"}
+    assert repairer.predict(dirty.head(4)).equals(dirty.head(4))
+    with pytest.raises(InputError, match="no column 'town'"):
+        Repairer(protect="town").fit(dirty)

@@ -136,9 +136,9 @@ function back() {
 
 document.onmouseup = () => current() && $("selectable") && current().move(selectedSpan($("selectable")));
 document.onkeydown = (event) => {
-  if (event.key === "Escape" && event.target === $("value")) return document.querySelector("main").focus();
+  if (event.key === "Escape" && event.target.matches("#value, textarea")) return document.querySelector("main").focus();
   const modified = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
-  if (event.repeat || modified || event.target.matches("#name, #value") || $("confirm").open) return;
+  if (event.repeat || modified || event.target.matches("#name, #value, textarea") || $("confirm").open) return;
   const key = event.key.toLowerCase();
   const control = [...document.querySelectorAll("[data-key]")].find((one) => one.dataset.key === key && one.offsetParent);
   if (key === "/" && current()?.target?.kind === "value") $("value").focus();

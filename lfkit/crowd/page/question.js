@@ -11,7 +11,7 @@ class Question {
   }
 
   get hasDraft() {
-    return Boolean(this.draft.value || this.draft.span || this.draft.strays.length);
+    return Boolean(this.draft.value || this.draft.span || this.draft.strays.length || this.draft.mended);
   }
 
   note(changes) {
@@ -28,6 +28,7 @@ class Question {
     document.body.dataset.tools = this.target?.kind ?? "";
     $("kind").textContent = whole ? "A whole cluster" : kind;
     if (whole) this.drawCluster();
+    else if (this.record && sessionStorage.getItem("whole rows")) this.drawRow();
     else this.drawAlone();
     if (this.cluster) $("choices").append(button(whole ? "One pair at a time" : "Show the whole cluster", "c", () => this.show(!whole)));
     document.querySelector("main").scrollTop = 0;
@@ -59,7 +60,33 @@ class Question {
     $("values").replaceChildren(
       proposed ? offer(`It should be “${proposed}”`, "p", proposed) : "",
       this.target.text ? offer("It should be blank", "b", BLANK) : "",
+      button("Check the whole row", "r", () => this.showRows("yes"), "quiet"),
     );
+  }
+
+  showRows(whole) {
+    sessionStorage.setItem("whole rows", whole);
+    this.draw();
+  }
+
+  drawRow() {
+    document.body.dataset.tools = "";
+    $("heading").textContent = "Is this row right?";
+    $("explanation").textContent = "Correct each wrong cell. The others are saved as right.";
+    const mended = new Map(this.draft.mended);
+    const line = ([field, text]) => {
+      const box = Object.assign(element("textarea", ""), { value: mended.get(field) ?? text, rows: 1, dir: "auto", ariaLabel: field });
+      box.oninput = () => this.note({ mended: [...mended.set(field, box.value)] });
+      return element("tr", "", element("th", "", field === this.target.field ? element("mark", "highlight", field) : isolated(field)), element("td", "", box));
+    };
+    $("card").replaceChildren(element("table", "item", element("tbody", "", ...this.record.map(line))));
+    const save = () => {
+      const isWrong = (mended.get(this.target.field) ?? this.target.text) !== this.target.text;
+      this.submit({ choice: isWrong ? "no" : "yes", correction: `row: ${JSON.stringify(Object.fromEntries(mended))}` });
+    };
+    const unsure = button("Unsure", "u", () => this.submit({}));
+    $("choices").replaceChildren(button("Save the row", "s", save, "main"), unsure, button("One cell at a time", "r", () => this.showRows("")));
+    $("choices").className = "";
   }
 
   drawCluster() {
