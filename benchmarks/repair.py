@@ -53,7 +53,7 @@ def accuracy(scratch):
     print_header("Table", "F1 with its dependencies", "Changes", "Spoilt")
     for name in (*NAMES, "flights"):
         print_row(name, *outcome(*tables[name][0], fds=shared("data", "repair", name, "fds.csv")))
-    data = shared("data", "repair", "hospital")
+    data, out = shared("data", "repair", "hospital"), scratch / "out.csv"
     read(data / "clean.csv").loc[:, HOSPITAL_LEVEL].drop_duplicates().to_csv(scratch / "master.csv", index=False)
     run_lfkit("repair", data / "dirty.csv", "--master", scratch / "master.csv", "--out", out)
     tables = (read(path).loc[:, HOSPITAL_LEVEL] for path in (data / "dirty.csv", out, data / "clean.csv"))

@@ -87,7 +87,7 @@ class Dependency:
     def contradicted(self) -> Bools:
         """Where the cell names another thing, such as another customer, and most of that thing's cells are not here."""
         own = [one for found in self.others.values() if (one := found.get((self.rhs,))) and one.is_telling]
-        against = sum(one.breaks[self.rows] & (one.lead[self.rows] > 1) for one in own)
+        against = sum((one.breaks & (one.lead > 2) & (one.lead > 0.7 * one.voters))[self.rows] for one in own)
         return np.broadcast_to(against >= max(2, len(own) // 2 + 1), len(self.rows))
 
     @cached_property

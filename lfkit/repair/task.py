@@ -70,6 +70,7 @@ class RepairTask(Task):
         new = copy.copy(self)
         found = pl.concat([gather(self.rules, cells), *(proposed_by(one, cells) for one in self.induced)])
         new.cells, new.fixes = cells, describe(merge(found.filter(pl.col("row") < n_rows)), cells)
+        new.fixes = new.fixes.with_columns(known=False)  # the fitted fixes stand for the answers, each once
         new._describe(self.fixes.filter("known"))
         return new
 
