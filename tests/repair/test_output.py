@@ -93,13 +93,13 @@ def test_a_markdown_fence_is_no_row(tmp_path):
 
 def test_a_workbook_keeps_the_values_and_types_of_its_cells(tmp_path):
     cells = [2.5e-10, 0.1234567890123, "007", True, dt.date(2020, 1, 2), dt.time(10, 30), dt.timedelta(hours=30), 5]
-    cells += [dt.datetime(2020, 1, 2, 3, 4, 5)]
+    cells += [dt.datetime(2020, 1, 2, 3, 4, 5), 12]
     with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
         sheet = book.add_worksheet()
-        sheet.write_row(0, 0, "abcdefghi")
+        sheet.write_row(0, 0, "abcdefghij")
         for at, cell in enumerate(cells):
             shown = {dt.timedelta: "[h]:mm", dt.date: "d/m/yy", dt.time: "h:mm", dt.datetime: "d/m/yy h:mm"}
             sheet.write(1, at, cell, book.add_format({"num_format": shown.get(type(cell), "General")}))
     Repairer([FixingRule("h", 5, 0.1 + 0.2)]).fit(tmp_path / "in.xlsx").write(tmp_path / "out.xlsx")
     written = CalamineWorkbook.from_path(tmp_path / "out.xlsx").get_sheet_by_index(0, load_merged_cells=False)
-    assert written.to_python()[1] == [*cells[:7], 0.1 + 0.2, cells[8]]
+    assert written.to_python()[1] == [*cells[:7], 0.1 + 0.2, *cells[8:]]
