@@ -160,7 +160,9 @@ def test_strays_are_picked_from_a_whole_cluster(served, visit):
     pairs = [ItemQuestion("Same?", Card((*ids,), tuple({"name": one} for one in ids))) for ids in ("ab", "bc", "bd")]
     batch = served.ask([replace(pairs[0], cluster=tuple(pairs))])
     page = visit("a")
-    page.keyboard.type("c2")
+    page.keyboard.type("c2cy")
+    page.get_by_text("would not use all that you have entered").wait_for()
+    page.keyboard.press("c")
     assert page.locator("td").all_inner_texts() == [*"bacd"]
     press(page, "s", "2 the same, 1 not")
     batch.result(30)

@@ -36,6 +36,13 @@ class Question {
     $("selectable")?.querySelector("mark")?.scrollIntoView({ block: "center" });
   }
 
+  // Before an answer that would not use something which the person has entered, says so once.
+  submitUnless(unused, fields) {
+    if (!unused || this.warned) return this.submit(fields);
+    this.warned = true;
+    $("error").textContent = "Not saved yet: this answer would not use all that you have entered. Answer again to go on without it.";
+  }
+
   show(whole) {
     this.note({ whole });
     this.draw();
@@ -82,9 +89,9 @@ class Question {
     $("card").replaceChildren(element("table", "item", element("tbody", "", ...this.record.map(line))));
     const save = () => {
       const isWrong = (mended.get(this.target.field) ?? this.target.text) !== this.target.text;
-      this.submit({ choice: isWrong ? "no" : "yes", correction: `row: ${JSON.stringify(Object.fromEntries(mended))}` });
+      this.submitUnless(this.draft.value, { choice: isWrong ? "no" : "yes", correction: `row: ${JSON.stringify(Object.fromEntries(mended))}` });
     };
-    const unsure = button("Unsure", "u", () => this.submit({}));
+    const unsure = button("Unsure", "u", () => this.submitUnless(this.hasDraft, {}));
     $("choices").replaceChildren(button("Save the row", "s", save, "main"), unsure, button("One cell at a time", "r", () => this.showRows("")));
     $("choices").className = "";
   }
@@ -113,7 +120,8 @@ class Question {
       $("error").textContent = "What should it be? Type the right value and press Enter. If you don't know, just press Enter.";
       return $("value").focus();
     }
-    this.submit({ ...(choice === null ? {} : { choice }), correction: this.draft.span?.join(":") ?? value });
+    const unused = this.draft.mended || this.draft.strays.length || (choice === null && this.draft.span);
+    this.submitUnless(unused, { ...(choice === null ? {} : { choice }), correction: this.draft.span?.join(":") ?? value });
   }
 
   move(span) {
