@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 from sklearn.exceptions import NotFittedError
 
 from lfkit.errors import InputError
+from lfkit.parallel import refuse_lost_threads
 from lfkit.storage import format1
 from lfkit.storage.contents import Contents
 from lfkit.storage.dormant import dormant, wake
@@ -93,6 +94,7 @@ def load(
     ...     load(folder, rules=[cheap]).rule_summary().index.tolist()
     ['cheap']
     """
+    refuse_lost_threads()
     before = edition(folder)
     with _noticing_damage(folder):
         manifest = read(folder)
