@@ -10,9 +10,11 @@ from .api import match as match
 from .engine.learner import RuleLearner as RuleLearner
 from .errors import InputError as InputError
 from .errors import LfkitWarning as LfkitWarning
+from .matching.blocking.candidates import Blocker as Blocker
 from .matching.evaluation import evaluate as evaluate
 from .matching.matcher import Matcher as Matcher
 from .matching.oracle import MatchOracle as MatchOracle
+from .matching.profiling.kinds import ColumnKind as ColumnKind
 from .report.page import write_report as write_report
 from .rules.condition import Condition as Condition
 from .rules.items import Items as Items

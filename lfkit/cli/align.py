@@ -3,6 +3,7 @@
 import click
 
 from lfkit.cli import options, stored
+from lfkit.cli.console import say_at_the_end
 from lfkit.cli.options import Learning
 
 
@@ -27,4 +28,5 @@ def align(source: str, target: str, out: str | None, learning: Learning) -> None
     matcher = SchemaMatcher(**learning.options).fit(source, target, labels=learning.labels)
     learning.finish(matcher, ask)
     options.write_result(matcher.matches_, out)
+    say_at_the_end(f"Of {len(matcher.matches_):,} pairs of columns, {matcher.matches_['match'].sum():,} mean the same.")
     learning.write_report(matcher)

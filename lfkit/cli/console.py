@@ -15,6 +15,12 @@ from lfkit.cli import process
 from lfkit.errors import InputError
 
 QUIET_SECONDS = 3
+FOUND, WRITTEN = "lfkit.found", "lfkit.written"
+
+
+def say_at_the_end(line: str, about: str = FOUND) -> None:
+    """Keep a line for when the command has succeeded. What it found comes before what it wrote."""
+    click.get_current_context().meta.setdefault(about, []).append(line)
 
 
 def given_options() -> list[click.Option]:
@@ -35,7 +41,10 @@ class Commands(click.Group):
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_: click.echo(f"Warning: {message}", err=True)
-                return super().invoke(ctx)
+                result = super().invoke(ctx)
+            for line in (*ctx.meta.get(FOUND, ()), *ctx.meta.get(WRITTEN, ())):
+                click.echo(line, err=True)
+            return result
         except InputError as error:
             raise click.ClickException(" ".join(str(error).splitlines())) from error
         except MemoryError as error:

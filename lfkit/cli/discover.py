@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from lfkit.cli import cluster, options, stored
+from lfkit.cli.console import say_at_the_end
 from lfkit.cli.options import Learning
 
 
@@ -68,4 +69,6 @@ def discover(
             found.write_rdf(rdf)
     for told in [*(found.explain(*pair) for pair in explain), *(found.explain_link(*pair) for pair in explain_link)]:
         click.echo(told, err=not out)
+    known = found.clusters_.drop_duplicates("cluster")["kb_id"].notna()
+    say_at_the_end(f"{len(found.clusters_):,} rows gave {len(known):,} entities, of which {(~known).sum():,} are new.")
     learning.write_report(found)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lfkit.cli import cluster, options, stored
+from lfkit.cli.console import say_at_the_end
 from lfkit.cli.options import Learning
 
 if TYPE_CHECKING:
@@ -123,6 +124,7 @@ def _match(
     for pair in explain:
         click.echo(matcher.explain(*pair), err=not out)
     learning.write_report(matcher)
+    say_at_the_end(matcher.summary())
 
 
 def _fitted(

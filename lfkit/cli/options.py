@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lfkit.cli import files, stored
+from lfkit.cli.console import WRITTEN, say_at_the_end
 from lfkit.cli.sitting import Sitting
 
 if TYPE_CHECKING:
@@ -182,6 +183,8 @@ def write_result(frame: "pd.DataFrame | pl.DataFrame", path: str | None) -> None
         write_frame(frame, path)
     else:
         print_bytes(csv_bytes(frame))
+    rows = f"{len(frame):,} {'row' if len(frame) == 1 else 'rows'}"
+    say_at_the_end(f"Wrote {rows} to {path or 'standard output'}.", WRITTEN)
 
 
 def print_bytes(data: bytes) -> None:

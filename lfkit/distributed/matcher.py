@@ -18,8 +18,9 @@ from lfkit.matching.blocking.candidates import is_automatic
 from lfkit.matching.matcher import Matcher
 from lfkit.matching.pool import Pool
 from lfkit.matching.profiling.ordering import is_large, surveyed
-from lfkit.matching.profiling.profile import spans_of, survey
+from lfkit.matching.profiling.profile import spans_of
 from lfkit.matching.profiling.records import Records
+from lfkit.matching.profiling.survey import survey
 from lfkit.tables.reading import Source
 
 log = logging.getLogger(__name__)

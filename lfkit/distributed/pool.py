@@ -16,7 +16,7 @@ from lfkit.matching.pool import Pool
 from lfkit.matching.profiling.profile import Profile
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.links import Links, reach_of
-from lfkit.matching.resolving.partners import Rivalry, source_prints
+from lfkit.matching.resolving.partners import Rivalry, marks_of
 from lfkit.matching.scoring.scorer import Scorer
 from lfkit.tables.table import Table
 
@@ -40,9 +40,7 @@ class ClusterPool(Pool):
         return self.parts.tables_of(records)
 
     def rivalry(self, limit: Rivalry) -> Rivalry:
-        if limit.source is None:
-            return limit.among(self.records.sides)
-        prints = self.parts.fetch(self.parts.each(_source_prints, self.profile, limit.source))
+        prints = self.parts.fetch(self.parts.each(_marks, self.profile, limit.source))
         return limit.among(self.records.sides, *map(np.concatenate, zip(*prints, strict=True)))
 
     def score(self, scorer: Scorer, pairs: Pairs) -> Links:
@@ -67,8 +65,8 @@ def _size(pairs: Pairs) -> int:
     return len(pairs[0])
 
 
-def _source_prints(tables: list[Table], start: int, profile: Profile, column: str) -> tuple[Ints, Ints]:
-    return source_prints(Records.in_order(tables, profile), column)
+def _marks(tables: list[Table], start: int, profile: Profile, source: str | None) -> tuple[Ints, Ints]:
+    return marks_of(Records.in_order(tables, profile), source)
 
 
 def _reach(sides: tuple[range, range], *plausible: Pairs) -> Ints | None:

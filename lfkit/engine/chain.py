@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -17,7 +17,10 @@ LABEL_MODEL = "label model"
 
 @dataclass
 class Chain:
-    """Models in order. They read the votes of the rules numbered in ``voters``, and no others."""
+    """Models in order. They read the votes of the rules numbered in ``voters``, and no others.
+
+    A stage called "label model" takes the aggregator's place, and starts from the task's unsupervised belief.
+    """
 
     aggregator: Aggregator
     stages: dict[str, Stage]
@@ -30,10 +33,10 @@ class Chain:
 
     def fit(self, evidence: Evidence, labels: Ints, constrain: Constraint) -> dict[str, Floats]:
         """Fit each model to the belief left by the one before, and return the belief after each."""
-        evidence = self._of_voters(evidence)
+        evidence = evidence.of_rules(self.voters)
         if not len(labels):
             self.stages, self.voters = {}, self.voters[:0]
-        elif len(self.voters):
+        elif len(self.voters) and LABEL_MODEL not in self.stages:
             self.aggregator.fit(evidence.votes, if_mixed(labels))
         beliefs = {LABEL_MODEL: (belief := self._aggregate(evidence))}
         for name, stage in self.stages.items():
@@ -42,7 +45,7 @@ class Chain:
 
     def trace(self, evidence: Evidence) -> dict[str, Floats]:
         """Return the belief after each model."""
-        evidence = self._of_voters(evidence)
+        evidence = evidence.of_rules(self.voters)
         beliefs = {LABEL_MODEL: (belief := self._aggregate(evidence))}
         for name, stage in self.stages.items():
             beliefs[name] = belief = stage.predict_proba(evidence, belief) if len(belief) else belief
@@ -50,15 +53,11 @@ class Chain:
 
     def _aggregate(self, evidence: Evidence) -> Floats:
         votes = evidence.votes
+        if LABEL_MODEL in self.stages and evidence.unsupervised is not None:
+            return evidence.unsupervised
         if votes.n_items and len(self.voters):
             return self.aggregator.predict_proba(votes)
         return np.full((votes.n_items, votes.n_classes), 1 / votes.n_classes)
-
-    def _of_voters(self, evidence: Evidence) -> Evidence:
-        if len(self.voters) == evidence.votes.n_rules:
-            return evidence
-        n_written = int((self.voters < evidence.n_written).sum())
-        return replace(evidence, votes=evidence.votes.of_rules(self.voters), n_written=n_written)
 
 
 def last(beliefs: dict[str, Floats]) -> Floats:

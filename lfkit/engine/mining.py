@@ -57,8 +57,9 @@ def judge(state: State) -> Floats:
 def with_rules(state: State, pool: Pool, kept: Ints, confidence: Floats) -> State:
     """Return the state with its own rules and the ``kept`` ones of the pool, which do not vote yet."""
     chosen = np.union1d(np.arange(state.n_own), kept).astype(int)
-    evidence = replace(state.evidence, votes=pool.votes.of_rules(chosen))
-    return replace(state, rules=[pool.rules[rule] for rule in chosen], evidence=evidence, confidence=confidence[chosen])
+    rules = [pool.rules[rule] for rule in chosen]
+    evidence = replace(state.evidence, votes=pool.votes.of_rules(chosen), rule_names=[rule.name for rule in rules])
+    return replace(state, rules=rules, evidence=evidence, confidence=confidence[chosen])
 
 
 def learn_rules(state: State, pool: Pool, taught: tuple[Ints, Ints] | None = None) -> State:

@@ -54,11 +54,15 @@ class Model:
 def gather(task: Task, rules: Sequence[LabelingFunction], n_written: int, n_jobs: int | None) -> Evidence:
     votes = apply_rules(rules, task.items, len(task.classes), n_jobs=n_jobs)
     if not isinstance(task, FrameTask) or task.features.shape[1]:
-        return Evidence(votes, n_written, task.features, task.feature_names, task.unsupervised())
+        return Evidence(votes, n_written, task.features, task.feature_names, task.unsupervised(), _names(rules))
     # With nothing else to go on, answers teach how far to trust each vote.
     cast = sparse.hstack([votes.for_class(label) for label in range(votes.n_classes)], "csr", np.float32)
     names = [f"{rule.name}: {name}" for name in task.classes for rule in rules]
-    return Evidence(votes, n_written, cast, names)
+    return Evidence(votes, n_written, cast, names, None, _names(rules))
+
+
+def _names(rules: Sequence[LabelingFunction]) -> list[str]:
+    return [rule.name for rule in rules]
 
 
 def corrected(correction: Correction | None, evidence: Evidence, beliefs: dict[str, Floats]) -> dict[str, Floats]:

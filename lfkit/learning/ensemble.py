@@ -10,8 +10,6 @@ from lfkit.learning.stage import Constraint, Evidence
 
 FULL_CONFIDENCE = 7.5  # in log-odds
 SURE = 2.0
-# Small, because the label model can't tell a household from a person.
-LABEL_MODEL_SHARE = 0.05
 
 
 class Ensemble:
@@ -22,17 +20,23 @@ class Ensemble:
 
     Parameters
     ----------
+    share
+        The label model's say beside the unsupervised score's.
+    tempered
+        Whether the label model may accept no more items than the score does. One that knows nothing of the task needs
+        this, and a small share, because rules on overlapping columns make it take a household for a person.
     most_confident
         Use the paper's form: no label model, and only the most confident of the written rules that fire.
     """
 
-    def __init__(self, *, most_confident: bool = False) -> None:
+    def __init__(self, *, share: float = 0.05, tempered: bool = True, most_confident: bool = False) -> None:
+        self.share = share
+        self.tempered = tempered
         self.most_confident = most_confident
 
     def fit(self, evidence: Evidence, belief: Floats, labels: Ints, constrain: Constraint) -> Self:
         self.cut_ = 0.0
-        if evidence.unsupervised is not None:
-            # Overlapping columns inflate the label model's prior, so it may accept no more than the other matcher.
+        if evidence.unsupervised is not None and self.tempered:
             accepted = int((evidence.unsupervised[:, 1] > 0.5).sum())
             self.cut_ = max(float(np.sort(log_odds(belief))[-accepted - 1 :].min()), 0)
         self.trust_ = np.ones(evidence.n_written)
@@ -62,7 +66,7 @@ class Ensemble:
         by_rules: Floats = np.clip(log_odds(belief) - self.cut_, -FULL_CONFIDENCE, FULL_CONFIDENCE, dtype=np.float32)
         if evidence.unsupervised is None:
             return by_rules
-        share = 0 if self.most_confident else LABEL_MODEL_SHARE
+        share = 0 if self.most_confident else self.share
         return np.asarray((1 - share) * log_odds(evidence.unsupervised) + share * by_rules)
 
 

@@ -16,11 +16,11 @@ from lfkit.learning.ensemble import written_verdict
 from lfkit.learning.odds import belief_of, log_odds
 from lfkit.learning.sampling import weighted_sample
 from lfkit.learning.stage import UNKNOWN, Constraint, Evidence
+from lfkit.learning.trees import Trees
 from lfkit.parallel import cores, in_chunks
 
 SAMPLE = 6_000
 ROUNDS, TREES = 4, 16
-TEACHER_SHARE = 0.1
 FEWEST_EXAMPLES = 5
 BEYOND_DOUBT = 8.0  # log-odds that the forest could not overturn, so it is not asked
 AGREES = 0.97
@@ -37,14 +37,17 @@ class BootstrappedForest:
     ----------
     ignore
         Features to leave out, such as those from which the teacher's labels follow directly.
+    say
+        How much of the result is the two models' own, and not the teacher's.
     """
 
-    def __init__(self, *, ignore: Collection[str] = (), random_state: int = 0) -> None:
+    def __init__(self, *, ignore: Collection[str] = (), say: float = 0.9, random_state: int = 0) -> None:
         self.ignore = ignore
+        self.say = say
         self.random_state = random_state
 
     def fit(self, evidence: Evidence, belief: Floats, labels: Ints, constrain: Constraint) -> Self:
-        self.forest_: RandomForestClassifier | None = None
+        self.trees_: Trees | None = None
         odds, teacher = log_odds(belief), constrain(belief)[:, 1]
         positives = int((teacher > 0.5).sum())
         if min(positives, len(teacher) - positives) < FEWEST_EXAMPLES:
@@ -58,17 +61,17 @@ class BootstrappedForest:
         self._centre(features, teacher[items], weights)
         terms = self._terms(features)
 
-        logistic = LogisticRegression(C=2, solver="newton-cholesky", warm_start=True)
+        logistic = LogisticRegression(solver="newton-cholesky", warm_start=True)
         for _ in range(ROUNDS):
             with warnings.catch_warnings():
                 # A warm start can be at the optimum already, where the line search finds nothing to improve.
                 warnings.simplefilter("ignore", ConvergenceWarning)
-                logistic.fit(*_examples(terms.astype(float), teacher[items], weights))
+                logistic.fit(*_examples(terms.astype(float), teacher[items], 2 * weights))
             self.slopes_, self.intercept_ = logistic.coef_[0].astype(np.float32), float(logistic.intercept_[0])
             teacher = constrain(belief_of(self._smooth_odds(evidence, verdict, odds)))[:, 1]
         # Unlike the logistic model, trees need no true proportions, and are better spent near the boundary.
         examples = _examples(np.nan_to_num(features, nan=-1), teacher[items], np.ones(len(items)))
-        self.forest_ = RandomForestClassifier(
+        forest = RandomForestClassifier(
             TREES,
             min_samples_leaf=5,
             max_features=0.25,
@@ -76,12 +79,12 @@ class BootstrappedForest:
             n_jobs=cores(),
             random_state=self.random_state,
         )
-        self.forest_.fit(*examples)
+        self.trees_ = Trees.of(forest.fit(*examples))
         return self
 
     def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:
-        forest = self.forest_
-        if forest is None:
+        trees = self.trees_
+        if trees is None:
             return belief
         verdict = written_verdict(evidence)
         odds = self._smooth_odds(evidence, verdict, log_odds(belief))
@@ -89,12 +92,12 @@ class BootstrappedForest:
 
         def by_forest(chunk: slice) -> Floats:
             features = np.nan_to_num(self._features(evidence, verdict, open_items[chunk]), nan=-1).astype(np.float32)
-            # Tree by tree, since the forest's own checks and threads would take most of a lookup's time.
-            trees = [tree.predict_proba(features, check_input=False) for tree in forest.estimators_]
-            return log_odds(sum(trees[1:], trees[0]), BEYOND_DOUBT)
+            matching = trees.shares(features)
+            return log_odds(np.column_stack([1 - matching, matching]), BEYOND_DOUBT)
 
         if len(open_items):
-            odds[open_items] = (odds[open_items] + np.concatenate(in_chunks(by_forest, len(open_items), 50_000))) / 2
+            by_trees = np.concatenate(in_chunks(by_forest, len(open_items), 50_000))
+            odds[open_items] += self.say / 2 * (by_trees - odds[open_items])
         return belief_of(odds)
 
     def _features(self, evidence: Evidence, verdict: Floats, items: Ints | slice) -> Floats:
@@ -119,7 +122,7 @@ class BootstrappedForest:
             return np.asarray(self._terms(self._features(evidence, verdict, chunk)) @ self.slopes_ + self.intercept_)
 
         own = np.concatenate(in_chunks(by_logistic, len(verdict), 10_000))
-        return np.asarray((1 - TEACHER_SHARE) * own + TEACHER_SHARE * teacher_odds)
+        return np.asarray(self.say * own + (1 - self.say) * teacher_odds)
 
 
 def _with_agreement(features: Floats) -> Floats:

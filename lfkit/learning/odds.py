@@ -17,6 +17,6 @@ def belief_of(odds: Floats) -> Floats:
     return np.column_stack([expit(-odds), expit(odds)])
 
 
-def ramp(values: Floats, low: float, high: float) -> Floats:
+def ramp(values: Floats | float, low: float, high: float) -> Floats:
     """Return 0 up to ``low``, 1 from ``high``, and a straight line between."""
-    return np.clip((values - low) / (high - low), 0, 1)
+    return np.asarray(np.clip((values - low) / (high - low), 0, 1))

@@ -1,7 +1,7 @@
 """What every model in the chain reads, and the protocol that makes each one replaceable."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
 from scipy import sparse
@@ -26,6 +26,15 @@ class Evidence:
     features: Floats | sparse.csr_array
     feature_names: Sequence[str]
     unsupervised: Floats | None = None
+    rule_names: Sequence[str] = ()
+
+    def of_rules(self, rules: Ints) -> "Evidence":
+        """Return the evidence with only these rules' votes."""
+        if len(rules) == self.votes.n_rules:
+            return self
+        names = [self.rule_names[rule] for rule in rules] if self.rule_names else ()
+        n_written = int((rules < self.n_written).sum())
+        return replace(self, votes=self.votes.of_rules(rules), n_written=n_written, rule_names=names)
 
 
 class Stage(Protocol):

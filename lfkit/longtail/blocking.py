@@ -13,7 +13,8 @@ from lfkit.longtail.records import profile_of
 from lfkit.longtail.shards import Shards, Side, no_pairs, sampled, starts_of
 from lfkit.matching.pairs import Pairs, distinct_pairs, pair_keys, pairs_of_keys
 from lfkit.matching.pool import Pool
-from lfkit.matching.profiling.profile import Profile, survey
+from lfkit.matching.profiling.profile import Profile
+from lfkit.matching.profiling.survey import survey
 from lfkit.tables.kinds import Kind
 
 NEAR, CLOSE = 0.2, 0.5  # cosines of two labels, from which a few and many pairs of their records are compared
@@ -52,7 +53,9 @@ def _labels(members: pl.DataFrame) -> pl.DataFrame:
 def _near_labels(labels: Sequence[Side]) -> Shards:
     """Return the ``key`` and ``members`` of two labels, the same with "other_", and their ``cosine``."""
     starts, (tables, size), left = starts_of(labels), sampled(labels), labels[0].shards
-    profile = survey(tables, {}, {"key": Kind.TEXT}, ["members"], population=size)[0] if all(map(len, tables)) else None
+    profile = None
+    if all(map(len, tables)):
+        profile = survey(tables, {}, {"key": Kind.TEXT}, ["members"], population=size, probing=False)[0]
     pairs = left.of([no_pairs()] * len(left)) if profile is None else left.near(labels, profile)
     near = pairs.map(_pair_frame)
     for column, prefix, side in [("second", "other_", -1), ("first", "", 0)]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from lfkit.arrays import Floats, Ints
 from lfkit.longtail.columns import FULL_LABEL, IS_KNOWN, LABEL, LISTED_IN, PHI, RANK, TABLE, TYPE, VARIANTS
+from lfkit.longtail.fields import agreement
 from lfkit.longtail.labels import are_variants
 from lfkit.longtail.records import WebRecords
 from lfkit.matching.profiling.records import Records
@@ -62,7 +63,7 @@ def _of_properties(records: WebRecords, first: Ints, second: Ints) -> dict[str, 
             continue
         for total, values in found.items():
             known = np.flatnonzero(~np.isnan(values))
-            sums[total][0, known] += records.fields[name].agreement(values[known])
+            sums[total][0, known] += agreement(records.fields[name].kind, values[known])
             sums[total][1, known] += 1
     return features | {name: total / np.where(count > 0, count, np.nan) for name, (total, count) in sums.items()}
 

@@ -1,19 +1,19 @@
-"""A property whose cells may hold several values, of which the best pair counts."""
+"""The kinds of a knowledge base's properties. A cell may hold several values, of which the best pair counts."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from lfkit.arrays import Floats, Ints
 from lfkit.learning.odds import ramp
-from lfkit.longtail.cells import SEPARATOR, once_each, rejoin, split
+from lfkit.longtail.cells import SEPARATOR, rejoin, split
 from lfkit.longtail.labels import LabelMeasure, begins, spread
-from lfkit.matching.profiling.fields import MISSING, Field
+from lfkit.matching.profiling.kinds import Comparer
 from lfkit.parallel import in_chunks
 from lfkit.similarity import measures
-from lfkit.similarity.hashing import fingerprints
 from lfkit.similarity.text import normalise, squash
 from lfkit.similarity.tokens import Vocabulary
 from lfkit.tables.kinds import Kind
@@ -24,49 +24,36 @@ _CELLS_AT_ONCE = 20_000
 _AGREEMENT = {Kind.NUMBER: (0.4, 1.0), Kind.DATE: (0.3, 1.0), Kind.PLACE: (0.3, 0.7)}
 
 
-class WebField(Field):
-    """A `Field` of cleaned cells. Those of the kind "name" are label keys.
+@dataclass(frozen=True)
+class WebKind:
+    """A `lfkit.ColumnKind` for cleaned cells. Those of the kind "name" are label keys."""
 
-    What is rare is counted among the ``usual`` values, which are by default its own.
-    """
+    like: Kind
 
-    def __init__(self, sides: Sequence[pl.Series], kind: Kind, usual: pl.Series | None = None) -> None:
-        self.kind, cells = kind, pl.concat(sides)
-        if kind in (Kind.TEXT, Kind.CODE, Kind.LIST):
-            cells = once_each(_normalised, cells)
-        distinct = cells.drop_nulls().unique().sort()
-        self.codes = (cells.rank("dense").cast(pl.Int32) - 1).fill_null(MISSING).to_numpy()
-        self.values = distinct.str.replace_all(SEPARATOR, " ", literal=True).to_frame("words")
-        self.fingerprints = np.append(fingerprints(self.values["words"]), 0)
-        if kind == Kind.PLACE:
-            self.values = self.values.hstack(parse_places(distinct))
-        lists = distinct.str.split(SEPARATOR)
-        self._sizes = lists.list.len().to_numpy().astype(np.int64)
-        self._parts = lists.explode().drop_nulls()
-        self.usual = self._parts.unique().sort() if usual is None else usual
+    def parse(self, cells: pl.Series) -> pl.DataFrame:
+        if self.like in (Kind.TEXT, Kind.CODE, Kind.LIST):
+            cells = _normalised(cells)
+        # A double space keeps "a|b" apart from "a b".
+        parsed = pl.DataFrame({"cell": cells, "words": cells.str.replace_all(SEPARATOR, "  ", literal=True)})
+        return parsed.hstack(parse_places(cells)) if self.like == Kind.PLACE else parsed
 
-    def prepare(self) -> None:
-        self._surprises, self._words, self._measure  # noqa: B018
+    def comparer(self, values: pl.DataFrame, counts: Ints) -> Comparer:
+        return partial(self._measure, usual=values["cell"].str.split(SEPARATOR).explode().drop_nulls().unique().sort())
 
-    def agreement(self, similarity: Floats) -> Floats:
-        return ramp(similarity, *_AGREEMENT.get(self.kind, (0.2, 0.9)))
-
-    def _measured(self, one: Ints, other: Ints) -> dict[str, Floats]:
-        return self._measure(one, other)
-
-    @cached_property
-    def _measure(self) -> measures.Measure:
-        distinct, parts = self._parts.unique().sort(), self._parts.rank("dense").to_numpy().astype(np.int64) - 1
-        measure, starts = _MEASURES[self.kind](distinct, self.usual), np.cumsum(self._sizes) - self._sizes
+    def _measure(self, values: pl.DataFrame, usual: pl.Series) -> measures.Measure:
+        lists = values["cell"].str.split(SEPARATOR)
+        sizes, each = lists.list.len().to_numpy().astype(np.int64), lists.explode().drop_nulls()
+        distinct, parts = each.unique().sort(), each.rank("dense").to_numpy().astype(np.int64) - 1
+        measure, starts = _MEASURES[self.like](distinct, usual), np.cumsum(sizes) - sizes
 
         def best(first: Ints, second: Ints) -> dict[str, Floats]:
-            counts = self._sizes[first] * self._sizes[second]
+            counts = sizes[first] * sizes[second]
             pair, place = spread(counts)
-            one, other = np.divmod(place, self._sizes[second][pair])
+            one, other = np.divmod(place, sizes[second][pair])
             found = measure(parts[starts[first][pair] + one], parts[starts[second][pair] + other])
-            if self.kind == Kind.LIST:
+            if self.like == Kind.LIST:
                 shared = np.bincount(pair, found["similarity"], len(first))
-                return {"similarity": shared / np.minimum(self._sizes[first], self._sizes[second])}
+                return {"similarity": shared / np.minimum(sizes[first], sizes[second])}
             chosen = np.lexsort((-found["similarity"], pair))[np.cumsum(counts) - counts]
             return {name: values[chosen] for name, values in found.items()}
 
@@ -75,6 +62,11 @@ class WebField(Field):
             return {name: np.concatenate([part[name] for part in found]) for name in found[0]}
 
         return in_parts
+
+
+def agreement(kind: Kind, similarity: Floats) -> Floats:
+    """Return 0 for a similarity that unrelated values of this kind reach, rising to 1 for the same value."""
+    return ramp(similarity, *_AGREEMENT.get(kind, (0.2, 0.9)))
 
 
 def _normalised(cells: pl.Series) -> pl.Series:

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from lfkit.arrays import Ints
 from lfkit.longtail.columns import FULL_LABEL, IMPLIED, KEYS, LABEL, LISTED_IN, OWN, POPULARITY, TABLE
-from lfkit.longtail.fields import WebField
+from lfkit.longtail.fields import WebKind
 from lfkit.matching.pairs import Pairs, renumbered
 from lfkit.matching.profiling.fields import Field
-from lfkit.matching.profiling.profile import Fields, Profile, survey
+from lfkit.matching.profiling.profile import Fields, Profile
 from lfkit.matching.profiling.records import Records
+from lfkit.matching.profiling.survey import survey
 from lfkit.parallel import each
 from lfkit.similarity.tokens import Overlap, Vocabulary
 from lfkit.tables.kinds import Kind
@@ -32,6 +34,11 @@ class WebRecords(Records):
         visible = [replace(table, frame=table.frame.select(pl.exclude(f"^{OWN}.*$"))) for table in tables]
         super().__init__(visible, profile, fields=profile.encode(tables), rows=rows)
         self.implied = {name: self._columns[IMPLIED + name] for name in self.fields if IMPLIED + name in self._columns}
+
+    @cached_property
+    def prints(self) -> Ints:
+        """Namesakes are common, so no two rows are taken for copies."""
+        return np.zeros(self.size, np.int64)
 
     def tables_of(self, records: Ints) -> list[Table]:
         facts = Records(self.facts, self.profile, fields={}, rows=self.rows).tables_of(records)
@@ -55,9 +62,9 @@ class WebRecords(Records):
 
 @dataclass(frozen=True, eq=False)
 class WebProfile(Profile):
-    """``usual`` has each field's distinct values, among which rarity is counted, and ``vocabularies`` the facts'."""
+    """``implied`` names the columns of implied values, and ``vocabularies`` has the counts of the facts' words."""
 
-    usual: dict[str, pl.Series]
+    implied: list[str]
     vocabularies: dict[str, Vocabulary]
     namesake_share: float
 
@@ -65,12 +72,10 @@ class WebProfile(Profile):
 
     def encode(self, tables: Sequence[Table]) -> Fields:
         def encode(name: str) -> Field:
-            census = self.censuses[name.removeprefix(IMPLIED)]
-            field = WebField(_cells(tables, name), census.kind, self.usual[name])
-            field.census = census
-            return field
+            return Field.by(self.censuses[name.removeprefix(IMPLIED)], _cells(tables, name))
 
-        return dict(zip(self.usual, each(encode, self.usual), strict=True))
+        names = [*self.paired, *self.implied]
+        return dict(zip(names, each(encode, names), strict=True))
 
 
 def profile_of(
@@ -78,18 +83,17 @@ def profile_of(
 ) -> WebProfile:
     """Survey all records, or a sample of them."""
     kinds, first = {LABEL: Kind.NAME, **kinds}, tables[0].frame
-    names = [*kinds, *(name for name in first.columns if name.startswith(IMPLIED))]
-    fields = {name: WebField(_cells(tables, name), kinds[name.removeprefix(IMPLIED)]) for name in names}
-    compared: Fields = {name: fields[name] for name in kinds}
     ignore = [name for name in (TABLE, POPULARITY) if name in first.columns]
-    visible = [replace(table, frame=table.frame.select(*kinds, *ignore)) for table in tables]
-    profile = survey(visible, {}, kinds, ignore, population=population, encode=lambda _: compared)[0]
+    columns = [pl.col(KEYS if name == LABEL else name).alias(name) for name in (*kinds, *ignore)]
+    visible = [replace(table, frame=table.frame.select(columns)) for table in tables]
+    readers = {name: WebKind(kind) for name, kind in kinds.items()}
+    profile = survey(visible, {}, readers, ignore, population=population, probing=False)[0]
     words = {FULL_LABEL: pl.concat(table.frame[FULL_LABEL] for table in tables)}
     if LISTED_IN in first.columns:
         words[LISTED_IN] = first.unique(KEYS)[LISTED_IN]
     return WebProfile(
         **vars(profile),
-        usual={name: field.usual for name, field in fields.items()},
+        implied=[name for name in first.columns if name.startswith(IMPLIED)],
         vocabularies={name: Vocabulary.of(texts, words=True, triples=False) for name, texts in words.items()},
         namesake_share=namesake_share,
     )

@@ -8,8 +8,9 @@ import polars as pl
 
 from lfkit.longtail.columns import ID, KEY, LABEL, OWN, TYPE
 from lfkit.longtail.corpus import Corpus
-from lfkit.longtail.fields import WebField
+from lfkit.longtail.fields import WebKind
 from lfkit.longtail.keys import by_each_key
+from lfkit.matching.profiling.fields import Field
 from lfkit.matching.scoring.unsupervised import SCORE
 from lfkit.rules.items import Items
 from lfkit.rules.labels import MATCH, NON_MATCH
@@ -55,7 +56,7 @@ class MinedRules:
         for name, kind in corpus.kinds.items():
             if name == TYPE or (name not in corpus.stated and name not in corpus.implied):
                 continue
-            field = WebField([side[name] for side in alike], kind)
+            field = Field([side[name] for side in alike], WebKind(kind))
             field.count(np.zeros(2 * len(alike[0]), bool))
             similarity = field.compare(*np.arange(2 * len(alike[0])).reshape(2, -1))["similarity"]
             known = ~np.isnan(similarity)

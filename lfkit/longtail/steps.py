@@ -9,11 +9,13 @@ from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
 from lfkit.crowd.questions import Card, ItemQuestion
+from lfkit.learning.ensemble import Ensemble
+from lfkit.learning.forest import BootstrappedForest
 from lfkit.learning.stage import Constraint, Evidence, Stage
 from lfkit.longtail.rules import MinedRules, label_rules
 from lfkit.longtail.unsupervised import WeightedAverage
 from lfkit.matching.comparing.features import COMPETITION
-from lfkit.matching.matcher import Matcher
+from lfkit.matching.matcher import ENSEMBLES, Matcher
 from lfkit.matching.pairs import Pairs
 from lfkit.matching.pool import Pool
 from lfkit.matching.profiling.records import Records
@@ -49,13 +51,6 @@ class WebTask(PairTask):
 
     def _key_end(self) -> tuple[str, ...]:
         return () if self.records.one_table else (INSTANCE,)
-
-
-class OneInstance(Rivalry):
-    """Instances compete for an entity, but one without a rival gains little: the entity may well be new."""
-
-    def _scarcity(self, places: list[Ints], odds: Floats) -> float:
-        return min(super()._scarcity(places, odds), MOST_SCARCITY)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,15 +91,17 @@ class Step(Matcher):
         return step
 
     def _given_rivalry(self, records: Records) -> Rivalry:
-        return (Rivalry(records.sides) if records.one_table else OneInstance(records.sides, "n:1")).over(records)
+        # Instances compete for an entity, but one without a rival gains little: the entity may well be new.
+        return Rivalry(records.sides, "n:n" if records.one_table else "n:1", most_gain=MOST_SCARCITY).over(records)
 
     def _stages(self) -> dict[str, Stage]:
         task: Any = self.task_
         bold = [*label_rules(task.items), *self._mined.holding(task.setting.matcher.reliability_)]
         task.bold = [rule for rule in bold if len(rule.fire(task.items).items)]
         count = len({rule.name for rule in [*load_rules(self.rules), *task.bold]})
-        stages = super()._stages()
-        return {name: WithBoldRules(stages[name], count) for name in ("ensemble", "forest")}
+        ensemble = Ensemble(most_confident=self.ensemble == ENSEMBLES[1])
+        forest = BootstrappedForest(ignore=(SCORE, *COMPETITION), random_state=self.random_state)
+        return {"ensemble": WithBoldRules(ensemble, count), "forest": WithBoldRules(forest, count)}
 
 
 class WithBoldRules:

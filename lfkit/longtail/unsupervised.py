@@ -8,8 +8,11 @@ from lfkit.arrays import Floats, Ints
 from lfkit.learning.odds import ramp
 from lfkit.longtail.columns import LABEL, TYPE
 from lfkit.longtail.features import compare
+from lfkit.longtail.fields import agreement
 from lfkit.longtail.records import WebRecords
+from lfkit.matching.pairs import Pairs
 from lfkit.matching.profiling.records import Records
+from lfkit.matching.resolving.partners import Rivalry
 from lfkit.matching.scoring.unsupervised import Features, UnsupervisedMatcher
 
 WEIGHTS = {LABEL: 6, "bow": 0.5, "phi": 0.25, "same_table": 2, TYPE: 3, "popularity": 0.5}
@@ -28,25 +31,28 @@ class WeightedAverage(UnsupervisedMatcher):
     """
 
     compare = staticmethod(compare)
-    prior_odds_ = 0.0
+    cut_ = 0.5
+
+    def fit_cut(self, records: Records, pairs: Pairs, scores: Floats, given: Rivalry | None) -> Rivalry:
+        return given or Rivalry(records.sides)
 
     def fit_score(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
         sample = slice(None, None, len(first) // SAMPLE + 1)
         names = [name for name in records.fields if name not in (LABEL, TYPE)]
         same = features["full_label"][sample] > 0.99
-        rows = [records.fields[name].agreement(features[f"similarity_{name}"][sample]) for name in names]
+        rows = [agreement(records.fields[name].kind, features[f"similarity_{name}"][sample]) for name in names]
         agreements = np.reshape(rows, (len(names), len(same)))
         # A knowledge base has only some of the namesakes that the web has.
         namesakes = min(2 * cast(WebRecords, records).profile.namesake_share, 0.9)
         # Equal labels may be namesakes, but hardly if they agree on some other property too.
         confirmed = (agreements > 0.99) & same
         self.reliability_, self.property_weights_ = {}, {}
-        for at, (name, agreement) in enumerate(zip(names, agreements, strict=True)):
+        for at, (name, agreed) in enumerate(zip(names, agreements, strict=True)):
             groups = np.delete(confirmed, at, axis=0)
-            groups = groups[(groups & ~np.isnan(agreement)).sum(axis=1) >= FEWEST_CONFIRMED]
-            rates = [_mean(agreement[pairs], 0.9) for pairs in [same, *groups]]
+            groups = groups[(groups & ~np.isnan(agreed)).sum(axis=1) >= FEWEST_CONFIRMED]
+            rates = [_mean(agreed[pairs], 0.9) for pairs in [same, *groups]]
             self.reliability_[name] = matches = min(max(rates), rates[0] / (1 - namesakes))
-            others = _mean(agreement[~same], 0.2)
+            others = _mean(agreed[~same], 0.2)
             odds = np.log([matches / others, (1 - others) / (1 - matches)])
             self.property_weights_[name] = np.clip(odds, 0, HEAVIEST) * (1, DIFFERING)
         return self.score(records, first, second, features)
@@ -66,10 +72,10 @@ class WeightedAverage(UnsupervisedMatcher):
             support += WEIGHTS[name] * np.fmax(terms[name], 0)
             against += WEIGHTS[name] * np.fmax(1 - terms[name], 0)
         for name, (for_agreeing, for_differing) in self.property_weights_.items():
-            agreement = records.fields[name].agreement(features[f"similarity_{name}"])
+            agreed = agreement(records.fields[name].kind, features[f"similarity_{name}"])
             share = np.where(np.isnan(features.get(f"implicit_{name}", np.nan)), 1, IMPLIED)
-            support += for_agreeing * share * np.fmax(agreement, 0)
-            against += for_differing * share * np.fmax(1 - agreement, 0)
+            support += for_agreeing * share * np.fmax(agreed, 0)
+            against += for_differing * share * np.fmax(1 - agreed, 0)
         return np.asarray(support / (support + against))
 
 

@@ -13,7 +13,6 @@ from lfkit.crowd.panel import Ask, logged_answers
 from lfkit.engine.estimator import TaskEstimator
 from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
-from lfkit.learning.ensemble import Ensemble
 from lfkit.learning.gan import GAN
 from lfkit.learning.stage import UNKNOWN, Stage
 from lfkit.matching.blocking.candidates import AUTOMATIC, answered_pairs, candidate_pairs, labelled_pairs, new_pairs
@@ -27,12 +26,14 @@ from lfkit.matching.pool import Pool
 from lfkit.matching.profiling.indexed import load_indexed, speaks_of_index
 from lfkit.matching.profiling.ordering import is_large
 from lfkit.matching.profiling.records import Records
+from lfkit.matching.profiling.survey import Kinds
 from lfkit.matching.resolving.links import Links
 from lfkit.matching.resolving.outcome import Decider, Outcome
 from lfkit.matching.resolving.partners import Rivalry
-from lfkit.matching.results import outputs
+from lfkit.matching.results import outputs, summary
 from lfkit.matching.results.explanation import PairExplanation, explain_pair
 from lfkit.matching.scoring.scorer import Scorer
+from lfkit.matching.scoring.stages import pair_stages
 from lfkit.matching.scoring.unsupervised import UnsupervisedMatcher
 from lfkit.matching.task import PairTask, Setting
 from lfkit.parallel import without_blas_threads
@@ -58,7 +59,8 @@ class Matcher(TaskEstimator):
     columns
         Left columns mapped to the right ones to compare them with, beyond those that lfkit pairs.
     kinds
-        Columns mapped to "text", "name", "code", "number", "date", "list" or "place", to overrule what is found.
+        Columns mapped to "text", "name", "code", "number", "date", "list" or "place", or to a `lfkit.ColumnKind`. A
+        column that is named here is never set aside.
     ignore
         Columns that say nothing about identity. Rules can still read their values, but no similarity.
     features
@@ -66,7 +68,7 @@ class Matcher(TaskEstimator):
         Or a frame of features indexed by left id and right id, such as recordlinkage computes.
     blocking
         What gives the candidate pairs: "auto", a column or tuple of columns to agree on, a frame or
-        ``MultiIndex`` of pairs of ids, a recordlinkage indexer, or a list of these.
+        ``MultiIndex`` of pairs of ids, a `lfkit.Blocker`, a recordlinkage indexer, or a list of these.
     partners
         "1:1", "n:n", "1:n" (a left record may have many partners) or "n:1". By default it is estimated.
     source
@@ -88,6 +90,10 @@ class Matcher(TaskEstimator):
         In one table, ``id`` and ``cluster`` for each row.
     kinds_, columns_, partners_, source_, threshold_
         What was found or given.
+    set_aside_, placeholders_
+        The columns that were not used, each with the reason, and each column's values that were read as blank.
+    doubts_
+        Sentences on why the result may be wrong, each with a remedy.
     n_candidates_
         How many pairs were compared.
     learner_
@@ -109,7 +115,7 @@ class Matcher(TaskEstimator):
         *,
         id: str | Sequence[str] | None = None,
         columns: Mapping[str, str] | None = None,
-        kinds: Mapping[str, str] | None = None,
+        kinds: Kinds | None = None,
         ignore: Sequence[str] = (),
         features: OwnFeatures | None = None,
         blocking: Any = AUTOMATIC,
@@ -239,6 +245,22 @@ class Matcher(TaskEstimator):
         outcome = self._outcome()
         return outputs.entities(outcome.records, outcome.links[outcome.chosen], outcome.clusters)
 
+    def summary(self) -> str:
+        """Say in a few lines what was found, which columns were used, and where the result is doubtful."""
+        return "\n".join([*summary.summary(self._outcome()), *(f"Doubt: {doubt}" for doubt in self.doubts_)])
+
+    @property
+    def set_aside_(self) -> dict[str, str]:
+        return summary.set_aside(self._outcome().records)
+
+    @property
+    def placeholders_(self) -> dict[str, list[str]]:
+        return summary.placeholders(self._outcome().records)
+
+    @property
+    def doubts_(self) -> list[str]:
+        return summary.doubts(self._outcome())
+
     @property
     def matches_(self) -> pd.DataFrame:
         return self._outcome().matches
@@ -273,7 +295,7 @@ class Matcher(TaskEstimator):
             n_jobs=self.n_jobs,
             random_state=self.random_state,
         ).fit(task, labels)
-        self.kinds_ = {name: str(records.fields[name].kind) for name in records.paired}
+        self.kinds_ = {name: str(records.profile.census(name).kind) for name in records.paired}
         self.columns_, self.partners_, self.source_ = records.paired, task.rivalry.partners, task.rivalry.source
 
     def _decode(self) -> None:
@@ -305,8 +327,9 @@ class Matcher(TaskEstimator):
         return not isinstance(self.features, pd.DataFrame)
 
     def _stages(self) -> dict[str, Stage]:
-        ensemble = Ensemble(most_confident=self.ensemble == ENSEMBLES[1])
-        return self.task_.stages(self.random_state) | {"ensemble": ensemble}
+        own, most_confident = self.aggregator is None, self.ensemble == ENSEMBLES[1]
+        records = self.task_.records
+        return pair_stages(records, own_label_model=own, most_confident=most_confident, random_state=self.random_state)
 
     def _check_options(self, *, one_table: bool) -> None:
         if self.threshold is not None and not 0 <= self.threshold <= 1:

@@ -12,23 +12,20 @@ from lfkit.crowd.questions import Card, ItemQuestion
 from lfkit.engine.task import Heeded, Task
 from lfkit.learning.conjunctions import mine_conjunctions
 from lfkit.learning.correction import Correction
-from lfkit.learning.ensemble import Ensemble
-from lfkit.learning.forest import BootstrappedForest
-from lfkit.learning.latent_classes import LatentClasses
 from lfkit.learning.observations import Observations
 from lfkit.learning.odds import belief_of
 from lfkit.learning.stage import Stage
-from lfkit.matching.comparing.features import COMPETITION, competition
+from lfkit.matching.comparing.features import competition
 from lfkit.matching.comparing.own_features import OwnFeatures, own_features
 from lfkit.matching.comparing.pair_columns import PairColumns
 from lfkit.matching.pairs import Pairs, positions
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.answers import cluster_pairs, heed_clusters, heed_partners
-from lfkit.matching.resolving.partner_estimate import estimate_rivalry
 from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.scoring.stages import pair_stages
 from lfkit.matching.scoring.unsupervised import SCORE, UnsupervisedMatcher
 from lfkit.matching.voting.keyword_mining import mine_keyword_rules
-from lfkit.matching.voting.proposals import levels_of, proposed_rules
+from lfkit.matching.voting.proposals import proposed_ladders
 from lfkit.rules.items import Items
 from lfkit.rules.labels import MATCHING_CLASSES
 
@@ -80,7 +77,7 @@ class PairTask(Task):
         features = setting.matcher.compare(records, *pairs)
         scores = setting.matcher.fit_score(records, *pairs, features)
         features |= {SCORE: scores} | competition(*pairs, scores)
-        return cls(records, pairs, features, setting, rivalry or estimate_rivalry(records, *pairs, scores))
+        return cls(records, pairs, features, setting, setting.matcher.fit_cut(records, pairs, scores, rivalry))
 
     @classmethod
     def of_rivals(cls, records: Records, pairs: Pairs, setting: Setting, rivalry: Rivalry) -> Self:
@@ -117,14 +114,10 @@ class PairTask(Task):
         return cluster_pairs(self.first, self.second, probabilities[:, 1], item)
 
     def stages(self, random_state: int) -> dict[str, Stage]:
-        return {
-            "ensemble": Ensemble(),
-            "latent classes": LatentClasses(levels_of(self.records), random_state=random_state),
-            "forest": BootstrappedForest(ignore=(SCORE, *COMPETITION), random_state=random_state),
-        }
+        return pair_stages(self.records, own_label_model=True, most_confident=False, random_state=random_state)
 
     def propose_rules(self) -> list[LabelingFunction]:
-        return proposed_rules(self.records)
+        return [rule for ladder in proposed_ladders(self.records) for rule in ladder]
 
     def mine_rules(self, belief: Floats, random_state: int) -> list[LabelingFunction]:
         # A rule on the score would only repeat the unsupervised matcher.

@@ -48,8 +48,7 @@ def pair_decisions(paired: Paired) -> Decisions:
     part = decisions_of(subject, _facts(paired) | facts_of(matcher.learner_), case)
     part.sample, part.columns, part.order = random_sample(matcher.learner_, subject.cut), paired.columns, paired.order
     part.naming = paired.naming
-    compared = {*matcher.columns_, *matcher.columns_.values(), matcher.source_}
-    part.set_aside = {name: "It is not compared on its own." for name in paired.order if name not in compared}
+    part.set_aside = {name: f"It {reason}." for name, reason in matcher.set_aside_.items()}
     return part
 
 

@@ -15,6 +15,7 @@ from rapidfuzz.process import cpdist
 from lfkit.arrays import Floats, Ints
 from lfkit.compiling import compiled
 from lfkit.similarity.hashing import SPACE, Strings, fingerprints, utf8
+from lfkit.similarity.rival_words import RivalWords
 from lfkit.similarity.tokens import Vocabulary
 
 EARTH_RADIUS_KM = 6371.0
@@ -76,7 +77,7 @@ class Wording:
     """
 
     def __init__(self, words: Strings, vocabulary: Vocabulary, *, short: bool) -> None:
-        self.sets = vocabulary.sets(words)
+        self.sets, self.rivals = vocabulary.sets(words), RivalWords(pc.utf8_slice_codeunits(words, 0, 200), vocabulary)
         self.numbers = _only_numbers(*utf8(words)) if short else np.full(len(words), np.nan)
 
     def __call__(self, first: Ints, second: Ints) -> dict[str, Floats]:
@@ -85,6 +86,7 @@ class Wording:
         return {
             "similarity": np.where(other_number, overlap.cosine / 4, overlap.cosine),
             "containment": overlap.containment,
+            "no_rival_words": 1 - self.rivals(first, second),
         }
 
 

@@ -118,12 +118,12 @@ def _score(weights: Floats, bits: Ints, one: int, other_bits: Ints, other: int) 
     total = np.float32(0)
     for word in range(bits.shape[1]):
         a, b = bits[one, word], other_bits[other, word]
-        total += weights[word, _count(a & b), _count(a | b) * np.uint64((a != 0) & (b != 0))]
+        total += weights[word, count_bits(a & b), count_bits(a | b) * np.uint64((a != 0) & (b != 0))]
     return total  # type: ignore[return-value]
 
 
 @inlined
-def _count(bits: np.uint64) -> np.uint64:
+def count_bits(bits: np.uint64) -> np.uint64:
     """The compiler knows this way of counting bits, and makes it one instruction."""
     bits -= bits >> np.uint64(1) & np.uint64(0x5555555555555555)
     bits = (bits & np.uint64(0x3333333333333333)) + (bits >> np.uint64(2) & np.uint64(0x3333333333333333))
@@ -140,6 +140,12 @@ def _are_copies(bits: Ints, one: int, other: int) -> bool:
     return bool(differing == 0)
 
 
+@inlined
+def letter_pair(previous: int, letter: int) -> np.uint64:
+    """Return the bit that stands for two neighbouring bytes."""
+    return np.uint64(1) << np.uint64(scramble(previous << 8 | letter) & 63)
+
+
 @compiled
 def _letter_pairs(data: Ints, offsets: Ints) -> Ints:
     bits = np.zeros(len(offsets) - 1, np.uint64)
@@ -147,7 +153,7 @@ def _letter_pairs(data: Ints, offsets: Ints) -> Ints:
         previous, word = 0, np.uint64(0)
         for at in range(offsets[value], offsets[value + 1]):
             if data[at] != SPACE:
-                word |= np.uint64(1) << np.uint64(scramble(previous << 8 | data[at]) & 63)
+                word |= letter_pair(previous, data[at])
                 previous = data[at]
         bits[value] = word
     return bits

@@ -10,7 +10,7 @@ from lfkit.arrays import Ints
 from lfkit.compiling import compiled, inlined
 from lfkit.similarity.hashing import SPACE, texts_of, utf8
 
-_ACCENTS = r"[\u0300-\u036f]"
+_ACCENTS = r"[\u0300-\u036f\p{Cf}]"  # and invisible marks, such as soft hyphens
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _UNSPACED_LETTER = rf"([{UNSPACED}]\p{{M}}*)"
 _FOLDS = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "ς": "σ", "’": "'"}

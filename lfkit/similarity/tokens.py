@@ -88,6 +88,10 @@ class TokenSets:
         )
         return cls(sizes.cumsum(dtype=np.int32), tokens, rarities, weights, parts[0].buckets)
 
+    def take(self, texts: Ints) -> "TokenSets":
+        taken = self.matrix[texts]
+        return TokenSets(taken.indptr, taken.indices, taken.data, self.weights[texts], self.buckets)
+
     @property
     def matrix(self) -> sparse.csr_array:
         return sparse.csr_array((self.rarities, self.tokens, self.starts), shape=(len(self.weights), self.buckets))

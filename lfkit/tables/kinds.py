@@ -2,9 +2,12 @@
 
 from enum import StrEnum
 
+import numpy as np
 import polars as pl
 
 from lfkit.errors import InputError
+from lfkit.similarity.hashing import fingerprints
+from lfkit.similarity.text import UNSPACED
 from lfkit.tables.dates import SERIAL
 from lfkit.tables.parsing import parse_dates, parse_numbers, parse_places
 
@@ -63,7 +66,8 @@ def find_kind(values: pl.Series) -> Kind:
         return Kind.TEXT
     if _share(sample.str.contains(r"\d")) >= _NEARLY_ALL and (kind := _kind_of_figures(sample)):
         return kind
-    words = sample.str.count_matches(r"\S+")
+    # Where a script has no spaces, a few letters make a word.
+    words = sample.str.count_matches(r"[^\s*|;]+") + sample.str.count_matches(f"[{UNSPACED}]") // 4
     is_code = sample.str.contains(r"\d|@") & ((words == 1) | ~sample.str.contains(r"\p{L}{4}"))
     if _share(is_code & (words <= 4)) >= 0.6:
         return Kind.CODE
@@ -81,11 +85,12 @@ def bare_years(values: pl.Series) -> pl.Series:
 def _sample(values: pl.Series) -> pl.Series:
     """At most `_SAMPLE` values, the same whatever their order."""
     if len(values) > _SAMPLE:
-        distinct = values.filter(values.hash() < 2**64 // len(values) * min(4 * _SAMPLE, len(values) - 1)).unique()
+        bound = (2**63 - 1) // len(values) * min(4 * _SAMPLE, len(values) - 1)
+        distinct = values.filter(fingerprints(values) < bound).unique()
         if len(distinct) <= _SAMPLE:
             distinct = values.unique()
         if len(distinct) > _SAMPLE:
-            values = distinct.gather(distinct.hash().arg_sort().head(_SAMPLE))
+            values = distinct.gather(np.argsort(fingerprints(distinct))[:_SAMPLE])
         else:  # Weighted by use, or a few hundred misspellings would outvote the twenty values that fill the column.
             values = values.sort().gather_every(len(values) // _SAMPLE + 1)
     return values.str.strip_chars()

@@ -59,7 +59,11 @@ def test_nearly_blank_rows_join_nobody(customers):
 def test_a_few_surprising_labels_change_only_their_own_pairs(customers):
     labels = pd.DataFrame({"left_id": [0, 1], "right_id": [0, 2], "label": [0, 1]})
     matches = lfkit.match(customers[:30], customers[:30], labels=labels)
-    assert matches[["left_id", "right_id"]].to_numpy().tolist() == [[1, 2], *([row, row] for row in range(3, 30))]
+    assert matches[["left_id", "right_id"]].to_numpy().tolist() == [
+        [1, 1],
+        [1, 2],
+        *([row] * 2 for row in range(2, 30)),
+    ]
 
 
 def test_a_partner_listed_twice_is_still_matched(customers):

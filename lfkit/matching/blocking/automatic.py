@@ -8,15 +8,18 @@ import pandas as pd
 from lfkit.arrays import Floats, Ints
 from lfkit.errors import InputError
 from lfkit.matching.blocking.keyed import keyed_pairs, selective_keys
+from lfkit.matching.copies import originals, with_copies
 from lfkit.matching.pairs import Pairs, distinct_pairs
 from lfkit.matching.profiling.fields import MISSING
 from lfkit.matching.profiling.ordering import is_large
 from lfkit.matching.profiling.records import Records
 from lfkit.parallel import each, in_chunks
+from lfkit.similarity.hashing import fingerprints
 from lfkit.similarity.neighbours import nearest
 
 MAX_PAIRS = 50_000_000
 LARGEST_BLOCK = 30
+COPIES_WITHIN = 4  # in one table, how many records with one text stand for the rest
 FLOOR = 0.2  # the cosine that records with one key must have, where each may have only a few candidates
 CHANCE_PARTNERS = 3  # a key is selective if a record shares it with at most this many others by chance
 
@@ -38,15 +41,23 @@ def propose_pairs(records: Records) -> Pairs:
         shortlist, effort = int(min(1e6 / size, 80)), 300
         likely = FLOOR + 0.02
 
-    smaller, larger = sorted(records.sides, key=len)
+    # Records with one text are sought as one, or they would crowd out all others.
+    original = originals(fingerprints(records.transcript.brief(np.arange(records.size))), records.sides)
+    own = np.flatnonzero(original == np.arange(records.size))
+    tokens = records.texts.tokens.take(own)
+    spans = (range(*np.searchsorted(own, [side.start, side.stop])) for side in records.sides)
+    smaller, larger = sorted(spans, key=len)
     found = []
     for queries, targets, k in [(smaller, larger, neighbours), (larger, smaller, 3)][: len(records.tables)]:
-        query, target = nearest(records.texts.tokens, queries, targets, shortlist * k // neighbours, effort)
+        query, target = (own[one] for one in nearest(tokens, queries, targets, shortlist * k // neighbours, effort))
         cosine = _cosine(records, query, target)
         order = np.argsort(query - cosine.astype(float) / 2, kind="stable")
         rank = np.arange(len(query)) - np.searchsorted(query, query)
         kept = order[(rank < k) | (cosine[order] > likely)]
-        found.append((query[kept], target[kept]))
+        most = COPIES_WITHIN if records.one_table else LARGEST_BLOCK
+        found.append(with_copies(original, (query[kept], target[kept]), most)[0])
+    if records.one_table:
+        found.append(Blocks(records.sides, [original]).pairs(LARGEST_BLOCK, COPIES_WITHIN))
 
     def sharing(key: Sequence[str]) -> Pairs:
         first, second = Blocks(records.sides, [records.fields[name].codes for name in key]).pairs(LARGEST_BLOCK)
@@ -54,21 +65,15 @@ def propose_pairs(records: Records) -> Pairs:
         return first[kept], second[kept]
 
     found += each(sharing, selective_keys(records.profile, CHANCE_PARTNERS / size, 4 * CHANCE_PARTNERS / size))
-    if records.one_table:
-        # A long run of copies is joined in a chain.
-        copies = np.flatnonzero(records.spare)
-        wanted = [~(records.spare[one] | records.spare[other]) for one, other in found]
-        found = [(one[kept], other[kept]) for (one, other), kept in zip(found, wanted, strict=True)]
-        found.append((copies - 1, copies))
     return distinct_pairs(found)
 
 
 def pairs_sharing(records: Records, names: Sequence[str]) -> Pairs:
     """Return every pair that agrees on all these columns. Refuse beforehand if there are too many."""
-    blocks = Blocks(records.sides, [records.fields[name].codes for name in names])
+    blocks = Blocks(records.sides, [records.field(name).codes for name in names])
     if (count := int(blocks.partners.sum())) > MAX_PAIRS:
         record = int(blocks.members[blocks.sizes.argmax()])
-        value = ", ".join(records.fields[name].words(np.array([record]))[0] for name in names)
+        value = ", ".join(records.field(name).words(np.array([record]))[0] for name in names)
         raise InputError(
             f"blocking on {' and '.join(names)} gives {count:,} pairs, and the limit is {MAX_PAIRS:,}: "
             f"{blocks.sizes.max():,} records share {value!r}; add a column to the key, or leave blocking to lfkit"
@@ -96,8 +101,9 @@ class Blocks:
             self.partners = np.where(is_right, 0, np.bincount(codes[is_right], minlength=len(sizes))[codes])
         self.begins = ends - self.partners
 
-    def pairs(self, largest_block: int) -> Pairs:
-        counts = np.where(self.sizes <= largest_block, self.partners, 0)
+    def pairs(self, largest_block: int, reach: int = 0) -> Pairs:
+        """Return all pairs of the small blocks. In a larger one, a record meets only the next ``reach``."""
+        counts = np.where(self.sizes <= largest_block, self.partners, np.minimum(self.partners, reach))
         places = np.arange(counts.sum()) + np.repeat(self.begins - np.cumsum(counts) + counts, counts)
         return np.repeat(self.members, counts), self.members[places]
 

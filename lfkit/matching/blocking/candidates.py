@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 import polars as pl
+from numpy.typing import ArrayLike
 
 from lfkit.arrays import Ints
 from lfkit.errors import InputError
@@ -21,6 +22,15 @@ from lfkit.tables.reading import Source, read_frame
 from lfkit.tables.table import require_column
 
 AUTOMATIC = "auto"
+
+
+@runtime_checkable
+class Blocker(Protocol):
+    """Your own way to choose the candidate pairs. Give one in a matcher's ``blocking``, alone or beside "auto"."""
+
+    def pairs(self, left: pd.DataFrame, right: pd.DataFrame) -> tuple[ArrayLike, ArrayLike]:
+        """Return the pairs' row positions in the left table and in the right one. One table is given as both."""
+        ...
 
 
 def candidate_pairs(records: Records, blocking: Any) -> Pairs:
@@ -38,7 +48,7 @@ def candidate_pairs(records: Records, blocking: Any) -> Pairs:
 
 def new_pairs(records: Records, blocking: Any) -> Pairs:
     """As `candidate_pairs`, for records that came after the fit. Lists of pairs say nothing of those."""
-    blockers = [one for one in blockers_of(blocking) if isinstance(one, str | tuple) or is_indexer(one)]
+    blockers = [one for one in blockers_of(blocking) if isinstance(one, str | tuple | Blocker) or is_indexer(one)]
     return pairs_of_any(records, blockers or [AUTOMATIC])
 
 
@@ -84,15 +94,29 @@ def _pairs_of(records: Records, blocker: Any) -> Pairs:
         return propose_pairs(records)
     if isinstance(blocker, str | tuple):
         names: Sequence[str] = [blocker] if isinstance(blocker, str) else blocker
-        require_columns(names, list(records.fields), "the comparison")
+        require_columns(names, list(records.paired), "the comparison")
         return pairs_sharing(records, names)
     if isinstance(blocker, pd.MultiIndex):
         return indexed_pairs(records, blocker)
     if isinstance(blocker, pd.DataFrame | pl.DataFrame | os.PathLike):
         return _listed(records, read_frame(blocker), "pairs")
+    if isinstance(blocker, Blocker):
+        return _by_blocker(records, blocker)
     if not is_indexer(blocker):
-        raise InputError(f"blocking takes columns, tuples of columns, pairs or an indexer; got {blocker!r}")
+        raise InputError(f"blocking takes columns, tuples of columns, pairs, a Blocker or an indexer; got {blocker!r}")
     return indexer_pairs(records, blocker)
+
+
+def _by_blocker(records: Records, blocker: Blocker) -> Pairs:
+    frames = [table.frame.with_columns(table.ids).to_pandas() for table in records.tables]
+    left, right = map(np.asarray, blocker.pairs(frames[0], frames[-1]))
+
+    def numbered(rows: Any, span: range) -> Ints:
+        if rows.shape != (left.size,) or not np.isin(rows, np.arange(len(span))).all():
+            raise InputError(f"{type(blocker).__name__}.pairs must give two equally long lists of row positions")
+        return np.asarray(span.start + np.argsort(records.rows[span.start : span.stop])[rows.astype(int)])
+
+    return numbered(left, records.sides[0]), numbered(right, records.sides[1])
 
 
 def _listed(records: Records, frame: pl.DataFrame, name: str) -> Pairs:

@@ -6,14 +6,18 @@ from itertools import combinations
 import numpy as np
 
 from lfkit.arrays import Floats, Ints
-from lfkit.matching.pairs import best_of
+from lfkit.matching import constants as k
+from lfkit.matching.pairs import Pairs, best_of
 from lfkit.matching.profiling.records import Records
+from lfkit.matching.profiling.texts import Texts
 from lfkit.parallel import each
+from lfkit.similarity.tokens import Overlap
 from lfkit.tables.kinds import Kind
 
 COMPETITION = ("rank_on_left", "rank_on_right", "margin_on_left", "margin_on_right")
+TEXT_FEATURES = (*(f"text_{name}" for name in Overlap._fields), "shared_code", "no_rival_codes", "no_lone_code")
+IDENTICAL = "identical"
 PAIRS_AT_ONCE = 100_000
-SWAPPED = 0.9  # the similarity of a name that stands in the wrong column
 
 
 def compare(records: Records, first: Ints, second: Ints) -> dict[str, Floats]:
@@ -38,11 +42,17 @@ def _compare(records: Records, first: Ints, second: Ints) -> dict[str, Floats]:
     texts, pairs = records.texts_of((first, second))
     jobs.append(lambda: _prefixed("words", texts.words.overlap(*pairs)._asdict()))
     if records.has_prose:
-        jobs.append(lambda: _prefixed("text", texts.tokens.overlap(*pairs)._asdict()))
-        jobs.append(lambda: texts.codes(*pairs))
+        jobs.append(lambda: compare_text(texts, pairs))
     features = {name: values for part in each(lambda job: job(), jobs) for name, values in part.items()}
     _forgive_swapped_names(records, first, second, features)
+    prints = records.prints[first]
+    features[IDENTICAL] = ((prints == records.prints[second]) & (prints != 0)).astype(np.float32)
     return features
+
+
+def compare_text(texts: Texts, pairs: Pairs) -> dict[str, Floats]:
+    """Return the `TEXT_FEATURES`, which read the records as running text."""
+    return _prefixed("text", texts.tokens.overlap(*pairs)._asdict()) | texts.codes(*pairs)
 
 
 def competition(first: Ints, second: Ints, scores: Floats) -> dict[str, Floats]:
@@ -89,6 +99,6 @@ def _forgive_swapped_names(records: Records, first: Ints, second: Ints, features
         crossed = [(ones[side] == others[1 - side]) & (ones[side] != 0) for side in (0, 1)]
         for name in (one, other):
             similarity = features[f"similarity_{name}"]
-            similarity[pairs[crossed[0] & crossed[1]]] = SWAPPED
+            similarity[pairs[crossed[0] & crossed[1]]] = k.SWAPPED
             half = pairs[crossed[0] ^ crossed[1]]
             similarity[half] = np.maximum(similarity[half], Kind.NAME.unequal_below)

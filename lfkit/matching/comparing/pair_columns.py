@@ -9,7 +9,10 @@ import pandas as pd
 import polars as pl
 
 from lfkit.arrays import Floats, Ints
+from lfkit.matching.comparing.features import TEXT_FEATURES, compare_text
+from lfkit.matching.pairs import Pairs
 from lfkit.matching.profiling.records import Records
+from lfkit.tables.kinds import Kind
 
 
 class PairColumns(Mapping[str, Any]):
@@ -28,8 +31,15 @@ class PairColumns(Mapping[str, Any]):
                 columns |= {name: columns[own] for name, own in records.paired.items() if own in columns}
             makers |= {f"{prefix}_{name}": partial(_values, one, records, members) for name, one in columns.items()}
             makers.setdefault(f"{prefix}_words", partial(_categories, records, members))
-        for name, field in records.fields.items():
-            makers[f"kind_{name}"] = partial(np.broadcast_to, np.array(str(field.kind), object), len(self.pairs[0]))
+        for name in records.paired:
+            kind = np.array(str(records.profile.census(name).kind), object)
+            makers[f"kind_{name}"] = partial(np.broadcast_to, kind, len(self.pairs[0]))
+        for name, census in records.profile.aside.items():
+            of_texts = ["containment", "no_rival_words"] if census.kind in (Kind.TEXT, Kind.LIST) else []
+            measures = ["similarity", "rarity", *of_texts]
+            makers |= {f"{one}_{name}": partial(_compared, records, self.pairs, name, one) for one in measures}
+        if records.profile.codes is not None and not records.has_prose:
+            makers |= {name: partial(_of_text, records, self.pairs, name) for name in TEXT_FEATURES}
         return makers
 
     def __getitem__(self, name: str) -> Any:
@@ -52,6 +62,14 @@ def _values(column: pl.Series, records: Records, members: Ints) -> "pd.Series[An
     rows, places = np.unique(records.rows[members], return_inverse=True)
     values = column.gather(rows).to_pandas() if plain else pd.Series(column.gather(rows).to_list(), dtype=object)
     return values.take(places).reset_index(drop=True)
+
+
+def _compared(records: Records, pairs: Pairs, column: str, measure: str) -> Floats:
+    return records.field(column).compare(*pairs)[measure]
+
+
+def _of_text(records: Records, pairs: Pairs, name: str) -> Floats:
+    return compare_text(*records.texts_of(pairs))[name]
 
 
 def _categories(records: Records, members: Ints) -> "pd.Categorical[str]":

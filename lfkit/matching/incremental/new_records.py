@@ -131,7 +131,7 @@ def _respelt(column: pl.Series, fitted: Field, convention: bool | None) -> pl.Se
     if convention is None or fitted.kind not in (Kind.DATE, Kind.NUMBER):
         return None
     text = as_text(column)
-    if Field([text], fitted.kind).conventions[0] in (convention, None):
+    if Field([text], fitted.reader).conventions[0] in (convention, None):
         return None
     if fitted.kind == Kind.DATE:
         return text.str.replace(r"\b(\d\d?)([-/.] ?)(\d\d?)([-/.] ?\d\d)", "${3}${2}${1}${4}")

@@ -1,5 +1,6 @@
 """What is counted once about a column, and then holds for any records."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,26 +8,14 @@ import numpy as np
 import polars as pl
 
 from lfkit.arrays import Floats, Ints
-from lfkit.similarity import measures
-from lfkit.similarity.hashing import Tally, arrow, fingerprints
+from lfkit.matching import constants as k
+from lfkit.matching.profiling.kinds import BuiltIn, ColumnKind, Comparer
+from lfkit.similarity.hashing import Tally, fingerprints
 from lfkit.similarity.sketches import SHARES, shared_bits, sketch_values
 from lfkit.similarity.text import mean_words
-from lfkit.similarity.tokens import Vocabulary
 from lfkit.tables.kinds import Kind, bare_years
 
-UNSEEN_RECORDS = 300
 RANDOM_PAIRS = 20_000
-
-# The similarities at which a column starts to agree, and agrees fully.
-_AGREEMENT = {
-    Kind.TEXT: (0.05, 0.7),
-    Kind.LIST: (0.05, 0.6),
-    Kind.NAME: (0.35, 0.95),
-    Kind.CODE: (0.6, 1.0),
-    Kind.NUMBER: (0.3, 1.0),
-    Kind.DATE: (0.4, 1.0),
-    Kind.PLACE: (0.3, 0.7),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +23,23 @@ class Census:
     """A column's distinct values, as in `Field`, and how many records have each.
 
     ``conventions`` says for each table whether the day comes first or the decimal mark is a comma, if that is known.
+    ``placeholders`` are the normalised values that stand for a blank, and ``blanked`` their spellings in this column.
     """
 
-    kind: Kind
+    reader: ColumnKind
     values: pl.DataFrame
     counts: Ints
-    conventions: tuple[bool | None, ...] = ()
+    conventions: tuple[bool | None, ...]
+    placeholders: frozenset[str]
+    blanked: Sequence[str]
+
+    @property
+    def kind(self) -> Kind:
+        return Kind(self.reader.like)
+
+    @cached_property
+    def comparer(self) -> Comparer:
+        return self.reader.comparer(self.values, self.counts)
 
     @cached_property
     def chance(self) -> float:
@@ -50,7 +50,28 @@ class Census:
     @cached_property
     def is_discrete(self) -> bool:
         """Whether these are dates or whole numbers, which are either the same or not."""
-        return self.kind == Kind.DATE or (self.kind == Kind.NUMBER and (self.values["number"] % 1 == 0).all())
+        return self.kind == Kind.DATE or (
+            self.reader == BuiltIn(Kind.NUMBER) and (self.values["number"] % 1 == 0).all()
+        )
+
+    @cached_property
+    def is_open_name(self) -> bool:
+        """Whether these are names of which new ones keep turning up, unlike those of a firm's staff or of its tiers."""
+        return self.kind == Kind.NAME and (self.counts == 1).sum() > k.OPEN_CLASS * len(self.counts)
+
+    @cached_property
+    def information(self) -> float:
+        """How surprising it would be, in nats, for another record to have all the words of a typical value."""
+        return float(
+            -np.log(self.chance) + np.log(len(self.values) + 1) * min(mean_words(self.values["words"]) - 1, 1.5)
+        )
+
+    @cached_property
+    def naming(self) -> float:
+        """How much the values look like what a thing is called: they are words, varied, and not long."""
+        is_wordy = self.kind in (Kind.TEXT, Kind.LIST, Kind.NAME)
+        length = mean_words(self.values["words"])
+        return float(is_wordy * np.log(len(self.values) + 1) / max(length / 12, 1))
 
     @cached_property
     def is_year(self) -> bool:
@@ -60,16 +81,21 @@ class Census:
         return bool(years @ self.counts > 0.8 * self.counts.sum())
 
     @cached_property
-    def agreeing(self) -> tuple[float, float]:
-        """Where agreement starts and is full. If all values look alike, as one domain's addresses do, it takes more."""
-        low, high = _AGREEMENT[self.kind]
-        if self.kind not in (Kind.NAME, Kind.CODE) or len(self.values) < 30:
-            return low, high
-        drawn = self._draw(600)
-        one = np.flatnonzero(drawn[:300] != drawn[300:])
-        unrelated = self.measure(self.values[drawn])(one, one + 300)["similarity"]
-        low = max(low, min(float(np.quantile(unrelated, 0.9)), 0.95)) if len(unrelated) >= 30 else low
-        return low, max(high, (1 + low) / 2)
+    def is_stamp(self) -> bool:
+        """Whether these look made by a machine for each row: times of day, keys or counters, hardly ever repeated."""
+        words = self.values["words"]
+        if len(words) < k.UNREPEATED * self.counts.sum() or words.is_empty():
+            return False
+        if self.reader == BuiltIn(Kind.NUMBER):
+            return self.is_discrete and not self.is_year
+        is_keyed = words.str.contains(r"\d").all() and words.str.contains("[a-z]").sum() > len(words) / 2
+        return (self.kind == Kind.DATE and words.str.contains(" at").any()) or (self.kind == Kind.CODE and is_keyed)
+
+    @cached_property
+    def is_lifelong(self) -> bool:
+        """Whether these are dates over more years than a system keeps records for, and so are about the things."""
+        years = self.values.get_column("year", default=pl.Series(dtype=pl.Int16)).drop_nulls().to_numpy()
+        return bool(len(years) and np.ptp(np.quantile(years, [0.05, 0.95])) > k.LIFETIME)
 
     @cached_property
     def sketch_weights(self) -> Floats:
@@ -90,22 +116,6 @@ class Census:
         """Return how rare the values with these fingerprints are, in nats."""
         return self._surprise(self._tally(prints))
 
-    def measure(self, values: pl.DataFrame) -> measures.Measure:
-        """Return what compares these values, by their positions."""
-        match self.kind:
-            case Kind.NAME:
-                return measures.Naming(arrow(values["words"]))
-            case Kind.CODE:
-                return measures.Spelling(arrow(values["words"]))
-            case Kind.TEXT | Kind.LIST:
-                return measures.Wording(arrow(self._wording(values)), self._vocabulary, short=self._is_short)
-            case Kind.NUMBER:
-                return measures.Magnitude(values["number"].to_numpy(), self._scale)
-            case Kind.DATE:
-                return measures.Calendar(values)
-            case Kind.PLACE:
-                return measures.Distance(values)
-
     def _draw(self, size: int) -> Ints:
         """Return the values of random records, whatever their order."""
         order = np.argsort(fingerprints(self.values["words"]))
@@ -113,10 +123,6 @@ class Census:
 
     def _surprise(self, counts: Ints) -> Floats:
         return np.log(self._possible / np.maximum(counts, 1)).astype(np.float32)
-
-    def _wording(self, values: pl.DataFrame) -> pl.Series:
-        words = values["words"]
-        return words.str.split(" ").list.sort().list.join(" ") if self.kind == Kind.LIST else words
 
     @cached_property
     def _possible(self) -> float:
@@ -126,20 +132,8 @@ class Census:
     def _unseen(self) -> float:
         """A few rows can't show how rare a value is. The longer the values, the more are taken to exist unseen."""
         letters = self.values["words"].str.len_chars().to_numpy() @ self.counts / max(self.counts.sum(), 1)
-        return float(min((letters * max(len(self.values) - 1, 0) / 2) ** 2, UNSEEN_RECORDS))
+        return float(min((letters * max(len(self.values) - 1, 0) / 2) ** 2, k.UNSEEN_RECORDS))
 
     @cached_property
     def _tally(self) -> Tally:
         return Tally.of(fingerprints(self.values["words"]), self.counts)
-
-    @cached_property
-    def _vocabulary(self) -> Vocabulary:
-        return Vocabulary.of(self._wording(self.values), words=True, triples=True, counts=self.counts)
-
-    @cached_property
-    def _is_short(self) -> bool:
-        return mean_words(self.values["words"]) < 5
-
-    @cached_property
-    def _scale(self) -> measures.Scale:
-        return measures.Scale(self.values["number"].to_numpy(), self.counts)

@@ -6,6 +6,7 @@ import numpy as np
 
 from lfkit.arrays import Bools, Ints
 from lfkit.matching.profiling.fields import Field
+from lfkit.matching.profiling.probe import Worth
 from lfkit.parallel import each
 from lfkit.tables.kinds import Kind
 
@@ -15,19 +16,19 @@ DIFFERENT = 0.33  # records that disagree on this share of their other columns a
 WEAKEST = 0.2
 
 
-def implications(fields: Sequence[Field], telling: Bools, uncounted: Bools) -> list[tuple[int, int, float]]:
+def implications(fields: Sequence[Field], worths: Sequence[Worth], telling: Bools) -> list[tuple[int, int, float]]:
     """Return a specific column, a general one, and how surely agreeing on the first implies agreeing on the second.
 
     Candidate pairs can't show this, since they are chosen for agreeing twice. So pairs that share a
     value of one column are drawn afresh. Only disagreeing on a ``telling`` column shows a pair not to match.
     """
     by_specificity = sorted(range(len(fields)), key=lambda at: fields[at].census.chance)[:MOST_COLUMNS]
-    samples = [_sharing_a_value(fields[at].fingerprints[fields[at].codes] * ~uncounted) for at in by_specificity]
+    samples = [_sharing_a_value(fields[at].fingerprints[fields[at].codes]) for at in by_specificity]
     if len(samples) < 3:
         return []
     first, second = np.concatenate(samples, axis=1)
     agreements = np.array(
-        each(lambda at: fields[at].agreement(fields[at].compare(first, second)["similarity"]), by_specificity)
+        each(lambda at: worths[at].agreement(fields[at].compare(first, second)["similarity"]), by_specificity)
     )
     is_name = np.array([fields[at].kind == Kind.NAME for at in by_specificity])
     found = []

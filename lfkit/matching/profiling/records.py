@@ -9,11 +9,12 @@ import polars as pl
 from lfkit.arrays import Bools, Ints
 from lfkit.errors import InputError
 from lfkit.matching.pairs import Pairs, renumbered
-from lfkit.matching.profiling.fields import Field
+from lfkit.matching.profiling.fields import MISSING, Field, row_prints
 from lfkit.matching.profiling.ordering import is_large, order_of_ids, scrambled_rows, surveyed, taken
-from lfkit.matching.profiling.profile import Fields, Profile, spans_of, survey
+from lfkit.matching.profiling.profile import Fields, Profile, spans_of
+from lfkit.matching.profiling.survey import Kinds, survey
 from lfkit.matching.profiling.texts import Texts
-from lfkit.matching.profiling.transcript import Transcript, spare_copies
+from lfkit.matching.profiling.transcript import Transcript
 from lfkit.parallel import each
 from lfkit.similarity.neighbours import Index
 from lfkit.tables.frames import as_text
@@ -45,10 +46,11 @@ class Records:
         rows: Ints | None = None,
     ) -> None:
         self.tables, self.profile, self.paired = tables, profile, profile.paired
-        self.one_table, self.has_prose = len(tables) == 1, profile.codes is not None
+        self.one_table, self.has_prose = len(tables) == 1, profile.prose > 0
         self.size, self.sides = sum(map(len, tables)), spans_of(tables)
         self._columns = profile.encode(tables) if fields is None else fields
         self.fields = {name: field for name, field in self._columns.items() if name in profile.censuses}
+        self._aside: Fields = {}
         offsets = self.offsets
         if rows is None:
             rows = _scrambled(tables) if is_large(tables) else self._by_content(offsets) - offsets
@@ -58,9 +60,7 @@ class Records:
             field.codes = field.codes[rows + offsets]
 
     @classmethod
-    def of(
-        cls, tables: Sequence[Table], columns: Mapping[str, str], kinds: Mapping[str, str], ignore: Sequence[str]
-    ) -> "Records":
+    def of(cls, tables: Sequence[Table], columns: Mapping[str, str], kinds: Kinds, ignore: Sequence[str]) -> "Records":
         """Encode the tables by a profile of their own, which for large ones is that of a sample."""
         if not is_large(tables):
             profile, fields = survey(tables, columns, kinds, ignore)
@@ -105,9 +105,25 @@ class Records:
         )
 
     @cached_property
-    def spare(self) -> Bools:
-        """The copies of one record beyond the first few."""
-        return spare_copies(self.whole_texts())
+    def prints(self) -> Ints:
+        """A number for each record that is equal for copies, which agree in all that counts.
+
+        It is 0 for a record so nearly blank that another would equal it by chance.
+        """
+        said, possible = np.zeros(self.size, np.float32), 0.0
+        for name, field in self._columns.items():
+            says = -np.log(field.census.chance if name in self.fields else 1 / (self.profile.population + 1))
+            said, possible = said + np.float32(says) * (field.codes != MISSING), possible + says
+        is_telling = said >= min(np.log(self.profile.population + 1), possible / 2)
+        return np.asarray(row_prints(self._columns.values(), self.size) * is_telling)
+
+    def field(self, name: str) -> Field:
+        """Return any paired column. One that was set aside is encoded when it is first wanted."""
+        if name not in self.fields and name not in self._aside:
+            field = self.profile.encode_aside(self.tables, name)
+            field.codes = field.codes[self.rows + self.offsets]
+            self._aside[name] = field
+        return self.fields.get(name) or self._aside[name]
 
     @cached_property
     def texts(self) -> Texts:

@@ -29,7 +29,7 @@ class Texts:
 
     @cached_property
     def codes(self) -> Codes:
-        assert self.profile.codes is not None, "only prose has codes"
+        assert self.profile.codes is not None, "only phrases have codes"
         coded, whole = self.transcript.with_codes(self.records), self.transcript.whole(self.records)
         return Codes(coded, whole, self.profile.codes)
 

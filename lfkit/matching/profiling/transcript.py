@@ -8,13 +8,11 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lfkit.arrays import Bools, Ints
+from lfkit.arrays import Ints
 from lfkit.matching.profiling.fields import Field
 from lfkit.similarity.hashing import Strings
 from lfkit.similarity.text import joined
 from lfkit.tables.kinds import Kind
-
-COUNTED_COPIES = 10
 
 Columns = Sequence[Sequence[str]]  # for each table
 
@@ -65,11 +63,6 @@ class Transcript:
 
     def _by_side(self, records: Ints) -> list[Ints]:
         return np.split(records, [np.searchsorted(records, self.sides[0].stop)])
-
-
-def spare_copies(texts: pl.Series) -> Bools:
-    """Return the copies of one record beyond the first few, which are left out of all counts."""
-    return texts.to_frame("text").select(pl.int_range(pl.len()).over("text") >= COUNTED_COPIES).to_series().to_numpy()
 
 
 def _unless_serial(field: Field, records: Ints) -> pl.Series:

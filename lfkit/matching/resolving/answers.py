@@ -7,8 +7,9 @@ from lfkit.arrays import Floats, Ints
 from lfkit.engine.task import Heeded
 from lfkit.learning.observations import Observations
 from lfkit.learning.odds import belief_of, log_odds
+from lfkit.matching import constants as k
 from lfkit.matching.pairs import best_of
-from lfkit.matching.resolving.clustering import UNSEEN_PAIR, cluster
+from lfkit.matching.resolving.clustering import cluster
 from lfkit.matching.resolving.partners import Rivalry
 
 _CORE = 0.9  # records this surely alike stay together when a cluster is split
@@ -53,7 +54,7 @@ def heed_clusters(
     keys, border = np.unique(sides[0, crossing] * 2 * size + sides[1, crossing], return_inverse=True)
     pairs = np.bincount(np.append(clusters, size + cores))[np.stack(np.divmod(keys, 2 * size))].prod(axis=0)
     seen = np.bincount(border)
-    mean = np.bincount(border, links) / (seen + UNSEEN_PAIR * (pairs - seen))
+    mean = np.bincount(border, links) / (seen + k.UNSEEN_PAIR * (pairs - seen))
     chance = expit(_TEMPER * logit(mean.clip(1e-9, 1 - 1e-9)) + np.bincount(border, support[items]))
 
     probabilities, stakes = probabilities.copy(), np.zeros(len(first))

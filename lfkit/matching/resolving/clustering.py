@@ -7,8 +7,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from lfkit.arrays import Floats, Ints
-
-UNSEEN_PAIR = 0.2  # a pair that was never a candidate counts as this much of a non-match
+from lfkit.matching import constants as k
 
 
 def components(size: int, first: Ints, second: Ints) -> Ints:
@@ -29,20 +28,22 @@ def cluster(size: int, first: Ints, second: Ints, links: Floats, threshold: floa
     inside = np.flatnonzero(reach[first] == reach[second])
     labels = components(size, first[links == np.inf], second[links == np.inf])
     sizes = np.bincount(labels, minlength=size).astype(float)
-    # Pairs that leave a cluster. Few of a huge cluster's pairs can be candidates, and only those could be missed.
-    leaving = np.bincount(labels[first], minlength=size) + np.bincount(labels[second], minlength=size).astype(float)
+    # A pair that was never a candidate speaks against a merge only as far as the candidates were not all matches.
+    misses = 1 - links.clip(0, 1)
+    leaving = np.bincount(labels[first], misses, size) + np.bincount(labels[second], misses, size)
     held = _source_bits(labels, sources)
     one, other = labels[first[inside]], labels[second[inside]]
     totals: Floats | Ints = links[inside].astype(float)
     counts: Floats | Ints = np.ones(len(inside))
+    missed: Floats | Ints = misses[inside]
     while len(one):
         within = one == other
-        np.subtract.at(leaving, one[within], 2 * counts[within])
+        np.subtract.at(leaving, one[within], 2 * missed[within])
         keys, pair = np.unique((np.minimum(one, other) * size + np.maximum(one, other))[~within], return_inverse=True)
-        totals, counts = np.bincount(pair, totals[~within]), np.bincount(pair, counts[~within])
+        totals, counts, missed = (np.bincount(pair, one[~within]) for one in (totals, counts, missed))
         one, other = np.divmod(keys, size)
-        possible = np.minimum(sizes[one] * sizes[other], np.minimum(leaving[one], leaving[other]))
-        means = totals / (counts + UNSEEN_PAIR * (possible - counts))
+        unseen = np.minimum(sizes[one] * sizes[other] - counts, np.minimum(leaving[one], leaving[other]) - missed)
+        means = totals / (counts + k.UNSEEN_PAIR * unseen.clip(0))
         able = np.flatnonzero((means > threshold) & (held[one] & held[other] == 0))
         if not len(able):
             break

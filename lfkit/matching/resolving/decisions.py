@@ -9,6 +9,7 @@ from lfkit.arrays import Bools, Floats, Ints
 from lfkit.errors import InputError
 from lfkit.learning.odds import belief_of
 from lfkit.learning.stage import UNKNOWN
+from lfkit.matching import constants as k
 from lfkit.matching.blocking.automatic import MAX_PAIRS, Blocks
 from lfkit.matching.pairs import Pairs, distinct_pairs, positions, subset
 from lfkit.matching.resolving.clustering import cluster, components, mutual_best
@@ -22,25 +23,35 @@ Namer = Callable[[Ints], pl.Series]  # gives records' ids
 
 
 def decide_matches(links: Links, rivalry: Rivalry, threshold: float, break_ties: bool) -> Ints:
-    """Return the links that match: those settled or confirmed, and then the likeliest while both records have room."""
+    """Return the links that match. A link goes as its likeliest copy does, unless evidence speaks against it."""
+    leading, leader = np.unique(rivalry.leaders(*links.pairs, links.odds), return_inverse=True)
+    accepted = _assigned(links[leading] if len(leading) < len(leader) else links, rivalry, threshold, break_ties)
+    is_alike = (links.odds > links.odds[leading][leader] - 1) | (links.probability > threshold)
+    return np.flatnonzero(np.where(links.settled == UNKNOWN, accepted[leader] & is_alike, links.settled == MATCH))
+
+
+def _assigned(links: Links, rivalry: Rivalry, threshold: float, break_ties: bool) -> Bools:
+    """Accept the settled and the confirmed links, and then the likeliest while both records have room."""
     probability, accepted, unsettled = links.probability, links.settled == MATCH, links.settled == UNKNOWN
     eligible = probability > threshold
     places = rivalry.limited(*links.pairs)
     if not places:
-        return np.flatnonzero(accepted | (eligible & unsettled))
+        return np.asarray(accepted | (eligible & unsettled))
     if rivalry.estimated:
+        # The probabilities allow for an estimated limit already, and it has exceptions.
+        accepted |= unsettled & (probability > max(threshold, 0.5))
         accepted[_upheld(links, threshold)[0]] = True
     if break_ties:
         # Equally sure rivals split their record's probability, and one of them must still win.
         shared = np.max([np.bincount(place, probability)[place] for place in places], axis=0)
-        eligible |= (belief_of(links.odds)[:, MATCH] > threshold) & (shared > SURE) & (probability > 1 - SURE)
+        eligible |= (belief_of(links.odds)[:, MATCH] > threshold) & (shared > SURE) & (probability > k.TIE)
     one, other = places[0], places[-1]
     open_pairs, taken = np.flatnonzero(eligible & unsettled), np.zeros(rivalry.size, bool)
     while True:
         taken[one[accepted]] = taken[other[accepted]] = True
         open_pairs = open_pairs[~taken[one[open_pairs]] & ~taken[other[open_pairs]]]
         if not len(open_pairs):
-            return np.flatnonzero(accepted)
+            return np.asarray(accepted)
         best = mutual_best(len(taken), one[open_pairs], other[open_pairs], probability[open_pairs])
         accepted[open_pairs[best]] = True
 
@@ -77,7 +88,10 @@ def decide_clusters(
     while True:
         _check_consistent(size, (first, second), weights, name)
         is_old = None if earlier is None else np.minimum(earlier, 0)
-        labels = cluster(size, first, second, weights, threshold, rivalry.sources, is_old)
+        copies = _copies(rivalry.original, (first, second), weights, earlier)
+        tied = np.append(weights, np.full(len(copies[0]), np.inf))
+        ends = np.append(first, copies[0]), np.append(second, copies[1])
+        labels = cluster(size, *ends, tied, threshold, rivalry.sources, is_old)
         apart = np.stack(subset((first, second), weights == -np.inf))
         labels = _joined(labels, subset(links.pairs, confirmed), apart, rivalry.sources)
         if vetoes is None:
@@ -106,6 +120,23 @@ def _upheld(links: Links, threshold: float) -> tuple[Ints, Ints]:
     confirmed = np.flatnonzero((links.support > 0) & likely)
     surest_first = np.argsort(-links.probability[confirmed], kind="stable")
     return confirmed[surest_first], np.flatnonzero((links.support < 0) & ~likely)
+
+
+def _copies(original: Ints | None, pairs: Pairs, weights: Floats, earlier: Ints | None) -> Pairs:
+    """Return pairs that tie copies together, unless that would join two earlier clusters or go against evidence."""
+    if original is None:
+        return subset(pairs, slice(0))
+    own, anchor = np.arange(len(original)), original
+    if earlier is not None:
+        old, stand_in = np.flatnonzero(earlier >= 0), own.copy()
+        stand_in[original[old]] = old
+        anchor = np.where(earlier >= 0, own, stand_in[original])
+    ties = subset((anchor, own), anchor != own)
+    linked = components(len(own), *map(np.append, ties, subset(pairs, weights == np.inf)))
+    # The models never doubt two copies, so a low probability comes from a rule or an answer.
+    against = (weights == -np.inf) | ((weights < 0.5) & (original[pairs[0]] == original[pairs[1]]))
+    one, other = (linked[side] for side in subset(pairs, against))
+    return subset(ties, ~np.isin(linked[ties[0]], one[one == other]))
 
 
 def _chains(clusters: Ints) -> Pairs:

@@ -10,7 +10,12 @@ import polars as pl
 
 from lfkit.arrays import Bools, Ints
 from lfkit.engine.settling import is_hard
-from lfkit.matching.pairs import Pairs
+from lfkit.errors import InputError
+from lfkit.learning.stage import UNKNOWN
+from lfkit.matching import constants as k
+from lfkit.matching.blocking.automatic import MAX_PAIRS
+from lfkit.matching.copies import with_copies
+from lfkit.matching.pairs import Pairs, pair_keys, positions, subset
 from lfkit.matching.pool import Pool
 from lfkit.matching.profiling.ordering import is_large
 from lfkit.matching.profiling.records import Records
@@ -91,6 +96,7 @@ class Decider:
 
         check_room(links, rivalry, name)
         if not rivalry.one_table:
+            links = self._with_copies(pool, rivalry, links)
             return Outcome(pool, rivalry, links, decide_matches(links, rivalry, self.threshold, self.break_ties), None)
         has_hard = any(map(is_hard, self.scorer.model.rules))
         with ThreadPoolExecutor(1) as meanwhile:
@@ -98,3 +104,21 @@ class Decider:
             labels = decide_clusters(links, rivalry, self.threshold, name, vetoes if has_hard else None, earlier)
         clusters = outputs.numbered(labels, by_id.result(), earlier)
         return Outcome(pool, rivalry, links, np.flatnonzero(clusters[links.first] == clusters[links.second]), clusters)
+
+    def _with_copies(self, pool: Pool, rivalry: Rivalry, links: Links) -> Links:
+        """Add the pairs that blocking left out, and that differ from a likely one only by copies of its records."""
+        if rivalry.original is None:
+            return links
+        leaders = np.unique(rivalry.leaders(*links.pairs, links.odds))
+        likely = links[leaders[links.probability[leaders] > min(self.threshold, k.TIE)]]
+        sizes = np.bincount(rivalry.original)[rivalry.original]
+        if (count := int(sizes[likely.first] @ sizes[likely.second])) > MAX_PAIRS:
+            raise InputError(f"the tables' identical rows would give {count:,} matches; drop the repeats first")
+        pairs, leader = with_copies(rivalry.original, likely.pairs, rivalry.size)
+        order = np.argsort(pair_keys(*pairs))
+        missing = order[positions(links.pairs, *pairs)[order] < 0]
+        if not len(missing):
+            return links
+        judged = pool.score(self.scorer, subset(pairs, missing))
+        probability = np.where(judged.settled == UNKNOWN, likely.probability[leader[missing]], judged.settled)
+        return links.overruled(replace(judged, probability=probability.astype(np.float32)))

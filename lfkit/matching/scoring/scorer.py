@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Self
 
 import numpy as np
 
 from lfkit.arrays import Floats
-from lfkit.engine.chain import last
+from lfkit.engine.chain import LABEL_MODEL, last
 from lfkit.engine.learner import RuleLearner
 from lfkit.engine.model import Model
 from lfkit.engine.settling import is_hard
@@ -20,6 +19,7 @@ from lfkit.matching.resolving.links import Links
 from lfkit.matching.scoring.screen import Screen
 from lfkit.matching.scoring.unsupervised import SCORE
 from lfkit.matching.task import PairTask, Setting
+from lfkit.matching.voting.label_model import PairLabelModel
 from lfkit.parallel import in_chunks
 from lfkit.rules.labels import MATCH
 from lfkit.rules.rule import ColumnRule
@@ -54,7 +54,11 @@ class Scorer:
         """After a table without duplicates, the stages that learn from examples would reject even a copy."""
         if self.knows_matches:
             return self
-        chain = replace(self.model.chain, stages=dict(islice(self.model.chain.stages.items(), 1)))
+        stages = self.model.chain.stages
+        unfitted = {LABEL_MODEL: PairLabelModel([])} if LABEL_MODEL in stages else {}
+        chain = replace(
+            self.model.chain, stages=unfitted | {name: stages[name] for name in stages if name == "ensemble"}
+        )
         return replace(self, model=replace(self.model, chain=chain, correction=None), screen=None)
 
     def __call__(self, records: Records, pairs: Pairs, ranks: Mapping[str, Floats] | None = None) -> Links:

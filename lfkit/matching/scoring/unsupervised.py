@@ -1,144 +1,125 @@
-"""The matcher that needs neither rules nor labels: a weighted average of similarities, cut at 0.5."""
+"""The threshold matcher, which needs neither rules nor labels: a weighted average of similarities, and a cut."""
 
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.special import expit, logit
 
 from lfkit.arrays import Floats, Ints
 from lfkit.learning.odds import ramp
+from lfkit.matching import constants as k
 from lfkit.matching.comparing.features import compare
-from lfkit.matching.pairs import best_of
+from lfkit.matching.pairs import Pairs, best_of
 from lfkit.matching.profiling.dependence import implications
-from lfkit.matching.profiling.fields import Field
+from lfkit.matching.profiling.probe import naming_column
 from lfkit.matching.profiling.records import Records
+from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.scoring.rivals import Rivals
 from lfkit.parallel import in_chunks
 from lfkit.similarity.measures import IN_DOUBT
 from lfkit.tables.kinds import Kind
 
 SCORE = "score"
-SAMPLE = 50_000
-STEEPNESS = 15  # log-odds per unit of score
-DISAGREEMENT = 4.6  # in nats: about one match in a hundred flatly disagrees on a column
-# The part of the way to 1 that a shared rare code moves a score, and to 0 that rival codes do.
-SHARED_CODE, RIVAL_CODES = 0.55, 0.75
-# A column with another year or count, or with another code, is like rival codes of this rarity.
-OTHER_NUMBER, OTHER_CODE = 0.8, 0.5
-UNRELIABLE = 0.7  # all the columns that never agree count together as this much of one that does
-OWN_NAME = 1.75  # the factor on a name that nothing else implies, which is what tells a group's members apart
 
 Features = Mapping[str, Floats]
 
 
 class UnsupervisedMatcher:
-    """Score pairs from 0 to 1. A pair above 0.5 is a match, with its distance from 0.5 as the confidence.
+    """Score pairs from 0 to 1, by the share of their evidence that speaks for a match.
 
-    Weights are in nats. An agreement weighs as much as its value is rare, a disagreement a fixed amount,
-    and a column that another implies counts once. In a large table some pairs agree by luck, so
-    that much weight always stands against a match. Records with prose are half judged by their whole text.
+    Weights are in nats. An agreement weighs as much as its value is rare, a disagreement as much as the column is
+    steady among matches, and a column that another implies counts once. In a large table some pairs agree by luck, so
+    that much weight always stands against a match. Running text is also judged as a whole.
     """
 
     compare = staticmethod(compare)
 
     def fit_score(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
-        closest = self._closest(records, first, second, features["words_cosine"])
-        self.scales_ = [
-            _scale(field, features[f"similarity_{name}"][closest]) for name, field in records.fields.items()
-        ]
-        agreements = self._agreements(records, features, closest)
-        self._judge_columns(records, agreements)
-        self._weigh_luck(records, first[closest], second[closest], agreements)
+        self._weigh_columns(records)
+        self._weigh_luck(records)
+        self.naming_, self.rival_words_ = naming_column(records.profile.censuses, records.profile.worths), 0.0
+        # Where unrelated names read alike, whole texts must be that much more so.
+        named = records.profile.worths.get(self.naming_ or "")
+        is_text = f"no_rival_words_{self.naming_}" in features
+        self.text_cut_ = k.TEXT_CUT + (1 - k.TEXT_CUT) * (
+            named.low - k.AGREEMENT["text"][0] if named and is_text else 0
+        )
         scores = self.score(records, first, second, features)
-        self._estimate_prior(records, best_of(np.concatenate([first, second]), np.tile(scores, 2), records.size))
-        return scores
+        if not records.has_prose or not is_text:
+            return scores
+        # Where a name is most of a record and matches repeat it nearly word for word, a swapped word is no slip.
+        best = best_of(np.append(first, second), np.tile(scores, 2))
+        alike = features[f"similarity_{self.naming_}"]
+        likely = (alike > k.CUT) & (records.one_table | (scores >= np.maximum(best[first], best[second])))
+        verbatim = (alike[likely] > k.NEARLY_VERBATIM).sum() / (likely.sum() + 1)
+        self.rival_words_ = k.RIVAL_WORDS * float(ramp(verbatim, *k.VERBATIM)) / len(records.fields)
+        return self.score(records, first, second, features)
+
+    def fit_cut(self, records: Records, pairs: Pairs, scores: Floats, given: Rivalry | None) -> Rivalry:
+        """Learn the cut from the scores of rival candidates. Return the ``given`` limit on partners, or an estimate."""
+        rivals = Rivals(records, pairs, scores)
+        rivalry = given or rivals.rivalry()
+        self.cut_ = rivals.cut(rivalry)
+        return rivalry
 
     def odds(self, scores: Floats) -> Floats:
-        """Return the scores as log-odds. Where few records have a partner, a near miss is the likelier reading."""
-        return STEEPNESS * (scores - 0.5) + self.prior_odds_
+        return np.asarray(k.STEEPNESS * (scores - self.cut_), np.float32)
 
     def score(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
         def of_chunk(chunk: slice) -> Floats:
-            agreements = self._agreements(records, features, chunk)
+            worths = records.profile.worths.items()
+            rows = [worth.agreement(features[f"similarity_{name}"][chunk]) for name, worth in worths]
+            agreements = np.array(rows, np.float32).reshape(len(rows), len(first[chunk]))
             support, against = self._weigh(records, first[chunk], second[chunk], agreements)
             score = support / (support + against + self.luck_)
             return self._with_text(records, score, features, chunk) if records.has_prose else score
 
         return np.concatenate(in_chunks(of_chunk, len(first), 30_000), dtype=np.float32)
 
-    def _closest(self, records: Records, first: Ints, second: Ints, cosine: Floats) -> Ints:
-        """Return the pairs that best show what each column is like among matches. Nearly blank records show little."""
-        sample = np.arange(0, len(first), len(first) // SAMPLE + 1)
-        weights = records.texts.words.weights
-        mean_weight = weights.sum() / (len(weights) + 1) + 1e-9
-        fullness = np.minimum(weights[first[sample]], weights[second[sample]]) / mean_weight
-        nearness = np.nan_to_num(cosine[sample]) * np.minimum(2 * fullness, 1) - records.spare[second[sample]]
-        size = min(int(records.complete[side.start : side.stop].sum()) for side in records.sides)
-        wanted = max(min(20, size // 3 + 1), size * len(sample) // (10 * len(first) + 1))
-        return sample[np.argsort(-nearness, kind="stable")[:wanted]]
-
-    def _judge_columns(self, records: Records, agreements: Floats) -> None:
-        fields = list(records.fields.values())
-        counts = (~np.isnan(agreements)).sum(axis=1)
-        # A column that never agrees, such as a serial number or the day of entry, says little. A name always
-        # counts, or households without duplicates would seem to be full of them.
-        reliability = ramp((np.nansum(agreements, axis=1) + 1) / (counts + 1), 0.05, 0.4)
-        is_name = np.array([field.kind == Kind.NAME and field.census.chance < 0.1 for field in fields], bool)
-        self.implications_ = implications(fields, is_name | (reliability > 0.5), records.spare)
-        generals = [general for _, general, strength in self.implications_ if strength > 0.5]
-        implied = np.isin(range(len(fields)), generals)
-        least = UNRELIABLE / max((~is_name & (reliability < 0.5)).sum(), 2)
-        weights = np.where(is_name, np.where(implied | ~implied.any(), 1, OWN_NAME), np.maximum(reliability, least))
-        self.penalties_ = np.minimum(DISAGREEMENT, -1.7 * np.log([field.census.chance for field in fields])) * weights
-        self._find_decisive(records, agreements, counts, reliability)
-
-    def _find_decisive(self, records: Records, agreements: Floats, counts: Ints, reliability: Floats) -> None:
-        """Find the columns in which another value means another thing, however alike the texts are."""
+    def _weigh_columns(self, records: Records) -> None:
+        fields, worths = list(records.fields.values()), list(records.profile.worths.values())
+        steadiness = np.array([worth.steadiness for worth in worths])
+        steady = ramp(steadiness / steadiness.max(initial=1e-9), *k.STEADINESS)
+        self.relevance_ = ramp(np.array([worth.relevance for worth in worths]), 0, k.RELEVANT)
+        # A name always counts, or households without duplicates would seem to be full of them.
+        is_name = np.array([field.census.is_open_name and field.census.chance < 0.1 for field in fields], bool)
+        is_personal = is_name | np.array([field.census.is_lifelong for field in fields], bool)
+        self.relevance_[is_personal] = steady[is_personal] = 1
+        self.implications_ = implications(fields, worths, steady > 0.5)
+        implied = np.isin(range(len(fields)), [general for _, general, sure in self.implications_ if sure > 0.5])
+        weights = np.where(is_name & ~implied & implied.any(), k.OWN_NAME, steady)
+        chances = np.array([field.census.chance for field in fields])
+        self.penalties_ = np.minimum(k.DISAGREEMENT, -k.DISAGREEMENT_SLOPE * np.log(chances)) * weights
+        # The columns in which another value means another thing, however alike the texts are.
         self.decisive_: dict[str, float] = {}
-        for at, (name, field) in enumerate(records.fields.items()):
+        for (name, field), worth, own in zip(records.fields.items(), worths, steady, strict=True):
+            # The years or codes of look-alikes are often near and yet not equal, which is no reason to forgive that.
+            telling = max(own, float(ramp(worth.relevance, k.RELEVANT / 2, k.RELEVANT)))
             if field.census.is_year:
-                self.decisive_[name] = OTHER_NUMBER * reliability[at]
-            elif field.census.is_discrete:
-                # A count or a date may be part of what a thing is, or change from day to day.
-                equal = (agreements[at] == 1).sum() / (counts[at] + 5)
-                self.decisive_[name] = OTHER_NUMBER * float(ramp(equal, 0.5, 0.8))
+                self.decisive_[name] = k.OTHER_NUMBER * telling
             elif field.kind == Kind.CODE and field.census.chance < 0.01:
-                self.decisive_[name] = OTHER_CODE * reliability[at] * counts[at] / (counts[at] + 5)
+                self.decisive_[name] = k.OTHER_CODE * telling
+            elif field.census.is_discrete or (field.kind in (Kind.CODE, Kind.NAME) and not field.census.is_open_name):
+                # A count, a date or a category may be part of what a thing is, or change from day to day.
+                self.decisive_[name] = k.OTHER_NUMBER * float(ramp(worth.exactness, *k.EXACTNESS))
 
-    def _weigh_luck(self, records: Records, first: Ints, second: Ints, agreements: Floats) -> None:
-        with_itself = (self.penalties_[:, None] > DISAGREEMENT / 2) + 0 * agreements  # blanks stay NaN
+    def _weigh_luck(self, records: Records) -> None:
+        some = np.arange(0, records.size, records.size // 2_000 + 1)
+        worths, fields = records.profile.worths.values(), records.fields.values()
+        typical = [
+            np.where(field.codes[some] < 0, np.nan, worth.steadiness)
+            for field, worth in zip(fields, worths, strict=True)
+        ]
 
         def luck() -> float:
-            # Where the columns hold little evidence at all, full agreement must still be enough. In a table
-            # without matches the closest pairs agree on little, and a record's agreement with itself tells more.
-            seen = self._weigh(records, first, second, agreements)[0].sum()
-            possible = self._weigh(records, first, first, with_itself)[0].sum()
-            available = max(seen, 0.7 * possible) / max(len(first), 1)
-            return float(max(min(0.6 * np.log(records.profile.population + 1), 0.25 * available), 0.1))
+            # Where the columns hold little evidence at all, a typical match must still have enough.
+            available = self._weigh(records, some, some, np.reshape(typical, (len(typical), len(some))))[0]
+            share = k.LUCK_SHARE * available.sum() / max(len(some), 1)
+            return float(max(min(k.LUCK * np.log(records.profile.population + 1), share), 0.1))
 
         self.caps_ = np.full(len(records.fields), np.inf)
         # What non-matches often share, as a household does its address, can offset luck and no more.
-        self.caps_[[specific for specific, _, strength in self.implications_ if strength > 0.7]] = luck()
+        self.caps_[[specific for specific, _, sure in self.implications_ if sure > k.IMPLIES]] = luck()
         self.luck_ = luck()
-
-    def _estimate_prior(self, records: Records, best_scores: Floats) -> None:
-        sides = [
-            best_scores[side.start : side.stop][records.complete[side.start : side.stop]] for side in records.sides
-        ]
-        # Few records are too few to say that matches are rare.
-        weight = 1 - 100 / (min(map(len, sides)) + 100)
-        self.prior_odds_ = 0.0
-        for _ in range(8):
-            matched = max(expit(self.odds(side)).sum() / max(len(side), 1) for side in sides)
-            self.prior_odds_ = weight * float(logit(np.clip(matched, 0.05, 0.5)))
-
-    def _agreements(self, records: Records, features: Features, pairs: slice | Ints) -> Floats:
-        """Return columns by pairs."""
-        fields = records.fields
-        rows = [
-            field.agreement(features[f"similarity_{name}"][pairs] * scale)
-            for (name, field), scale in zip(fields.items(), self.scales_, strict=True)
-        ]
-        return np.array(rows, np.float32).reshape(len(fields), len(features["words_cosine"][pairs]))
 
     def _weigh(self, records: Records, first: Ints, second: Ints, agreements: Floats) -> tuple[Floats, Floats]:
         """Return the weight for each pair and the weight against it."""
@@ -150,25 +131,20 @@ class UnsupervisedMatcher:
         for row, field, cap in zip(support, records.fields.values(), self.caps_, strict=True):
             row *= np.minimum(field.surprise(first, second), cap)
         # Values that every record has are no surprise, and yet identical records must match.
-        return support.sum(axis=0) + 0.5 * agreed.sum(axis=0) / max(len(agreed), 1), self.penalties_ @ against
+        return self.relevance_ @ support + 0.5 * agreed.sum(axis=0) / max(len(agreed), 1), self.penalties_ @ against
 
     def _with_text(self, records: Records, score: Floats, features: Features, pairs: slice) -> Floats:
-        text = ramp(np.nan_to_num(features["text_cosine"][pairs]), 0.08, 0.75)
-        share = min(len(records.fields), 2) / 4
-        score = share * score + (1 - share) * text
+        prose, cosine = records.profile.prose, np.nan_to_num(features["text_cosine"][pairs])
+        text = np.interp(cosine, [0, self.text_cut_, 1], [0, 0.5, 1])
+        share = prose * (1 - k.COLUMN_SHARE * (len(records.fields) > 1))
+        score = (1 - share) * score + share * text
         # Variants of one product or paper read alike, and differ in a code or a year.
         rival = np.nan_to_num(1 - features["no_rival_codes"][pairs])
         for name, weight in self.decisive_.items():
             similarity = features[f"similarity_{name}"][pairs]
             rival = np.maximum(rival, np.float32(weight) * ((similarity < 0.99) & (similarity != IN_DOUBT)))
+        if self.rival_words_:
+            rival = np.fmax(rival, self.rival_words_ * (1 - features[f"no_rival_words_{self.naming_}"][pairs]))
         shared = np.nan_to_num(features["shared_code"][pairs])
-        return score + SHARED_CODE * shared * (1 - score) - RIVAL_CODES * rival * score
-
-
-def _scale(field: Field, among_closest: Floats) -> float:
-    """Return the factor that makes a typical match agree on a number which drifts, such as an age or a price."""
-    known = among_closest[~np.isnan(among_closest)]
-    may_drift = field.kind == Kind.NUMBER and not field.census.is_year and len(known) >= 10
-    typical = float(np.median(known)) if may_drift else 1
-    steady = (np.abs(known - typical) < 0.06).sum() > 0.4 * len(known)
-    return 1 / typical if typical > (0.3 if steady else 0.5) else 1
+        by_codes = k.SHARED_CODE * shared * (1 - score) - k.RIVAL_CODES * rival * score
+        return np.asarray(score + min(2 * prose, 1) * by_codes)

@@ -1,0 +1,93 @@
+"""The numbers that the matcher assumes rather than learns. `benchmarks/constants.py` shows how little each matters.
+
+Evidence is in nats: minus the natural logarithm of a chance. Sizes of samples and chunks stand where they are used.
+"""
+
+# Profiling. An anchor is a pair that the other columns show to be a likely match.
+LUCKY = 2.0  # an anchor counts for nothing where one in this many as strong would be there by luck
+FEWEST_ANCHORS = 5  # that can show anything about a column; the defaults count as this many
+STRONGEST = 0.6  # the share of many anchors, strongest first, over which their weight falls to nothing
+OTHER_NAME = 0.45, 0.8  # the similarities over which two names go from differing to being one
+NAME_VETO = 0.98  # what an anchor loses where a name differs
+CLEARLY_ALIKE = 3.0  # the nats from which two values count as alike as equal ones, in judging relevance
+IRRELEVANT = 0.12  # the relevance under which a column is set aside
+RELEVANT = 0.5  # the relevance from which an agreement has its full weight
+USUAL_STEADINESS = 0.8  # how often a column agrees among matches, until anchors show otherwise
+USUAL_STEADINESS_OF_NUMBERS = 0.25  # the same for amounts and counts
+STEADY = 0.7  # the steadiness from which a column helps to tell which rows repeat one thing
+UNSTEADY = 0.4  # as a share of the steadiest column's, the steadiness under which a text is left out of the whole
+OPEN_CLASS = 0.1  # the share of a column's names that occur once, from which they are taken for people's or things' own
+UNREPEATED = 0.9  # the share of its cells that are distinct, from which a column may be a stamp on each row
+LIFETIME = 30  # the years that dates must span to be about things rather than about their records
+FILLER_SHARE = 0.01  # of a column's cells, from which a value may be a placeholder
+STANDING_OUT = 3  # how many times as common as the values after it a placeholder is
+MOST_SOURCES = 20  # the values that a column of sources may have
+COUNTED_COPIES = 5  # how many rows that repeat one thing are counted for rarity
+UNSEEN_RECORDS = 300  # the most records that a short table is taken to lack, when rarity is counted
+ECHOED = 0.15  # the share of an unpaired column's words that the other table must use for it to count
+PROSE = 3.5  # the words in a typical cell from which a column is running text
+LONG_TEXT = 25  # the same, from which it would drown the other columns
+LITTLE_PROSE = 0.35  # the share of running text from which whole texts count at all; from twice that they count fully
+
+# Comparing. The similarities at which a kind starts to agree and agrees fully, until the table shows its own.
+AGREEMENT = {
+    "text": (0.05, 0.7),
+    "list": (0.05, 0.6),
+    "name": (0.35, 0.95),
+    "code": (0.6, 1.0),
+    "number": (0.3, 1.0),
+    "date": (0.4, 1.0),
+    "place": (0.3, 0.7),
+}
+SWAPPED = 0.9  # the similarity of a name that stands in the wrong column
+
+# The threshold matcher
+DISAGREEMENT = 4.6  # the nats against a pair where a steady column differs: about one match in a hundred does
+DISAGREEMENT_SLOPE = 1.7  # in a column of few values, that weight is at most this many times an agreement's
+STEADINESS = (
+    0.2,
+    0.6,
+)  # as shares of the steadiest column's, over which that weight rises from nothing to full
+OWN_NAME = 1.75  # the factor on a name that no other column implies, which is what tells a household's members apart
+IMPLIES = 0.7  # how surely a column must imply another for its values to be a group's, as an address is
+LUCK = 0.6  # the weight that always stands against a match, for each nat of the table's size
+LUCK_SHARE = 0.25  # the most that this may be of a typical match's evidence
+TEXT_CUT = 0.42  # the cosine of two whole texts that scores one half
+COLUMN_SHARE = 0.5  # the say of the single columns beside the whole text, where there are several
+SHARED_CODE, RIVAL_CODES = 0.55, 0.75  # how far a shared rare code moves a score to 1, and rival codes move it to 0
+OTHER_NUMBER, OTHER_CODE = 0.8, 0.5  # another year, count or category, or another code, is like rivals of this rarity
+RIVAL_WORDS = 0.9  # the same for a rare word swapped for another, in a table whose matches are nearly verbatim
+NEARLY_VERBATIM = 0.8  # the similarity from which they are
+VERBATIM = 0.45, 0.75  # the share of the likeliest pairs that must be so, for that to start and to hold fully
+EXACTNESS = 0.5, 0.8  # how often a count or a category must be equal among matches for that to start, and to hold fully
+STEEPNESS = 15  # log-odds for each unit of score
+CUT = 0.5  # the score from which a pair matches, until the table shows better
+CUT_SPREAD, CUT_SPREAD_UP = 0.15, 0.08  # how far the right cut may be below that, and above
+PARTNERED = 0.05, 0.5  # the shares of records with a partner between which that share moves the cut
+VERBATIM_SCORE = 0.8  # in two tables, the usual cut rises as far as a typical match's score is above this
+FEW_RECORDS = 100  # the number of records at which it does so by half
+CUT_EVIDENCE = 50  # the most matches that the rivals count as, against that
+
+# Votes, the label model and the forest
+LEVELS = 4  # proposed rules for each column, between starting to agree and agreeing fully
+TEXT_LEVELS = 0.5, 0.75, 1.0, 1.25, 1.55, 1.9  # the same for the whole text, as multiples of TEXT_CUT
+CODE_LEVELS = 0.35, 0.65  # and for the rarity of shared and of rival codes
+GROUPS = 15  # patterns of votes that the label model tells apart
+PLAUSIBLE = 3  # it spends them on this many times as many pairs as there are matches
+FEW_MATCHES = 20  # the number of matches at which it trusts its groups and the threshold matcher alike
+PURITY = 0.15, 0.75  # the share of matches that its groups must sort rightly for that trust to start, and to be full
+STRAYS = 0.001  # the share of pairs that it expects to fit no group
+SMOOTHING = 0.3  # pairs added to each level of each group
+SWAY = 2.0  # how much surer it is of a group than the group's members are on average
+LABEL_MODEL_SAY, FOREST_SAY = 0.8, 0.8  # each one's share beside what taught it, in a table of many columns
+LONE_VIEW = 0.7  # what those lose in a table of one column; with two they lose half as much, and so on
+
+# Resolving
+PLURALITY = 0.14, 0.27  # the sign of second partners, over which a side goes from one partner to many
+CLEAR_SECONDS = 0.65, 0.85  # the share of near seconds that tie with the first, over which that sign counts up to twice
+CROWDING = 0.15  # the power of the tables' ratio of sizes by which look-alikes inflate that sign
+FURTHER_PARTNER = 10  # the log-odds that a further partner costs on a side that shows none
+FULLEST, FULLEST_SOURCE = 0.98, 0.8  # the highest share of records taken to have a partner, in a table or in a source
+TIE = 0.1  # the probability from which the best of several rivals may still win
+TOGETHER, APART = 3.0, 1.0  # the log-odds that a pair gains inside a cluster, and loses between two
+UNSEEN_PAIR = 0.25  # a pair that was never a candidate counts as this much of a non-match

@@ -1,0 +1,121 @@
+"""What records' rival candidates show about two tables: how many partners a record has, and how alike partners are."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit, logit
+
+from lfkit.arrays import Floats, Ints
+from lfkit.learning.odds import ramp
+from lfkit.matching import constants as k
+from lfkit.matching.copies import originals
+from lfkit.matching.pairs import Pairs, best_of, subset
+from lfkit.matching.profiling.records import Records
+from lfkit.matching.resolving.partners import Rivalry
+
+DEPTH = 5  # how many of a record's best scores are read
+CUTS = np.linspace(0.1, 0.9, 41)
+
+
+class Rivals:
+    """The best scores of each record on either side, in falling order. Copies count once."""
+
+    def __init__(self, records: Records, pairs: Pairs, scores: Floats) -> None:
+        self.records, original = records, originals(records.prints, records.sides)
+        self.all_pairs, self.all_scores = pairs, scores
+        own = (original[pairs[0]] == pairs[0]) & (original[pairs[1]] == pairs[1])
+        self.pairs, self.scores = subset(pairs, own), scores[own].astype(float)
+        whole = (records.complete[side] for side in self.pairs)
+        self.best = [_best(side[kept], self.scores[kept]) for side, kept in zip(self.pairs, whole, strict=True)]
+
+    def rivalry(self) -> Rivalry:
+        """Estimate the limit on partners. It is soft: a further partner costs more, the rarer such partners seem."""
+        if self.records.one_table:
+            source = self.records.profile.source
+            return Rivalry(self.records.sides, source=source, estimated=source is not None).over(self.records)
+        plural = ramp(np.array([self._plurality(0), self._plurality(1)]), *k.PLURALITY)
+        partners = ":".join("n" if one == 1 else "1" for one in plural[::-1])
+        # One column alone is as sure of a look-alike as of a partner.
+        cost = k.FURTHER_PARTNER * (1 + 1 / max(len(self.records.fields), 1))
+        leniency = tuple(np.exp(-cost * (1 - plural)).tolist())
+        return replace(Rivalry(self.records.sides, partners, estimated=True), leniency=leniency).over(self.records)
+
+    def cut(self, rivalry: Rivalry) -> float:
+        """Return the score from which a pair without rivals is a match.
+
+        Where a record has one partner, its runner-up is as good as the best candidate of a record with none. So the
+        runners-up show how many false matches each cut would let through, and the cut with the best F1 is taken.
+        """
+        usual = self._usual_cut()
+        single = [
+            best for best, limit in zip(self.best, rivalry.partners.split(":")[::-1], strict=True) if limit == "1"
+        ]
+        if not single or not len(best := min(single, key=len)):
+            return float(usual)
+        sure = expit(k.STEEPNESS * (best[:, 0] - usual)) + 1e-9
+        typical = float(np.quantile(best[:, 0], 0.5, weights=sure, method="inverted_cdf"))
+        usual += max(typical - k.VERBATIM_SCORE, 0) * sure.sum() / (sure.sum() + k.FEW_MATCHES)
+        weights, cut = np.exp(k.STEEPNESS * best), usual
+
+        def odds(cut: Floats | float, rank: int) -> Floats:
+            rivals = weights[:, rank + 1 : rank + DEPTH - 1].sum(axis=1)
+            return np.asarray(np.log(weights[:, rank] / np.add.outer(np.exp(k.STEEPNESS * cut), rivals)))
+
+        # Some runners-up are second partners, so they are weaker evidence for a higher cut than for a lower one.
+        distance = (CUTS - usual) / np.where(usual > CUTS, k.CUT_SPREAD, k.CUT_SPREAD_UP)
+        accepted, false = odds(CUTS, 0) > 0, odds(CUTS, 1) > 0
+        for _ in range(4):
+            tops, decoys = odds(cut, 0), odds(cut, 1)
+            matched = expit(tops) + 1e-9
+            median = np.quantile(decoys, 0.5, weights=matched, method="inverted_cdf")
+            unmatched = min((tops <= median).mean() / np.average(decoys <= median, weights=matched), 1)
+            right = np.maximum(accepted.mean(axis=1) - unmatched * (false @ matched) / matched.sum(), 0)
+            f1 = 2 * right / (accepted.mean(axis=1) + right.max() + 1e-9)
+            # Few records can't show much, and then the usual cut stands.
+            trust = k.CUT_EVIDENCE * matched.sum() / (matched.sum() + k.CUT_EVIDENCE)
+            cut = float(np.average(CUTS, weights=np.exp(trust * f1 - distance**2 / 2)))
+        return float(cut)
+
+    def _usual_cut(self) -> float:
+        """Return the cut for records of which as many have a partner. Where few have, a near miss is likelier."""
+        records, cut = self.records, k.CUT
+        best = best_of(np.concatenate(self.all_pairs), np.tile(self.all_scores, 2), records.size)
+        sides = [best[side][records.complete[side]] for side in map(np.array, records.sides) if len(side)]
+        # Few records are too few to say that matches are rare.
+        trust = 1 - k.FEW_RECORDS / (min(map(len, sides), default=0) + k.FEW_RECORDS)
+        for _ in range(8):
+            partnered = max((expit(k.STEEPNESS * (side - cut)).sum() / max(len(side), 1) for side in sides), default=0)
+            cut = k.CUT - trust * float(logit(np.clip(partnered, *k.PARTNERED))) / k.STEEPNESS
+        return float(cut)
+
+    def _plurality(self, side: int) -> float:
+        """Return how often a side's records have a second partner, rather than a look-alike, by two signs at once."""
+        best, own, other = self.best[side], self.pairs[side], self.pairs[1 - side]
+        if not len(best) or not len(self.best[1 - side]):
+            return 0.0
+        # The second is about as good as the first, and both are far ahead of the rest.
+        lead = best[:, 0] - best[:, -1]
+        weights = (lead * ramp(best[:, 0], k.CUT - 0.2, k.CUT + 0.2)) ** 2
+        gap, some = best[:, 0] - best[:, 1], weights.mean() + 1e-9
+        tied, near = (weights @ (gap < lead * share) for share in (0.25, 0.5))
+        # Look-alikes come at every distance, and second partners only close by.
+        clear = 1 + ramp(tied / (near + 2 * some), *k.CLEAR_SECONDS)
+        # The second has no other record to go to.
+        claims = np.exp(k.STEEPNESS * (self.scores - k.CUT))
+        free = (claims / (1 + np.bincount(other, claims)[other])) ** 4 * self.records.complete[own]
+        behind = best_of(own, self.scores)[own] - self.scores
+        seconds = free * np.exp(-np.square(behind / k.CUT_SPREAD)) * (behind > 0)
+        extra = seconds.sum() / (free[behind == 0].sum() + 1)
+        # The larger the other table, the more look-alikes it holds.
+        sizes = [len(one) for one in self.records.sides]
+        crowding = min(sizes[side] / sizes[1 - side], 1) ** k.CROWDING
+        return float(np.sqrt(tied / (weights.sum() + some) * min(extra, 1)) * clear * crowding)
+
+
+def _best(owners: Ints, scores: Floats) -> Floats:
+    order = np.lexsort((-scores, owners))
+    owner = np.unique(owners[order], return_inverse=True)[1]
+    rank = np.arange(len(owner)) - np.searchsorted(owner, owner)
+    best = np.zeros((owner.max(initial=-1) + 1, DEPTH))
+    best[owner[rank < DEPTH], rank[rank < DEPTH]] = scores[order][rank < DEPTH]
+    return best
