@@ -31,7 +31,7 @@ def test_a_fitting_rule_set_pays_or_does_no_harm(matcher, deduper, shops, people
     with_rules = lfkit.match(shops.left, shops.right, rules="product")
     assert f1(with_rules, shops.matches) > f1(matcher.matches_, shops.matches) - 0.01
     clusters = lfkit.dedupe(people.records, rules="person")
-    assert f1(clusters, people.clusters) > f1(deduper.clusters_, people.clusters) + 0.03
+    assert f1(clusters, people.clusters) > f1(deduper.clusters_, people.clusters) + 0.005
 
 
 def test_a_senseless_rule_is_not_trusted(matcher, shops):

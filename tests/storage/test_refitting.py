@@ -43,7 +43,8 @@ def test_results_come_at_once_and_a_model_when_it_is_needed(case, upgraded):
     assert_same(loaded.result(), case.fitted.result())
     for stored, original in zip(contents_of(loaded).answers, contents_of(case.fitted).answers, strict=True):
         assert stored.equals(original)
-    if not any(map(len, contents_of(loaded).answers)):
+    was_updated = isinstance(loaded, lfkit.Matcher) and case.result == "clusters_"  # its refit learns from more records
+    if not was_updated and not any(map(len, contents_of(loaded).answers)):
         assert_same(loaded.predict(*case.new), case.fitted.predict(*case.new))
 
 
