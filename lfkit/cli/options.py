@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -30,6 +31,11 @@ def _page(context: click.Context, option: click.Parameter, path: str | None) -> 
     return path
 
 
+def model_name(context: click.Context, option: click.Parameter, name: str | None) -> str | None:
+    """Give a folder its full path, so that a saved model finds it from anywhere."""
+    return str(folder.resolve()) if name and (folder := Path(name).expanduser()).is_dir() else name
+
+
 def _lists(context: click.Context, option: click.Parameter, wanted: bool) -> None:
     if wanted and not context.params.get("report"):
         raise click.UsageError("--report-lists needs a --report")
@@ -47,6 +53,9 @@ def report(command: Callable[..., None]) -> Callable[..., None]:
 out = click.option("--out", metavar="FILE", help="Where to write the result. By default, CSV on standard output.")
 ids = click.option(
     "--id", "id_column", metavar="COLUMN[,COLUMN]", help="The ids, one per table. By default id, or the row number."
+)
+encoder = click.option(
+    "--encoder", metavar="NAME|FOLDER", callback=model_name, help="A pretrained model, whose vectors join the features."
 )
 truth = click.option("--truth", metavar="FILE", help="The right result, for the report. By default the oracle's.")
 _LEARNING: list[Callable[[Any], Any]] = [

@@ -21,6 +21,7 @@ _RESULTS = {
     "changes_": "changed cells",
     "entities_": "names",
     "relations_": "relations",
+    "labels_": "labelled items",
 }
 
 

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.exceptions import NotFittedError
+from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
 from lfkit.crowd.log import Entry
@@ -33,9 +34,13 @@ from lfkit.learning.end_model import EndModel
 from lfkit.learning.gan import GAN
 from lfkit.learning.label_model import LabelModel
 from lfkit.learning.observations import Observations
+from lfkit.learning.pretrained import Name
 from lfkit.learning.stage import UNKNOWN, Stage
+from lfkit.rules.apply import apply_rules
 from lfkit.rules.export import Constructible, Exportable, export_rules
 from lfkit.rules.loading import load_rules
+from lfkit.rules.summary import rule_summary
+from lfkit.rules.votes import Votes
 
 
 class RuleLearner(Estimator):
@@ -53,7 +58,10 @@ class RuleLearner(Estimator):
     stages
         The models after the aggregator, by name and in order. By default the task's.
     end_model
-        A scikit-learn classifier to train on the features, last. With ``features``, logistic regression by default.
+        A scikit-learn classifier to train on the features, last. By default logistic regression, if there are
+        features, which on text also learns from its own results.
+    encoder
+        A pretrained model's name on the hub, or its folder, whose vectors join the features made from text.
     mine
         Whether to mine and rate rules when there are no labels.
     gan
@@ -98,6 +106,7 @@ class RuleLearner(Estimator):
         aggregator: Any = None,
         stages: Mapping[str, Stage] | None = None,
         end_model: Any = None,
+        encoder: Name | None = None,
         mine: bool = False,
         gan: GAN | None = None,
         n_jobs: int | None = None,
@@ -108,6 +117,7 @@ class RuleLearner(Estimator):
         self.aggregator = aggregator
         self.stages = stages
         self.end_model = end_model
+        self.encoder = encoder
         self.mine = mine
         self.gan = gan
         self.n_jobs = n_jobs
@@ -117,13 +127,16 @@ class RuleLearner(Estimator):
         """Learn from a `Task`, a frame, a table's path or a label matrix.
 
         ``labels`` has a class number or name for each item, and -1 or a blank where it is unknown. ``features``
-        is a dense or sparse matrix with a row for each item, or a list of the frame's numeric columns.
+        is a dense or sparse matrix with a row for each item, or a list of the frame's columns. By default, features
+        are made from its running text; give an empty list to use the votes alone.
         """
         if self.rules is not None and is_matrix(data):
             raise InputError("a label matrix holds the votes already; give no rules, or give the frame that they read")
         if self.rules is None and features is None and isinstance(data, pd.DataFrame) and data.eq(-1).any(axis=None):
             raise InputError("a frame needs rules or features to learn from; if it holds votes, give frame.to_numpy()")
-        task = data if _is_task(data) else FrameTask(data, class_names(self.classes, data, labels), features)
+        task = data
+        if not _is_task(data):
+            task = FrameTask(data, class_names(self.classes, data, labels), features, encoder=self.encoder)
         self.written_ = load_rules(self.rules)
         self.answers_, self._used, self._unsaved = list[Answer](), list[Entry](), list[Entry]()
         self.stopped_ = False
@@ -202,13 +215,24 @@ class RuleLearner(Estimator):
         """Return a row for each rule: its label, coverage, conflicts, precision, confidence and origin."""
         return reports.summarise(self._fitted())
 
+    def suggest_rules(self) -> pd.DataFrame:
+        """Return keyword rules for the items that no vote labels as they ended up. They do not vote.
+
+        Each row has a rule's label, its coverage, and its precision according to the final probabilities.
+        """
+        rules, votes = self._suggested()
+        summary = rule_summary([rule.name for rule in rules], votes, self.probabilities_, self.classes_)
+        return summary[["label", "coverage", "precision"]]
+
     def export_rules(self, path: str | os.PathLike[str]) -> None:
-        """Write the rules that lfkit proposed or mined as a Python file, which ``rules=`` takes back."""
+        """Write the rules that lfkit proposed, mined or suggests as a Python file, which ``rules=`` takes back."""
         state = self._fitted()
         kinds = Exportable, Constructible
         learned = [at for at in range(len(self.written_), len(state.rules)) if isinstance(state.rules[at], kinds)]
         rules = [state.rules[at] for at in learned]
-        export_rules(rules, path, reports.confidence(state)[learned], classes=state.task.classes)
+        suggested, votes = self._suggested()
+        confidences = np.append(reports.confidence(state)[learned], votes.precision(state.probabilities))
+        export_rules(rules + suggested, path, confidences, classes=state.task.classes)
 
     def explain(self, item: int = 0, task: Task | None = None) -> Explanation:
         """Explain the item at this position, among those fitted or those of another ``task``."""
@@ -218,6 +242,15 @@ class RuleLearner(Estimator):
         if task is None:
             return reports.explain_fitted(state, item)
         return reports.explain_new(state.model, task, item)
+
+    def _suggested(self) -> tuple[list[LabelingFunction], Votes]:
+        state = self._fitted()
+        rules, task, cast = [], state.task, state.evidence.votes
+        if isinstance(task, FrameTask):
+            wanted, taken = np.ones(cast.n_items, bool), {rule.name for rule in state.rules}
+            wanted[cast.matrix.indices[cast.matrix.data - 1 == state.decisions[cast.matrix.indices]]] = False
+            rules = [rule for rule in task.keyword_rules(state.probabilities, wanted) if rule.name not in taken]
+        return rules, apply_rules(rules, task.items, len(task.classes))
 
     def _start(self, task: Task, labels: Ints | None) -> State:
         """Fit to the written and proposed rules, with nothing mined and no answers."""

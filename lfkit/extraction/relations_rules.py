@@ -4,18 +4,17 @@ from collections.abc import Iterator, Sequence
 from typing import Self
 
 import numpy as np
-from scipy import special
 from sklearn.feature_extraction.text import CountVectorizer
 
 from lfkit.arrays import Floats
-from lfkit.extraction.relations_text import CONTEXTS, phrases
+from lfkit.extraction.relations_text import CONTEXTS
+from lfkit.learning.phrases import evidence_for, phrases
 from lfkit.rules.condition import Condition
 from lfkit.rules.items import Items
 from lfkit.rules.rule import ColumnRule
 from lfkit.rules.votes import Firing
 
 _RULES_PER_CLASS = 300
-_LEAST_SENTENCES = 3
 
 
 class SeedRule(ColumnRule):
@@ -50,7 +49,7 @@ class PhraseRule(ColumnRule):
     @classmethod
     def fire_together(cls, rules: Sequence[Self], items: Items) -> Iterator[Firing]:
         vocabulary = {phrase: at for at, phrase in enumerate(dict.fromkeys(rule.phrase for rule in rules))}
-        counter = CountVectorizer(analyzer=phrases, vocabulary=vocabulary)
+        counter = CountVectorizer(analyzer=_phrases, vocabulary=vocabulary)
         found = {name: counter.transform(items[name].data).tocsc() for name in {rule.context for rule in rules}}
         for rule in rules:
             matrix, column = found[rule.context], vocabulary[rule.phrase]
@@ -63,18 +62,18 @@ def telling_phrases(items: Items, belief: Floats, least_evidence: float) -> list
 
     ``belief`` is items by classes. ``least_evidence`` is a log-likelihood ratio against the class's usual rate.
     """
-    rules, rates = [], belief.mean(axis=0).clip(1e-9, 1 - 1e-9)
+    rules = []
     for context in CONTEXTS:
         if not any(map(str.strip, items[context].data)):
             continue
-        counter = CountVectorizer(analyzer=phrases, binary=True)
-        found = counter.fit_transform(items[context].data)
-        hits, names = found.T @ belief, counter.get_feature_names_out()
-        sizes = hits.sum(axis=1, keepdims=True)
-        evidence = special.rel_entr(hits, sizes * rates) + special.rel_entr(sizes - hits, sizes * (1 - rates))
-        evidence = np.where((hits > sizes * rates) & (hits > _LEAST_SENTENCES - 0.5), evidence, 0)
+        counter = CountVectorizer(analyzer=_phrases, binary=True)
+        evidence = evidence_for(counter.fit_transform(items[context].data), belief)
         for label in range(belief.shape[1]):
-            telling = np.flatnonzero((evidence.argmax(axis=1) == label) & (evidence[:, label] > least_evidence))
+            telling = np.flatnonzero(evidence[:, label] > least_evidence)
             best = telling[np.argsort(-evidence[telling, label], kind="stable")[:_RULES_PER_CLASS]]
-            rules += [PhraseRule(context, str(phrase), label) for phrase in names[best]]
+            rules += [PhraseRule(context, str(phrase), label) for phrase in counter.get_feature_names_out()[best]]
     return rules
+
+
+def _phrases(context: str) -> list[str]:
+    return phrases(context.split())

@@ -1,7 +1,6 @@
 """Sentences cut at their two entities, and the features of the parts."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy import sparse
 from sklearn.feature_extraction import DictVectorizer
 
 from lfkit.errors import InputError
+from lfkit.learning.phrases import phrases
 from lfkit.similarity.text import normalise
 from lfkit.tables.frames import as_text
 from lfkit.tables.parsing import parse_integers
@@ -56,12 +56,6 @@ def cut_sentences(table: Table) -> pl.DataFrame:
     )
 
 
-def phrases(context: str) -> list[str]:
-    """Return the words and the pairs of neighbouring words."""
-    words = context.split()
-    return words + [f"{first} {second}" for first, second in pairwise(words)]
-
-
 def sentence_features(sentences: pl.DataFrame, weights: pl.DataFrame | None) -> tuple[sparse.csr_array, pl.DataFrame]:
     """Return the features, and the ``name`` and ``weight`` of each: those given, or else those that sentences share."""
     vectorizer = DictVectorizer(dtype=np.float32)
@@ -88,7 +82,7 @@ def _features(row: dict[str, Any]) -> Iterator[tuple[str, float]]:
     groups = {
         "between": (1.0, between),
         "stem": (1.0, [word[:5] for word in between]),
-        "phrase": (0.5, phrases(row["middle"])[len(between) :]),
+        "phrase": (0.5, phrases(between)[len(between) :]),
         "first": (0.7, between[:2]),
         "last": (0.7, between[-2:]),
         "before": (0.4, before[-2:]),

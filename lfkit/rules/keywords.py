@@ -1,5 +1,6 @@
-"""Rules that tell two records apart by a pair of words, such as "sony" and "apple"."""
+"""Rules that look for a word in a text, or tell two records apart by a pair of words, such as "sony" and "apple"."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Self
 
@@ -15,6 +16,31 @@ from lfkit.rules.votes import Firing
 
 # A common word's column is copied for each rule that has it, so only this many rules are in memory at once.
 _RULES_AT_ONCE = 256
+
+
+class KeywordRule(ColumnRule):
+    """Vote ``label`` where the ``column`` has the whole words of ``phrase`` in a row, in any letter case.
+
+    Examples
+    --------
+    >>> rule = KeywordRule("text", "check out", 1)
+    >>> rule({"text": "Check-out my channel"}), rule({"text": "check outside"})
+    (1, -1)
+    """
+
+    def __init__(self, column: str, phrase: str, label: int) -> None:
+        super().__init__(self._found, label, name=f"{column} has {phrase}")
+        self.column, self.phrase = column, phrase
+        self.__doc__ = f"the {column} has {phrase!r}"
+
+    def _pattern(self) -> str:
+        return r"(?:^|\W)" + r"\W+".join(map(re.escape, self.phrase.split())) + r"(?:\W|$)"
+
+    def _found(self, items: Items) -> Condition:
+        return items[self.column].contains(self._pattern(), regex=True)
+
+    def condition_source(self) -> str:
+        return f"item[{self.column!r}].contains({self._pattern()!r}, regex=True)"
 
 
 class KeywordPairRule(ColumnRule):

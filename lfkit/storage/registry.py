@@ -12,6 +12,7 @@ CLASSES = {
     # Rules that are data
     "Threshold": "lfkit.rules.threshold:Threshold",
     "ThresholdRule": "lfkit.rules.threshold:ThresholdRule",
+    "KeywordRule": "lfkit.rules.keywords:KeywordRule",
     "KeywordPairRule": "lfkit.rules.keywords:KeywordPairRule",
     "CueRule": "lfkit.extraction.entities_rules:CueRule",
     "PhraseRule": "lfkit.extraction.relations_rules:PhraseRule",

@@ -54,7 +54,7 @@ class _Learner(Stored):
         if type(task := fitted.task_) is not FrameTask:
             raise InputError(f"cannot save a learner of a {type(task).__name__}; fit it to a frame or a label matrix")
         data = task.items.votes.dense() if hasattr(task.items, "votes") else task.items.columns
-        features = task.named or (task.features if task.features.shape[1] else None)
+        features = task.maker.columns if task.maker else task.named or (task.features if task.features.shape[1] else [])
         return {"data": data, "labels": fitted.labels_, "features": features, "classes": fitted.classes_}
 
     def learners(self, fitted: Any) -> list[Any]:
