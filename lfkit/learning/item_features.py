@@ -21,7 +21,7 @@ _WORDS = HashingVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]", **_
 _LETTERS = HashingVectorizer(analyzer="char_wb", ngram_range=(3, 4), **_OPTIONS)
 _TOKENS = HashingVectorizer(token_pattern=r"\S+", lowercase=False, **_OPTIONS)
 # The length of each group of features in a row.
-_SHAPES, _BETWEEN, _SHORT, _NUMBER, _ENCODED = 0.7, 1.3, 0.35, 0.7, 1.5
+_SHAPES, _BETWEEN, _SHORT, _NUMBER, _ENCODED = 0.7, 1.3, 0.35, 0.7, 1.0
 _LEAST_ROWS, _MOST_COLUMNS, _MOST_LETTERS = 2, 30_000, 1000
 _PROSE_WORDS, _MOSTLY, _BINS, _SAMPLE = 3, 0.7, 8, 2000
 
