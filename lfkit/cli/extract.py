@@ -15,17 +15,28 @@ def extract() -> None:
 @click.argument("texts")
 @click.option("--seeds", metavar="FILE", help="Examples of each type: name,type.")
 @click.option("--type", "types", metavar="NAME", multiple=True, help="A type, in the order of votes. Repeatable.")
+@click.option(
+    "--tagger", metavar="NAME|FOLDER", callback=options.model_name, help="A pretrained token classifier, which votes."
+)
+@options.encoder
 @options.ids
 @options.out
 @options.learning
 def entities(
-    texts: str, seeds: str | None, types: tuple[str, ...], id_column: str | None, out: str | None, learning: Learning
+    texts: str,
+    seeds: str | None,
+    types: tuple[str, ...],
+    tagger: str | None,
+    encoder: str | None,
+    id_column: str | None,
+    out: str | None,
+    learning: Learning,
 ) -> None:
     """Find names in TEXTS, which has id and text.
 
     The result has id, start, end and type. Offsets count characters from 0, and the end is excluded.
     """
-    _check(learning, texts, seeds, out)
+    _check(learning, texts, seeds, out, has_tagger=bool(tagger))
 
     from lfkit.extraction.entities import EntityExtractor, EntityOracle
 
@@ -36,7 +47,7 @@ def entities(
         return
     ask = learning.who_answers(EntityOracle)
     named = types or (ask.types if isinstance(ask, EntityOracle) and not seeds else None)
-    extractor = EntityExtractor(types=named, id=id_column, **learning.options)
+    extractor = EntityExtractor(types=named, tagger=tagger, encoder=encoder, id=id_column, **learning.options)
     learning.finish(extractor.fit(texts, seeds=seeds, labels=learning.labels), ask)
     options.write_result(extractor.entities_, out)
     learning.write_report(extractor)
@@ -49,6 +60,7 @@ def entities(
 @click.option(
     "--relation", "names", metavar="NAME", multiple=True, help="A relation, in the order of votes. Repeatable."
 )
+@options.encoder
 @options.ids
 @options.out
 @options.learning
@@ -57,6 +69,7 @@ def relations(
     seeds: str | None,
     spans: str | None,
     names: tuple[str, ...],
+    encoder: str | None,
     id_column: str | None,
     out: str | None,
     learning: Learning,
@@ -79,13 +92,22 @@ def relations(
         return
     ask = learning.who_answers(RelationOracle)
     named = names or (ask.relations if isinstance(ask, RelationOracle) else None)
-    extractor = RelationExtractor(relations=named, id=None if spans else id_column, **learning.options)
+    extractor = RelationExtractor(relations=named, encoder=encoder, id=None if spans else id_column, **learning.options)
     learning.finish(extractor.fit(marked, seeds=seeds, labels=learning.labels), ask)
     options.write_result(extractor.relations_, out)
     learning.write_report(extractor)
 
 
-def _check(learning: Learning, texts: str, seeds: str | None, out: str | None, spans: str | None = None) -> None:
-    if not (seeds or learning.rules or learning.labels or learning.budget or learning.answers or learning.model):
+def _check(
+    learning: Learning,
+    texts: str,
+    seeds: str | None,
+    out: str | None,
+    spans: str | None = None,
+    *,
+    has_tagger: bool = False,
+) -> None:
+    given = [seeds, has_tagger, learning.rules, learning.labels, learning.budget, learning.answers, learning.model]
+    if not any(given):
         raise click.UsageError("there is nothing to learn from; give --seeds, --rules, --labels or a --budget")
     learning.check_files([out], [texts, seeds, spans])

@@ -16,9 +16,11 @@ from lfkit.crowd.oracle import Oracle
 from lfkit.crowd.panel import Ask
 from lfkit.crowd.questions import Answer, ItemQuestion, Question, RuleQuestion
 from lfkit.errors import InputError
+from lfkit.extraction.entities_tags import types_of
 from lfkit.extraction.entities_task import EntityTask, Span
 from lfkit.extraction.extractor import NONE, Extractor, class_names, read_columns, read_spans, require_evidence
 from lfkit.learning.cut import decide
+from lfkit.learning.pretrained import Name
 from lfkit.learning.stage import UNKNOWN
 from lfkit.rules.loading import load_rules
 from lfkit.tables.frames import as_text
@@ -36,7 +38,11 @@ class EntityExtractor(Extractor):
     rules
         Labeling functions over candidate spans. They vote 0 for none, and 1, 2 and so on for the ``types``.
     types
-        The types' names. By default those in the seeds and labels, sorted.
+        The types' names. By default those in the seeds and labels, sorted, or else the tagger's.
+    tagger
+        A pretrained token classifier, by its name on the hub or its folder, which votes as a rule does.
+    encoder
+        A pretrained model, named likewise, whose vectors join the features.
     id
         The texts' column of ids.
     mine, n_jobs, random_state
@@ -60,13 +66,16 @@ class EntityExtractor(Extractor):
         rules: Any = None,
         *,
         types: Sequence[str] | None = None,
+        tagger: Name | None = None,
+        encoder: Name | None = None,
         id: str | None = None,
         mine: bool = False,
         n_jobs: int | None = None,
         random_state: int = 0,
     ) -> None:
-        super().__init__(rules, id, mine, n_jobs, random_state)
+        super().__init__(rules, encoder, id, mine, n_jobs, random_state)
         self.types = types
+        self.tagger = tagger
 
     def fit(self, texts: Source, *, seeds: Source | None = None, labels: Source | None = None) -> Self:
         """Learn from the texts, which have ``id`` and ``text``.
@@ -78,10 +87,11 @@ class EntityExtractor(Extractor):
         frame = self._read(texts)
         names, known = _read_seeds(seeds), [] if labels is None else read_spans(labels, "labels")
         types = class_names(self.types, {*names["type"], *(kind for *_, kind in known)}, "type")
+        types = types or ([] if self.tagger is None else types_of(self.tagger))
         if not 0 < len(types) <= _MAX_TYPES:
             raise InputError(f"there are {len(types)} types; give from 1 to {_MAX_TYPES}, in the seeds or by name")
         classes, rules = [NONE, *types], load_rules(self.rules)
-        self._task = task = EntityTask(frame, names, classes, rules)
+        self._task = task = EntityTask(frame, names, classes, rules, self.encoder, self.tagger)
         for one, other in pairwise(sorted(set(known))):
             if one[0] == other[0] and other[1] < one[2]:
                 raise InputError(f"the labels {one} and {other} overlap; keep one")
@@ -169,6 +179,8 @@ def extract_entities(
     rules: Any = None,
     labels: Source | None = None,
     types: Sequence[str] | None = None,
+    tagger: Name | None = None,
+    encoder: Name | None = None,
     budget: int = 0,
     ask: Ask = "browser",
     answers: str | os.PathLike[str] | None = None,
@@ -184,10 +196,12 @@ def extract_entities(
     >>> extract_entities(texts, seeds=pd.DataFrame({"name": ["Oslo"], "type": ["city"]})).to_numpy().tolist()
     [[0, 22, 26, 'city'], [1, 11, 15, 'city']]
     """
-    require_evidence(budget, seeds, rules, labels, answers)
+    require_evidence(budget, seeds, rules, labels, answers, tagger)
     if seeds is None and isinstance(ask, EntityOracle):
         types = types or ask.types
-    extractor = EntityExtractor(rules, types=types, id=id, mine=mine, random_state=random_state)
+    extractor = EntityExtractor(
+        rules, types=types, tagger=tagger, encoder=encoder, id=id, mine=mine, random_state=random_state
+    )
     extractor.fit(texts, seeds=seeds, labels=labels)
     return (extractor.refine(budget, ask, answers=answers) if budget or answers else extractor).entities_
 

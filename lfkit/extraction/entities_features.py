@@ -12,32 +12,44 @@ from lfkit.extraction.entities_tokens import EDGE
 # The name itself comes last. It carries an answer over to other mentions, and the end model must do without it.
 SPELLING = dict.fromkeys(["closing", "opening", "ending2", "ending3", "ending4"], 0.5) | {"word_shape": 0.7}
 CONTEXT = dict.fromkeys(["previous", "next", "previous2", "next2"], 0.5) | {"left_edge": 0.7, "right_edge": 0.7}
+CONTEXT |= {"tagged": 1.0}
 NAME = "stem"
 _CUES = SPELLING | CONTEXT | {NAME: 0.8}
 _STEPS = 1, -1, 2, -2
-_DIMENSIONS = 32
+_DIMENSIONS, _ENCODED_DIMENSIONS, _ENCODED_WEIGHT = 32, 64, 1.5
 _SPELLING_WEIGHT = 0.6
 _CHUNK = 20_000
 
 
 class SpanFeatures:
-    """The cues that spans share, and the word vectors. Only the first ``n_read`` tokens are running text."""
+    """The cues that spans share, and the word vectors. Only the first ``n_read`` tokens are running text.
 
-    def __init__(self, tokens: pl.DataFrame, n_read: int, spans: pl.DataFrame) -> None:
+    ``encoded`` has a pretrained vector for each token, or no columns.
+    """
+
+    def __init__(self, tokens: pl.DataFrame, n_read: int, spans: pl.DataFrame, encoded: Floats) -> None:
+        words = encoded[encoded.any(axis=1)][:: 1 + len(encoded) // _CHUNK]
+        self.centre = words.sum(axis=0) / max(len(words), 1)
+        self.axes = np.linalg.svd(words - self.centre, full_matrices=False)[2][:_ENCODED_DIMENSIONS].T
         self.shared = {cue: spans[cue].filter(spans[cue].is_duplicated()).drop_nulls().unique().sort() for cue in _CUES}
         self.vectors = WordVectors(tokens["stem"], n_read)
 
     def names(self) -> list[str]:
         """Return the columns' names."""
         cues = (name for cue, shared in self.shared.items() for name in (f"{cue}: other", *(f"{cue}: " + shared)))
-        return [*(f"{part} vector {at}" for part in ("head", "name") for at in range(_DIMENSIONS)), *cues]
+        sizes = {"head": _DIMENSIONS, "name": _DIMENSIONS, "encoded": self.axes.shape[1]}
+        return [*(f"{part} vector {at}" for part, size in sizes.items() for at in range(size)), *cues]
 
-    def of(self, tokens: pl.DataFrame, spans: pl.DataFrame) -> sparse.csr_array:
+    def of(self, tokens: pl.DataFrame, spans: pl.DataFrame, encoded: Floats) -> sparse.csr_array:
         """Return a row for each span, in these texts or in new ones."""
-        width = 2 * _DIMENSIONS
+        width = 2 * _DIMENSIONS + self.axes.shape[1]
         columns = np.empty((spans.height, width + len(_CUES)), np.int32)
         values = np.empty(columns.shape, np.float32)
         columns[:, :width] = np.arange(width)
+        if self.axes.size and spans.height:
+            reduced, (first, last) = (encoded - self.centre) @ self.axes, spans["first", "last"].to_numpy().T
+            sums = reduced.cumsum(axis=0, dtype=float)
+            values[:, 2 * _DIMENSIONS : width] = _ENCODED_WEIGHT * normalize(sums[last] - sums[first] + reduced[first])
         for at, (cue, weight) in enumerate(_CUES.items(), width):
             codes = _places(spans[cue], self.shared[cue])
             columns[:, at], values[:, at] = width + 1 + codes, weight * (codes >= 0)

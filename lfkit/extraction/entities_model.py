@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
+from scipy.special import logit, softmax
 from sklearn.linear_model import LogisticRegression
 
 from lfkit.arrays import Bools, Floats, Ints
@@ -18,6 +18,7 @@ _UNSEEN = -4.0  # any span, while there is nothing to learn from
 _UNLISTED = 0.7  # most names are not among the examples, so the classifier underrates every span
 _PER_TOKEN, _MOST_EXTRA_TOKENS = 1.0, 2  # or a name would lose to its own parts
 _VOTE, _TRUSTED, _REFUSED = 0.5, 0.9, -6.0
+_TAGGER, _BESIDE_TAGGER, _TAGGER_BIAS, _SEED_BESIDE_TAGGER = 0.7, 0.5, -1.5, 2.0
 _SAMPLE, _BACKGROUND_WEIGHT = 30_000, 4.0
 _MENTIONS_PER_NAME = 15
 
@@ -28,6 +29,7 @@ class SpanModel:
 
     Names are known from labels, the user's rules, the seeds and lists such as "C including e". For each span,
     ``seeded`` is its class by the last two, ``names`` numbers its name, and ``extra`` counts its tokens past the first.
+    ``tagged`` has a tagger's probabilities for the classes that it knows, which count for more than the regression.
     ``absent`` has the features and classes of the seeds that no text mentions. ``bold`` numbers the user's own rules.
     Exported ones only vote, as they did when they were learned, unless no name is known without them.
     """
@@ -35,6 +37,7 @@ class SpanModel:
     seeded: Ints
     names: Ints
     extra: Ints
+    tagged: dict[int, Floats]
     absent: tuple[sparse.csr_array, Ints]
     bold: Sequence[int]
     random_state: int
@@ -56,6 +59,13 @@ class SpanModel:
         trusted = self._trusted(evidence, belief)
         items = np.flatnonzero((voted != UNKNOWN) & (trusted == UNKNOWN))
         odds[items, voted[items]] += _VOTE
+        for label, chances in self.tagged.items():
+            odds[:, label] = _TAGGER * logit(chances.clip(1e-4, 0.999)) + _BESIDE_TAGGER * odds[:, label] + _TAGGER_BIAS
+        # A seed is a name out of context, so a tagger may overrule it.
+        by_seeds = _likeliest(_cast(evidence, self.trusted_rules_), belief) == UNKNOWN
+        items = np.flatnonzero(by_seeds & np.isin(trusted, [0, *self.tagged] if self.tagged else []))
+        odds[items, trusted[items]] += _SEED_BESIDE_TAGGER
+        trusted[items] = UNKNOWN
         items = np.flatnonzero(trusted > 0)
         odds[items, trusted[items]] = np.maximum(odds[items].max(axis=1), _TRUSTED) + _VOTE
         odds[trusted == 0, 1:] = np.minimum(odds[trusted == 0, 1:], 0) + _REFUSED

@@ -18,6 +18,7 @@ from lfkit.rules.votes import Firing
 
 _PHRASES = {
     "seed": "the seeds call it {!r}",
+    "tagged": "the tagger calls it {!r}",
     "in_seed": "it is part of a longer seed",
     "kind": "it is given as an example of {!r}",
     "whole": "marks or stop words surround it",
@@ -30,6 +31,7 @@ _PHRASES = {
     "ending4": "it ends in {!r}",
 }
 _PATTERNS = [
+    ("tagged",),
     ("kind", "whole"),
     ("previous2", "whole"),
     ("previous", "next"),

@@ -22,7 +22,9 @@ from lfkit.extraction.entities_model import SpanModel
 from lfkit.extraction.entities_rivals import compete
 from lfkit.extraction.entities_rules import CueRule, learned_rules, list_rules
 from lfkit.extraction.entities_spans import candidate_spans, describe, seed_types, spell_seeds
+from lfkit.extraction.entities_tags import Tags, same_types, types_of
 from lfkit.extraction.entities_tokens import tokenise
+from lfkit.learning.pretrained import Name, encode
 from lfkit.learning.stage import UNKNOWN, Stage
 from lfkit.rules.items import Items
 from lfkit.tables.frames import as_text
@@ -31,6 +33,7 @@ Span = tuple[int, int, int]  # a text's position, a start and an end
 
 # The share of a pattern's spans that must be names. It is lower for seeds, which are a few of the names.
 _PROPOSED_RATE, _MINED_RATE = 0.4, 0.5
+_SEEDS_TO_REFUTE = 5
 _END_MODEL = "end model"
 
 
@@ -38,24 +41,36 @@ class EntityTask(Task):
     """Each candidate span is an item. ``texts`` has ``id`` and ``text``, and ``seeds`` has ``name`` and ``type``."""
 
     def __init__(
-        self, texts: pl.DataFrame, seeds: pl.DataFrame, classes: Sequence[str], written: Sequence[LabelingFunction]
+        self,
+        texts: pl.DataFrame,
+        seeds: pl.DataFrame,
+        classes: Sequence[str],
+        written: Sequence[LabelingFunction],
+        encoder: Name | None = None,
+        tagger: Name | None = None,
     ) -> None:
         self.classes = classes
+        self._encoder, self._tagger = (None if name is None else str(name) for name in (encoder, tagger))
+        self._class_of_tag = {} if tagger is None else same_types(types_of(tagger), classes)
         self._bold = [at for at, rule in enumerate(written) if not isinstance(rule, CueRule)]
         # The seeds are read as further texts, so that those which nobody mentions still have features.
-        tokens = tokenise(pl.concat([texts["text"], seeds["name"]])).with_columns(place=pl.int_range(pl.len()))
+        read = pl.concat([texts["text"], seeds["name"]])
+        tokens = tokenise(read).with_columns(place=pl.int_range(pl.len()))
         n_read = int((tokens["text"] < texts.height).sum())
         self._lower_words = tokens.filter("lower")["word"].unique().sort()
         spelled = spell_seeds(tokens[n_read:])
         seeds = spelled.hstack(seeds[spelled["text"] - texts.height])
         self._seeds = seeds = seeds.with_columns(capitalised=pl.col("name").str.contains(r"\p{Lu}"))
-        spans, self._proper = seed_types(describe(tokens, candidate_spans(tokens[:n_read], seeds)), seeds)
+        found = self._with_tags(texts["text"], tokens[:n_read], candidate_spans(tokens[:n_read], seeds))
+        spans, self._proper = seed_types(describe(tokens, found), seeds)
+        self._drop_refuted_tags(spans)
         logging.getLogger(__name__).info(f"Describing {spans.height:,} candidate names")
         absent = seeds.filter(~pl.col("stem").is_in(spans.drop_nulls("seed")["stem"].implode()))
         alone = describe(tokens, absent.select("first", "last")).with_columns(_lent_contexts(spans, absent))
         described = pl.concat([spans.select(alone.columns), alone])
-        self._encoding = SpanFeatures(tokens, n_read, described)
-        features, self.feature_names = self._encoding.of(tokens, described), self._encoding.names()
+        encoded = self._encoded(read, tokens)
+        self._encoding = SpanFeatures(tokens, n_read, described, encoded)
+        features, self.feature_names = self._encoding.of(tokens, described, encoded), self._encoding.names()
         self._absent = features[spans.height :], self._numbers(absent["type"])
         features.resize(spans.height, features.shape[1])
         self._hold(texts, spans, features)
@@ -63,17 +78,43 @@ class EntityTask(Task):
     def for_new(self, texts: pl.DataFrame) -> Self:
         """Return the task for other texts, each read by what these ones showed, and so whatever the others say."""
         tokens, new = tokenise(texts["text"], self._lower_words), copy.copy(self)
-        found = candidate_spans(tokens, self._seeds, self.spans["stem"].unique())
+        found = new._with_tags(texts["text"], tokens, candidate_spans(tokens, self._seeds, self.spans["stem"].unique()))
         spans, _ = seed_types(describe(tokens, found), self._seeds, self._proper)
-        new._hold(texts, spans, self._encoding.of(tokens, spans))
+        new._hold(texts, spans, self._encoding.of(tokens, spans, self._encoded(texts["text"], tokens)))
         return new
 
     def adapt(self, model: Model) -> Model:
         """Return the fitted model, with what its end model must know about these spans."""
         end = copy.copy(model.chain.stages[_END_MODEL])
         assert isinstance(end, SpanModel)
-        end.seeded, end.extra = self._seeded(), self._last - self._first
+        end.seeded, end.extra, end.tagged = self._seeded(), self._last - self._first, self._tagged
         return replace(model, chain=replace(model.chain, stages={_END_MODEL: end}))
+
+    def _with_tags(self, texts: pl.Series, tokens: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
+        """Add the tagger's spans and the column ``tagged``, and keep its probability for each class that it knows."""
+        self._tagged: dict[int, Floats] = {}
+        if self._tagger is None or not tokens.height:
+            return found.with_columns(tagged=pl.lit(None, pl.String))
+        tags = Tags(self._tagger, texts, tokens)
+        found = pl.concat([found, tags.candidates()]).unique().sort("last", "first")
+        chances = tags.chances(found)
+        for name, label in self._class_of_tag.items():
+            self._tagged[label] = self._tagged.get(label, 0) + chances[:, tags.types.index(name)]
+        return found.with_columns(tags.named(chances))
+
+    def _drop_refuted_tags(self, spans: pl.DataFrame) -> None:
+        """A tagger that misses most of a type's seeds means something else by it, and only gives features."""
+        for label, chances in list(self._tagged.items()):
+            mentions = spans.select("seed", "stem", chance=chances).filter(seed=self.classes[label])
+            found = mentions.group_by("stem").agg(pl.col("chance").mean())["chance"]
+            if len(found) >= _SEEDS_TO_REFUTE and found.sum() < len(found) / 2:
+                del self._tagged[label]
+        self._class_of_tag = {name: label for name, label in self._class_of_tag.items() if label in self._tagged}
+
+    def _encoded(self, texts: pl.Series, tokens: pl.DataFrame) -> Floats:
+        if self._encoder is None:
+            return np.zeros((tokens.height, 0), np.float32)
+        return encode(self._encoder, texts, tokens.select("start", "end", row="text"))
 
     def _hold(self, texts: pl.DataFrame, spans: pl.DataFrame, features: sparse.csr_array) -> None:
         self.texts, self.spans, self.features = texts, spans, features
@@ -126,7 +167,9 @@ class EntityTask(Task):
 
     def stages(self, random_state: int) -> dict[str, Stage]:
         names, extra = codes_of(self.spans["stem"]), self._last - self._first
-        return {_END_MODEL: SpanModel(self._seeded(), names, extra, self._absent, self._bold, random_state)}
+        return {
+            _END_MODEL: SpanModel(self._seeded(), names, extra, self._tagged, self._absent, self._bold, random_state)
+        }
 
     def propose_rules(self) -> list[LabelingFunction]:
         """Supervise distantly: the seeds vote, and so do the patterns in which several of them stand."""
@@ -134,6 +177,8 @@ class EntityTask(Task):
         rules = [CueRule({"seed": self.classes[label]}, label) for label in np.unique(seeded[seeded > 0]).tolist()]
         rules += [CueRule({"in_seed": True}, 0)] * self.spans["in_seed"].any()
         rules += list_rules(self.spans, self.classes)
+        tagged = (name for name in self._class_of_tag if name in self.spans["tagged"])
+        rules += [CueRule({"tagged": name}, self._class_of_tag[name]) for name in tagged]
         rules += learned_rules(self.spans, np.eye(len(self.classes))[seeded], _PROPOSED_RATE)
         return [rule for at, rule in enumerate(rules) if all(rule.name != other.name for other in rules[:at])]
 

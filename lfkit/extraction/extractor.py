@@ -10,6 +10,7 @@ from lfkit.engine.estimator import TaskEstimator
 from lfkit.engine.learner import RuleLearner
 from lfkit.engine.task import Task
 from lfkit.errors import InputError
+from lfkit.learning.pretrained import Name
 from lfkit.tables.frames import as_text
 from lfkit.tables.parsing import parse_integers
 from lfkit.tables.reading import Source, read_frame
@@ -21,8 +22,11 @@ NONE = "none"
 class Extractor(TaskEstimator):
     """An estimator whose class 0 is `NONE`, and whose other classes the user names."""
 
-    def __init__(self, rules: Any, id: str | None, mine: bool, n_jobs: int | None, random_state: int) -> None:
+    def __init__(
+        self, rules: Any, encoder: Name | None, id: str | None, mine: bool, n_jobs: int | None, random_state: int
+    ) -> None:
         self.rules = rules
+        self.encoder = encoder
         self.id = id
         self.mine = mine
         self.n_jobs = n_jobs

@@ -19,6 +19,7 @@ from lfkit.extraction.extractor import NONE, Extractor, class_names, read_column
 from lfkit.extraction.relations_task import RelationTask
 from lfkit.extraction.relations_text import cut_sentences
 from lfkit.learning.cut import decide
+from lfkit.learning.pretrained import Name
 from lfkit.rules.labels import ABSTAIN
 from lfkit.similarity.text import normalise
 from lfkit.tables.frames import as_text
@@ -39,6 +40,8 @@ class RelationExtractor(Extractor):
         Labeling functions. They vote 0 for none, and 1, 2 and so on for the ``relations``.
     relations
         The relations' names. By default those in the seeds and labels, sorted, or else one called "1".
+    encoder
+        A pretrained model, by its name on the hub or its folder, whose vectors join the features.
     id
         The sentences' column of ids.
     mine, n_jobs, random_state
@@ -63,12 +66,13 @@ class RelationExtractor(Extractor):
         rules: Any = None,
         *,
         relations: Sequence[str] | None = None,
+        encoder: Name | None = None,
         id: str | None = None,
         mine: bool = False,
         n_jobs: int | None = None,
         random_state: int = 0,
     ) -> None:
-        super().__init__(rules, id, mine, n_jobs, random_state)
+        super().__init__(rules, encoder, id, mine, n_jobs, random_state)
         self.relations = relations
 
     def fit(self, sentences: Source, *, seeds: Source | None = None, labels: Source | None = None) -> Self:
@@ -89,7 +93,7 @@ class RelationExtractor(Extractor):
         pairs = {pair[::-1]: label for pair, label in pairs.items()} | pairs
         schema = dict.fromkeys([*_ENDS, "seed"], pl.String)
         self._seeds = pl.DataFrame([(*pair, pairs[pair] or classes[1]) for pair in pairs], schema, orient="row")
-        self._task = task = RelationTask(self._with_seeds(cut), classes)
+        self._task = task = RelationTask(self._with_seeds(cut), classes, self.encoder)
         given = np.full(cut.height, -1)
         for name, label in known.items():
             if (item := task.find((name,))) is None:
@@ -105,7 +109,7 @@ class RelationExtractor(Extractor):
     def predict(self, sentences: Source) -> pd.DataFrame:
         """Return the relations in new sentences, laid out as `relations_`. Nothing is learned from these sentences."""
         model, cut = self._model(), cut_sentences(load_table(sentences, name="sentences", id=self.id))
-        task = RelationTask(self._with_seeds(cut), self._task.classes, self._task.weights)
+        task = RelationTask(self._with_seeds(cut), self._task.classes, self.encoder, self._task)
         return _listed(task, decide(model.judge(task, self.n_jobs), model.threshold))
 
     def _with_seeds(self, cut: pl.DataFrame) -> pl.DataFrame:
@@ -143,6 +147,7 @@ def extract_relations(
     rules: Any = None,
     labels: Source | None = None,
     relations: Sequence[str] | None = None,
+    encoder: Name | None = None,
     budget: int = 0,
     ask: Ask = "browser",
     answers: str | os.PathLike[str] | None = None,
@@ -164,7 +169,9 @@ def extract_relations(
     """
     require_evidence(budget, seeds, rules, labels, answers)
     relations = relations or (ask.relations if isinstance(ask, RelationOracle) else None)
-    extractor = RelationExtractor(rules, relations=relations, id=id, mine=mine, random_state=random_state)
+    extractor = RelationExtractor(
+        rules, relations=relations, encoder=encoder, id=id, mine=mine, random_state=random_state
+    )
     extractor.fit(sentences, seeds=seeds, labels=labels)
     return (extractor.refine(budget, ask, answers=answers) if budget or answers else extractor).relations_
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats
@@ -11,26 +12,40 @@ from lfkit.crowd.questions import Card, ItemQuestion
 from lfkit.engine.task import Task
 from lfkit.extraction.relations_model import SentenceModel
 from lfkit.extraction.relations_rules import SeedRule, telling_phrases
-from lfkit.extraction.relations_text import SPANS, sentence_features
+from lfkit.extraction.relations_text import SPANS, encoded_parts, sentence_features
+from lfkit.learning.pretrained import Name
 from lfkit.learning.stage import Stage
 from lfkit.rules.items import Items
 from lfkit.tables.frames import as_text
 
 # Log-likelihood ratios. A proposed rule votes at once, whereas a mined one has yet to be judged.
 _PROPOSED, _MINED = 10.0, 0.5
+_ENCODED_WEIGHT = 2.0
 
 
 class RelationTask(Task):
     """Each sentence is an item. ``sentences`` are cut at their entities, and have the column ``seed``.
 
-    New sentences take the feature ``weights`` of the fitted ones.
+    New sentences get the features of the ``fitted`` task.
     """
 
-    def __init__(self, sentences: pl.DataFrame, classes: Sequence[str], weights: pl.DataFrame | None = None) -> None:
+    def __init__(
+        self,
+        sentences: pl.DataFrame,
+        classes: Sequence[str],
+        encoder: Name | None = None,
+        fitted: "RelationTask | None" = None,
+    ) -> None:
         self.sentences, self.classes = sentences, classes
         self.items = Items(sentences.to_pandas(), sentences.height)
-        self.features, self.weights = sentence_features(sentences, weights)
+        self.features, self.weights = sentence_features(sentences, None if fitted is None else fitted.weights)
         self.feature_names = self.weights["name"].to_list()
+        if encoder is not None:
+            encoded = encoded_parts(sentences, encoder)
+            self.centre: Floats = encoded.sum(axis=0) / max(len(encoded), 1) if fitted is None else fitted.centre
+            encoded = (encoded - self.centre) * _ENCODED_WEIGHT
+            self.features = sparse.hstack([self.features, sparse.csr_array(encoded)], "csr")
+            self.feature_names = [*self.feature_names, *(f"encoded {at}" for at in range(encoded.shape[1]))]
         self._ids = as_text(sentences["id"]).to_list()
         self._places = {name: place for place, name in enumerate(self._ids)}
 

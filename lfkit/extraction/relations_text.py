@@ -8,8 +8,10 @@ import polars as pl
 from scipy import sparse
 from sklearn.feature_extraction import DictVectorizer
 
+from lfkit.arrays import Floats
 from lfkit.errors import InputError
 from lfkit.learning.phrases import phrases
+from lfkit.learning.pretrained import Name, encode
 from lfkit.similarity.text import normalise
 from lfkit.tables.frames import as_text
 from lfkit.tables.parsing import parse_integers
@@ -68,6 +70,16 @@ def sentence_features(sentences: pl.DataFrame, weights: pl.DataFrame | None) -> 
     own, kept, weight = found.join(weights.with_row_index("kept"), "name").select("own", "kept", "weight")
     scaling = sparse.csr_array((weight, (own.to_numpy(), kept.to_numpy())), (found.height, weights.height))
     return sparse.csr_array(matrix @ scaling, dtype=np.float32).sorted_indices(), weights
+
+
+def encoded_parts(sentences: pl.DataFrame, encoder: Name) -> Floats:
+    """Return a pretrained model's vectors, each of length 1, for the head, the tail and what stands between them."""
+    head_start, head_end, tail_start, tail_end = map(pl.col, SPANS)
+    between = pl.min_horizontal(head_end, tail_end), pl.max_horizontal(head_start, tail_start)
+    parts = (head_start, head_end), (tail_start, tail_end), between
+    spans = pl.concat(sentences.select(start=start, end=end).with_row_index("row") for start, end in parts)
+    vectors = encode(encoder, sentences["text"], spans)
+    return np.hstack(np.split(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9), len(parts)))
 
 
 def _features(row: dict[str, Any]) -> Iterator[tuple[str, float]]:

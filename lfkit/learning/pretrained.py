@@ -29,11 +29,16 @@ def encode(name: Name, texts: pl.Series, spans: pl.DataFrame | None = None) -> F
     return _pool(*_load(os.fspath(name), tags=False), texts, spans, tags=False)
 
 
-def tag(name: Name, texts: pl.Series, words: pl.DataFrame) -> tuple[list[str], Floats]:
-    """Return a token classifier's tags, and their probabilities for the first token of each word, given as a span."""
+def tags_of(name: Name) -> list[str]:
+    """Return a token classifier's tags."""
+    config = _load(os.fspath(name), tags=True)[1].config
+    return [config.id2label[number] for number in range(config.num_labels)]
+
+
+def tag(name: Name, texts: pl.Series, words: pl.DataFrame) -> Floats:
+    """Return the tags' probabilities for the first token of each word, which is given as a span."""
     tokenizer, model = _load(os.fspath(name), tags=True)
-    tags = [model.config.id2label[number] for number in range(model.config.num_labels)]
-    return tags, _pool(tokenizer, model, texts, words, tags=True)
+    return _pool(tokenizer, model, texts, words, tags=True)
 
 
 @lru_cache(2)
