@@ -1,6 +1,6 @@
 """Print the F1 and the cost of ``lfkit extract``, with and without simulated answers.
 
-Usage: python benchmarks/extraction.py [entities] [relations] [strategies] [scaling]
+Usage: python benchmarks/extraction.py [entities] [relations] [strategies] [pretrained] [scaling]
 
 Figures with answers are means of three seeds.
 """
@@ -21,6 +21,13 @@ BUDGETS = {
     "entities": {"bc5cdr": 100, "mit_restaurant": 100, "wikigold": 100},
     "relations": {"spouse": 100, "semeval2010": 900},
 }
+ENCODER = "--encoder", "sentence-transformers/all-MiniLM-L6-v2"
+PRETRAINED = [
+    ("entities", "wikigold", "--tagger", "dslim/bert-base-NER"),
+    ("entities", "wikigold", *ENCODER),
+    ("entities", "mit_restaurant", *ENCODER),
+    ("relations", "spouse", *ENCODER),
+]
 STRATEGIES = ["uncertain", "random", "crowdgame"]
 
 
@@ -51,6 +58,15 @@ def strategies(out):
         print_row(name, *(mean(f1 for f1, _ in seeds) for seeds in runs))
 
 
+def pretrained(out):
+    """One seed each, since the models take minutes. They are downloaded."""
+    print_header("Data", "Model", "F1, no answers", "F1, 100 answers", "CPU s")
+    for command, name, *model in PRETRAINED:
+        asking = ["--budget", 100, "--oracle", shared("data", FOLDERS[command][0], name, "truth.csv")]
+        answered, seconds = run(command, name, out, *model, *asking)
+        print_row(name, " ".join(model), run(command, name, out, *model)[0], answered, round(seconds))
+
+
 def scaling(out):
     """Time copies of the abstracts. Each respells a third of the long words, so that the vocabulary grows too."""
     data, path = shared("data", "extraction", "bc5cdr"), out.with_name("texts.csv")
@@ -71,6 +87,6 @@ def respell(text, copy):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "result.csv")
-        others = {"strategies": strategies, "scaling": scaling}
+        others = {"strategies": strategies, "pretrained": pretrained, "scaling": scaling}
         for part in sys.argv[1:] or [*BUDGETS, *others]:
             others.get(part, partial(quality, part))(out)

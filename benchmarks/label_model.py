@@ -1,8 +1,8 @@
 """Print the label model's and the applier's quality, speed and memory beside Snorkel's.
 
-Usage: python benchmarks/label_model.py [real] [grid] [speed] [memory] [apply]
+Usage: python benchmarks/label_model.py [real] [subsets] [items] [encoder] [grid] [speed] [memory] [apply]
 
-With no argument, every part runs. Times are CPU seconds, the best of three.
+With no argument, every part runs. The part encoder downloads a model. Times are CPU seconds, the best of three.
 """
 
 import resource
@@ -14,22 +14,22 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 from simulated_votes import grid, many_sided, one_sided, simulate
 from snorkel import labeling
 from snorkel.preprocess import preprocessor
 
+from lfkit.engine.combining import Combiner
 from lfkit.interop.snorkel import LabelModel, PandasLFApplier
 from lfkit.learning import label_model
 from lfkit.rules.threshold import Threshold, ThresholdRule
 from lfkit.rules.votes import Firing, Votes
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "votes"
-TARGETS = {
-    "crowd_product": ("F1", 0.72),
-    "crowd_dog": ("accuracy", 0.84),
-    "lf_youtube": ("accuracy", 0.86),
-    "lf_spouse": ("F1", 0.47),
-}
+WITH_TEXT = ["youtube", "sms", "semeval", "spouse"]
+# WRENCH's best on its test splits, for a label model, a light end model and a fine-tuned one.
+PUBLISHED = {"youtube": ".840 .934 .980", "sms": "- .919 .980", "semeval": ".773 .857 .888", "spouse": ".466 .317 .565"}
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def snorkel_model(n_classes):
@@ -44,28 +44,77 @@ def score(predicted, truth, metric):
     return 2 * np.sum((predicted == 1) & (truth == 1)) / (np.sum(predicted == 1) + np.sum(truth == 1))
 
 
-def compare(matrix, truth, prior, metric):
-    """Score each method. Every item counts, and a tie goes to the lowest class."""
-    n_classes = len(prior)
-    fitted = {"Snorkel": snorkel_model(n_classes), "Snorkel, true prior": snorkel_model(n_classes)}
-    for model, balance in zip(fitted.values(), (None, prior), strict=True):
-        model.fit(matrix, class_balance=balance, n_epochs=500, seed=0, progress_bar=False)
+def metric_of(truth):
+    return "F1" if truth.max() == 1 and truth.mean() < 0.25 else "accuracy"
+
+
+def majority(matrix, n_classes):
+    """A tie goes to the class with most votes overall."""
+    counts = np.column_stack([(matrix == label).sum(axis=1) for label in range(n_classes)])
+    return counts + 1e-3 * counts.sum(axis=0) / counts.sum()
+
+
+def compare(matrix, truth, prior, metric, *, with_snorkel=True):
+    """Score each method on the items that have a vote."""
+    n_classes, voted = len(prior), (matrix >= 0).any(axis=1)
+    fitted = {"Snorkel": None, "Snorkel, true prior": prior} if with_snorkel else {}
+    for name, balance in fitted.items():
+        fitted[name] = snorkel_model(n_classes)
+        fitted[name].fit(matrix, class_balance=balance, n_epochs=500, seed=0, progress_bar=False)
     fitted["lfkit"] = LabelModel(n_classes)
     fitted["lfkit"].fit(matrix)
-    odds = {"majority": np.column_stack([(matrix == label).sum(axis=1) for label in range(n_classes)])}
-    odds |= {name: model.predict_proba(matrix) for name, model in fitted.items()}
-    return {name: score(values.argmax(axis=1), truth, metric) for name, values in odds.items()}
+    odds = {"majority": majority(matrix, n_classes)} | {name: one.predict_proba(matrix) for name, one in fitted.items()}
+    return {name: score(values.argmax(axis=1)[voted], truth[voted], metric) for name, values in odds.items()}
+
+
+def read(name, part):
+    if not DATA.is_dir():
+        sys.exit(f"the vote sets are not in {DATA}")
+    return pd.read_csv(DATA / name / f"{part}.csv", keep_default_na=False)
+
+
+def matrices():
+    for name in ["crowd_product", "crowd_dog", *WITH_TEXT]:
+        votes, truth = read(name, "votes"), read(name, "truth")
+        matrix = votes.pivot(index="item", columns="source", values="label").reindex(truth["item"]).fillna(-1)
+        labels = truth["label"].to_numpy()
+        yield name, matrix.to_numpy(int), labels, np.bincount(labels) / len(labels), metric_of(labels)
 
 
 def real():
-    if not DATA.is_dir():
-        sys.exit(f"the vote sets are not in {DATA}")
-    for name, (metric, target) in TARGETS.items():
-        votes, truth = (pd.read_csv(DATA / name / f"{part}.csv") for part in ("votes", "truth"))
-        matrix = votes.pivot(index="item", columns="source", values="label").reindex(truth["item"]).fillna(-1)
-        labels = truth["label"].to_numpy()
-        scores = compare(matrix.to_numpy(int), labels, np.bincount(labels) / len(labels), metric)
-        yield {"set": f"{name}, {metric}", **scores, "target": target, "met": scores["lfkit"] >= target}
+    for name, matrix, truth, prior, metric in matrices():
+        yield {"set": f"{name}, {metric}", **compare(matrix, truth, prior, metric)}
+
+
+def subsets():
+    """lfkit's lead over the majority, on 30 random subsets of three or more of each set's sources."""
+    for name, matrix, *known in matrices():
+        rng, width = np.random.default_rng(1), matrix.shape[1]
+        chosen = (rng.choice(width, rng.integers(3, width), replace=False) for _ in range(30))
+        scores = pd.DataFrame(compare(matrix[:, columns], *known, with_snorkel=False) for columns in chosen)
+        lead = scores["lfkit"] - scores["majority"]
+        yield {"set": name, "mean lead": lead.mean(), "least": lead.min()}
+
+
+def with_items(encoder=None):
+    """Score all the items, and then the test split from its text alone, after a fit to the training split."""
+    for name in WITH_TEXT:
+        votes, items, truth = read(name, "votes"), read(name, "items"), read(name, "truth").set_index("item")["label"]
+        split, metric = items["item"].map(read(name, "splits").set_index("item")["split"]), metric_of(truth)
+        train, test = items[split == "train"], items[split == "test"]
+        results = {
+            "votes alone": Combiner()
+            .fit(pl.concat(map(pl.from_pandas, (votes, items[["item"]])), how="diagonal"))
+            .labels_,
+            "with items": Combiner(encoder=encoder).fit(votes, items=items).labels_,
+        }
+        if len(train):
+            fitted = Combiner(encoder=encoder).fit(votes[votes["item"].isin(train["item"])], items=train)
+            results["test split"] = fitted.predict(items=test)
+        scores = {
+            way: score(one["label"].to_numpy(), truth[one["item"]].to_numpy(), metric) for way, one in results.items()
+        }
+        yield {"set": f"{name}, {metric}", **scores, "published": PUBLISHED[name]}
 
 
 def simulated():
@@ -163,7 +212,16 @@ def apply():
         yield result | {"identical": np.array_equal(*(run(*side) for side in both))}
 
 
-PARTS = {"real": real, "grid": simulated, "speed": speed, "memory": memory, "apply": apply}
+PARTS = {
+    "real": real,
+    "subsets": subsets,
+    "items": with_items,
+    "encoder": lambda: with_items(ENCODER),
+    "grid": simulated,
+    "speed": speed,
+    "memory": memory,
+    "apply": apply,
+}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

@@ -72,6 +72,23 @@ def ladders(rng, truth, prior, size):
         yield from (np.where(similarity < bound, 0, -1) for bound in (0.5, 0.3))
 
 
+def keywords(rng, truth, prior, size):
+    """Many narrow rules. Each knows one of its class's topics, so that rules for one class seldom meet."""
+    topic = rng.geometric(0.25, len(truth))
+    for rule in range(4 * size):
+        label = rule % len(prior)
+        hit = (truth == label) & (topic == rng.integers(1, 10))
+        yield np.where(rng.random(len(truth)) < np.where(hit, 0.6, hit.mean() * rng.uniform(0, 0.3)), label, -1)
+
+
+def exceptions(rng, truth, prior, size):
+    """Keywords, and a broad rule for the first class that also takes in all of every other keyword's items."""
+    narrow = np.column_stack(list(keywords(rng, truth, prior, size)))
+    yield from narrow.T
+    inside = (narrow[:, 1::2] >= 0).any(axis=1)
+    yield np.where(inside | (rng.random(len(truth)) < np.where(truth == 0, 0.7, 0.1)), 0, -1)
+
+
 def simulate(style, prior, n_items, size, seed):
     """Return the label matrix and the truth. ``size`` is about the number of rules."""
     rng = np.random.default_rng(seed)
@@ -83,12 +100,12 @@ def grid(seed):
     """Yield a name, the true prior, the label matrix and the truth for each cell."""
     styles = [one_sided, positive_only, many_sided, correlated, shared_errors, adversarial]
     for share in (0.001, 0.01, 0.05, 0.2, 0.5):
-        for place, style in enumerate([*styles, ladders, shared_cause]):
+        for place, style in enumerate([*styles, ladders, shared_cause, keywords, exceptions]):
             prior, n_items = np.array([1 - share, share]), max(20_000, int(200 / share))
             cell = simulate(style, prior, n_items, 12, [seed, place, int(1000 * share)])
             yield f"{style.__name__}, {share:.1%} positive", prior, *cell
     for n_classes in (3, 5, 10):
-        for place, style in enumerate([*styles, shared_cause]):
+        for place, style in enumerate([*styles, shared_cause, keywords, exceptions]):
             prior = np.linspace(3, 1, n_classes) / (2 * n_classes)
             cell = simulate(style, prior, 20_000, max(12, 2 * n_classes), [seed, place, 0, n_classes])
             yield f"{style.__name__}, {n_classes} classes", prior, *cell

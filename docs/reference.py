@@ -30,7 +30,7 @@ PACKAGES = [
 # Modules of which only these names are public.
 PARTS = {
     "lfkit.interop.recordlinkage": ["Blocker", "match_index"],
-    "lfkit.engine.combining": ["combine", "Combiner"],
+    "lfkit.engine.combining": ["combine", "Combiner", "LabelOracle"],
     "lfkit.engine.estimator": ["TaskEstimator"],
     "lfkit.engine.task": ["Task"],
     "lfkit.learning.label_model": ["LabelModel"],

@@ -16,7 +16,7 @@ from lfkit.engine.settling import calibrating, conclude, impose
 from lfkit.engine.task import Heeded, Task
 from lfkit.learning.aggregators import Aggregator
 from lfkit.learning.correction import Correction
-from lfkit.learning.cut import best_cut, decide
+from lfkit.learning.cut import decide
 from lfkit.learning.label_model import LabelModel
 from lfkit.learning.observations import Observations
 from lfkit.learning.stage import UNKNOWN, Evidence, Stage
@@ -110,7 +110,7 @@ class State:
         if not self.task.has_none:
             return None
         # Only calibrated probabilities can say where F1 is highest.
-        return 0.5 if self.correction is None else best_cut(self.probabilities)
+        return 0.5 if self.correction is None else self.task.cut(self.probabilities)
 
     @cached_property
     def decisions(self) -> Ints:

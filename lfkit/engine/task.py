@@ -10,6 +10,7 @@ from snorkel.labeling import LabelingFunction
 from lfkit.arrays import Floats, Ints
 from lfkit.crowd.questions import Answer, ItemQuestion
 from lfkit.learning.correction import Correction
+from lfkit.learning.cut import best_cut
 from lfkit.learning.observations import Observations
 from lfkit.learning.stage import Stage
 from lfkit.rules.items import Items
@@ -79,6 +80,10 @@ class Task(Protocol):
     def correction(self) -> Correction:
         """Return the unfitted model that carries answers to similar items."""
         return Correction()
+
+    def cut(self, probabilities: Floats) -> float:
+        """Return the probability past which an item gets a class other than "none", once answers have calibrated it."""
+        return best_cut(probabilities)
 
     def heed(self, probabilities: Floats, unheard: Callable[[], Floats], heard: Observations) -> Heeded:
         """Carry each answer to the items tied to it. ``unheard`` gives the probabilities without items' own answers."""

@@ -8,6 +8,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from lfkit.arrays import Floats, Ints
 from lfkit.extraction.entities_tokens import EDGE
+from lfkit.learning.pretrained import Reduction
 
 # The name itself comes last. It carries an answer over to other mentions, and the end model must do without it.
 SPELLING = dict.fromkeys(["closing", "opening", "ending2", "ending3", "ending4"], 0.5) | {"word_shape": 0.7}
@@ -16,7 +17,7 @@ CONTEXT |= {"tagged": 1.0}
 NAME = "stem"
 _CUES = SPELLING | CONTEXT | {NAME: 0.8}
 _STEPS = 1, -1, 2, -2
-_DIMENSIONS, _ENCODED_DIMENSIONS, _ENCODED_WEIGHT = 32, 64, 1.5
+_DIMENSIONS, _ENCODED_DIMENSIONS, _ENCODED_WEIGHT = 32, 64, 0.8
 _SPELLING_WEIGHT = 0.6
 _CHUNK = 20_000
 
@@ -28,26 +29,24 @@ class SpanFeatures:
     """
 
     def __init__(self, tokens: pl.DataFrame, n_read: int, spans: pl.DataFrame, encoded: Floats) -> None:
-        words = encoded[encoded.any(axis=1)][:: 1 + len(encoded) // _CHUNK]
-        self.centre = words.sum(axis=0) / max(len(words), 1)
-        self.axes = np.linalg.svd(words - self.centre, full_matrices=False)[2][:_ENCODED_DIMENSIONS].T
+        self.reduction = Reduction(encoded, _ENCODED_DIMENSIONS)
         self.shared = {cue: spans[cue].filter(spans[cue].is_duplicated()).drop_nulls().unique().sort() for cue in _CUES}
         self.vectors = WordVectors(tokens["stem"], n_read)
 
     def names(self) -> list[str]:
         """Return the columns' names."""
         cues = (name for cue, shared in self.shared.items() for name in (f"{cue}: other", *(f"{cue}: " + shared)))
-        sizes = {"head": _DIMENSIONS, "name": _DIMENSIONS, "encoded": self.axes.shape[1]}
+        sizes = {"head": _DIMENSIONS, "name": _DIMENSIONS, "encoded": self.reduction.axes.shape[1]}
         return [*(f"{part} vector {at}" for part, size in sizes.items() for at in range(size)), *cues]
 
     def of(self, tokens: pl.DataFrame, spans: pl.DataFrame, encoded: Floats) -> sparse.csr_array:
         """Return a row for each span, in these texts or in new ones."""
-        width = 2 * _DIMENSIONS + self.axes.shape[1]
+        width = 2 * _DIMENSIONS + self.reduction.axes.shape[1]
         columns = np.empty((spans.height, width + len(_CUES)), np.int32)
         values = np.empty(columns.shape, np.float32)
         columns[:, :width] = np.arange(width)
-        if self.axes.size and spans.height:
-            reduced, (first, last) = (encoded - self.centre) @ self.axes, spans["first", "last"].to_numpy().T
+        if self.reduction.axes.size and spans.height:
+            reduced, (first, last) = self.reduction.of(encoded), spans["first", "last"].to_numpy().T
             sums = reduced.cumsum(axis=0, dtype=float)
             values[:, 2 * _DIMENSIONS : width] = _ENCODED_WEIGHT * normalize(sums[last] - sums[first] + reduced[first])
         for at, (cue, weight) in enumerate(_CUES.items(), width):

@@ -103,11 +103,11 @@ class EntityTask(Task):
         return found.with_columns(tags.named(chances))
 
     def _drop_refuted_tags(self, spans: pl.DataFrame) -> None:
-        """A tagger that misses most of a type's seeds means something else by it, and only gives features."""
+        """A tagger that misses nearly all of a type's seeds means something else by it, and only gives features."""
         for label, chances in list(self._tagged.items()):
             mentions = spans.select("seed", "stem", chance=chances).filter(seed=self.classes[label])
             found = mentions.group_by("stem").agg(pl.col("chance").mean())["chance"]
-            if len(found) >= _SEEDS_TO_REFUTE and found.sum() < len(found) / 2:
+            if len(found) >= _SEEDS_TO_REFUTE and found.sum() < len(found) / 5:
                 del self._tagged[label]
         self._class_of_tag = {name: label for name, label in self._class_of_tag.items() if label in self._tagged}
 

@@ -13,14 +13,16 @@ from lfkit.engine.task import Task
 from lfkit.extraction.relations_model import SentenceModel
 from lfkit.extraction.relations_rules import SeedRule, telling_phrases
 from lfkit.extraction.relations_text import SPANS, encoded_parts, sentence_features
-from lfkit.learning.pretrained import Name
+from lfkit.learning.cut import best_cut
+from lfkit.learning.pretrained import Name, Reduction
 from lfkit.learning.stage import Stage
 from lfkit.rules.items import Items
 from lfkit.tables.frames import as_text
 
 # Log-likelihood ratios. A proposed rule votes at once, whereas a mined one has yet to be judged.
 _PROPOSED, _MINED = 10.0, 0.5
-_ENCODED_WEIGHT = 2.0
+_MISTRUST = 0.5
+_DIMENSIONS, _ENCODED_WEIGHT = 96, 2.5
 
 
 class RelationTask(Task):
@@ -42,8 +44,8 @@ class RelationTask(Task):
         self.feature_names = self.weights["name"].to_list()
         if encoder is not None:
             encoded = encoded_parts(sentences, encoder)
-            self.centre: Floats = encoded.sum(axis=0) / max(len(encoded), 1) if fitted is None else fitted.centre
-            encoded = (encoded - self.centre) * _ENCODED_WEIGHT
+            self.reduction: Reduction = Reduction(encoded, _DIMENSIONS) if fitted is None else fitted.reduction
+            encoded = _ENCODED_WEIGHT * self.reduction.of(encoded)
             self.features = sparse.hstack([self.features, sparse.csr_array(encoded)], "csr")
             self.feature_names = [*self.feature_names, *(f"encoded {at}" for at in range(encoded.shape[1]))]
         self._ids = as_text(sentences["id"]).to_list()
@@ -70,6 +72,10 @@ class RelationTask(Task):
 
     def stages(self, random_state: int) -> dict[str, Stage]:
         return {"end model": SentenceModel()}
+
+    def cut(self, probabilities: Floats) -> float:
+        """The wording may say far less of a relation than a few answers suggest, so allow for that."""
+        return best_cut(probabilities, _MISTRUST)
 
     def propose_rules(self) -> list[LabelingFunction]:
         """Supervise distantly: the seeds vote, and so do the phrases common in their sentences."""

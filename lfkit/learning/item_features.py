@@ -11,7 +11,7 @@ from sklearn.preprocessing import normalize
 
 from lfkit.arrays import Floats, Ints
 from lfkit.errors import InputError
-from lfkit.learning.pretrained import Name, encode
+from lfkit.learning.pretrained import Name, Reduction, encode
 from lfkit.similarity.text import UNSPACED
 from lfkit.tables.frames import as_text
 from lfkit.tables.parsing import parse_numbers
@@ -23,6 +23,7 @@ _TOKENS = HashingVectorizer(token_pattern=r"\S+", lowercase=False, **_OPTIONS)
 # The length of each group of features in a row.
 _SHAPES, _BETWEEN, _SHORT, _NUMBER, _ENCODED = 0.7, 1.3, 0.35, 0.7, 1.0
 _LEAST_ROWS, _MOST_COLUMNS, _MOST_LETTERS = 2, 30_000, 1000
+_DIMENSIONS = 128
 _PROSE_WORDS, _MOSTLY, _BINS, _SAMPLE = 3, 0.7, 8, 2000
 
 
@@ -41,7 +42,7 @@ class ItemFeatures:
         self.edges = {column.name: _bin_edges(parse_numbers(column)) for column in numeric}
         self.prose, self.mentions = text_columns(frame.drop(self.edges))
         self.terms: list[tuple[Ints, Floats]] = []
-        self.centres: list[Floats] = []
+        self.reductions: list[Reduction] = []
 
     def of(self, frame: pl.DataFrame) -> sparse.csr_array:
         """Return a row for each item. The first call, which must be for the fitted items, chooses the terms."""
@@ -57,9 +58,9 @@ class ItemFeatures:
             counts.data = 1 + np.log(counts.data)
             parts += [length * normalize(counts[:, kept] * rarity)] if len(kept) else []
         for at, (length, vectors) in enumerate(self._vectors(frame)):
-            if at == len(self.centres):
-                self.centres.append(vectors.mean(axis=0))
-            parts.append(sparse.csr_array(length * normalize(vectors - self.centres[at])))
+            if at == len(self.reductions):
+                self.reductions.append(Reduction(vectors, _DIMENSIONS))
+            parts.append(sparse.csr_array(length * self.reductions[at].of(vectors)))
         parts += [_NUMBER * _binned(parse_numbers(frame[name]), edges) for name, edges in self.edges.items()]
         features = sparse.csr_array(sparse.hstack(parts, "csr", np.float32))
         self.width: int = features.shape[1]

@@ -16,6 +16,22 @@ from lfkit.errors import InputError
 Name = str | os.PathLike[str]
 
 _WINDOW, _BATCH = 256, 16  # tokens, and windows
+_SAMPLE = 10_000
+
+
+class Reduction:
+    """The main directions of some vectors. Fewer numbers make the models after it far quicker, and no worse."""
+
+    def __init__(self, vectors: Floats, size: int) -> None:
+        sample = vectors[:: 1 + len(vectors) // _SAMPLE]
+        sample = sample[sample.any(axis=1)]
+        self.centre = sample.sum(axis=0) / max(len(sample), 1)
+        self.axes = np.linalg.svd(sample - self.centre, full_matrices=False)[2][:size].T
+
+    def of(self, vectors: Floats) -> Floats:
+        """Return the vectors in those directions, each of length 1 or 0."""
+        reduced = (vectors - self.centre) @ self.axes
+        return np.asarray(reduced / (np.linalg.norm(reduced, axis=1, keepdims=True) + 1e-6))
 
 
 def encode(name: Name, texts: pl.Series, spans: pl.DataFrame | None = None) -> Floats:
@@ -49,6 +65,9 @@ def _load(name: str, *, tags: bool) -> tuple[Any, Any]:
         raise InputError("a pretrained model needs transformers; install lfkit with its extra, pretrained") from error
     kind = transformers.AutoModelForTokenClassification if tags else transformers.AutoModel
     source = str(folder) if (folder := Path(name).expanduser()).is_dir() else name
+    # Its report of unused layers would alarm, and missing ones are checked below.
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
         model, loading = kind.from_pretrained(
@@ -57,6 +76,8 @@ def _load(name: str, *, tags: bool) -> tuple[Any, Any]:
     except (OSError, ValueError) as error:
         reason = str(error).partition("\n")[0]
         raise InputError(f"cannot load the model {name!r}; give a folder or a name on the hub. {reason}") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
     # transformers would fill in the missing layer at random.
     if tags and loading["missing_keys"]:
         raise InputError(f"{name!r} was not trained to classify tokens; give a tagger, such as dslim/bert-base-NER")

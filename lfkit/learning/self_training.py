@@ -15,7 +15,7 @@ from lfkit.learning.sampling import balanced_sample
 from lfkit.learning.stage import Constraint, Evidence
 from lfkit.rules.votes import Votes
 
-ROUNDS, FOLDS, MOST_ITEMS = 4, 3, 20_000
+ROUNDS, FOLDS, COPIES, MOST_ITEMS = 4, 3, 5, 20_000
 INVERSE_PENALTY = 0.4  # strong, so that many common words count for more than a rule's one keyword
 SHARPENING, STEEPEST = 1.5, 20  # a slope fitted to noisy labels is too flat
 USEFUL = 0.1  # the share of the labels' entropy that a classifier must explain to have its full say
@@ -110,8 +110,10 @@ def _scores(features: Any, table: Floats) -> Floats:
 
 
 def _out_of_fold(features: Any, targets: Ints, weights: Floats, n_classes: int, rng: np.random.Generator) -> Floats:
-    """Score each item without it. An item's fold depends on its features alone, so copies stay together."""
-    folds = pd.util.hash_array(features @ rng.random(features.shape[1])) % FOLDS
+    """Score each item without it. A few copies of a text stay in one fold, but a whole category is spread."""
+    hashes = pd.util.hash_array(features @ rng.random(features.shape[1])) // FOLDS
+    turns = pd.Series(targets).groupby([hashes, targets]).cumcount().to_numpy() // COPIES
+    folds = (hashes.astype(np.int64) + turns) % FOLDS
     scores = np.zeros((len(targets), n_classes))
     for fold in range(FOLDS):
         held = folds == fold

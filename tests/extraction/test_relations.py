@@ -113,3 +113,15 @@ def test_written_rules_do_not_stop_the_answers_from_teaching_other_wordings():
     assert 50 < len(extractor.relations_) < 0.4 * len(truth)
     found = extractor.refine(100, RelationOracle(news.relations)).relations_
     assert len(found.merge(truth)) > 0.9 * max(len(truth), len(found))
+
+
+def test_where_the_wording_says_nothing_a_common_relation_is_found_about_as_by_a_yes_to_all():
+    rng = np.random.default_rng(0)
+    middles = [" ".join(f"w{word}" for word in rng.integers(150, size=5)) for _ in range(600)]
+    texts = pd.DataFrame({"id": range(600), "text": [f"Ann {middle} Bob" for middle in middles]})
+    ends = texts["text"].str.len()
+    sentences = texts.assign(head_start=0, head_end=3, tail_start=ends - 3, tail_end=ends)
+    truth = texts[["id"]][rng.random(600) < 0.4].assign(label="causes")
+    extractor = RelationExtractor(relations=["causes"]).fit(sentences)
+    found = extractor.refine(60, RelationOracle(truth), strategy="uncertain").relations_
+    assert 2 * len(found.merge(truth)) / (len(found) + len(truth)) > 2 * 0.4 / 1.4 - 0.03
