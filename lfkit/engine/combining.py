@@ -90,7 +90,7 @@ class Combiner(TaskEstimator):
         self._classes, self._sources = (self.votes_[name].unique().sort() for name in ("label", "source"))
         if len(self._classes) > _MAX_CLASSES:
             raise InputError(f"there are {len(self._classes):,} labels, and the limit is {_MAX_CLASSES:,}")
-        vars(self).pop("learner_", None)
+        self.__dict__.pop("learner_", None)
         if items is not None:
             return self._fit_items(listed, inputs["items"], inputs.get("labels"))
         self.aggregator_: Aggregator | None = None

@@ -91,23 +91,22 @@ class EntityTask(Task):
         return replace(model, chain=replace(model.chain, stages={_END_MODEL: end}))
 
     def _with_tags(self, texts: pl.Series, tokens: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
-        """Add the tagger's spans and the column ``tagged``, and keep its probability for each class that it knows."""
+        """Add the tagger's spans and columns, and keep its probability for each class that it knows."""
         self._tagged: dict[int, Floats] = {}
         if self._tagger is None or not tokens.height:
-            return found.with_columns(tagged=pl.lit(None, pl.String))
+            return found.with_columns(tagged=pl.lit(None, pl.String), in_tag=False)
         tags = Tags(self._tagger, texts, tokens)
         found = pl.concat([found, tags.candidates()]).unique().sort("last", "first")
         chances = tags.chances(found)
         for name, label in self._class_of_tag.items():
             self._tagged[label] = self._tagged.get(label, 0) + chances[:, tags.types.index(name)]
-        return found.with_columns(tags.named(chances))
+        return found.with_columns(tags.named(chances), in_tag=pl.Series(tags.inside[found["last"].to_numpy()] > 0.5))
 
     def _drop_refuted_tags(self, spans: pl.DataFrame) -> None:
-        """A tagger that misses nearly all of a type's seeds means something else by it, and only gives features."""
-        for label, chances in list(self._tagged.items()):
-            mentions = spans.select("seed", "stem", chance=chances).filter(seed=self.classes[label])
-            found = mentions.group_by("stem").agg(pl.col("chance").mean())["chance"]
-            if len(found) >= _SEEDS_TO_REFUTE and found.sum() < len(found) / 5:
+        """A tagger that sees no name in most of a type's seeds means something else by it, and only gives features."""
+        for label in list(self._tagged):
+            found = spans.filter(seed=self.classes[label]).group_by("stem").agg(pl.col("in_tag").mean())["in_tag"]
+            if len(found) >= _SEEDS_TO_REFUTE and found.sum() < len(found) / 2:
                 del self._tagged[label]
         self._class_of_tag = {name: label for name, label in self._class_of_tag.items() if label in self._tagged}
 

@@ -40,7 +40,8 @@ class RelationTask(Task):
     ) -> None:
         self.sentences, self.classes = sentences, classes
         self.items = Items(sentences.to_pandas(), sentences.height)
-        self.features, self.weights = sentence_features(sentences, None if fitted is None else fitted.weights)
+        self.features, weights = sentence_features(sentences, None if fitted is None else fitted.weights)
+        self.weights: pl.DataFrame = weights
         self.feature_names = self.weights["name"].to_list()
         if encoder is not None:
             encoded = encoded_parts(sentences, encoder)

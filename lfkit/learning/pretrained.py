@@ -67,7 +67,7 @@ def _load(name: str, *, tags: bool) -> tuple[Any, Any]:
     source = str(folder) if (folder := Path(name).expanduser()).is_dir() else name
     # Its report of unused layers would alarm, and missing ones are checked below.
     verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()
+    transformers.logging.set_verbosity(transformers.logging.ERROR)
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
         model, loading = kind.from_pretrained(
@@ -119,7 +119,7 @@ def _windows(tokenizer: Any, model: Any, texts: list[str], tags: bool) -> Iterat
                 texts[start : start + _BATCH], return_offsets_mapping=True, return_tensors="pt", **options
             )
             owners, offsets = batch.pop("overflow_to_sample_mapping"), batch.pop("offset_mapping")
-            for part in torch.arange(len(owners)).split(_BATCH) if offsets.numel() else ():
+            for part in torch.split(torch.arange(len(owners)), _BATCH) if offsets.numel() else ():
                 with torch.inference_mode():
                     output = model(**{key: inputs[part] for key, inputs in batch.items()})
                 values = output.logits.softmax(dim=-1) if tags else output.last_hidden_state
