@@ -3,6 +3,7 @@
 import click
 
 from lfkit.cli import options, stored
+from lfkit.cli.console import say_at_the_end
 from lfkit.cli.options import Learning
 
 _SUGGESTIONS_SHOWN = 8
@@ -39,6 +40,6 @@ def combine(votes: str | None, items: str | None, encoder: str | None, out: str 
     options.write_result(combiner.labels_, out)
     learning.write_report(combiner)
     if items and not learning.export_rules and len(suggested := combiner.suggest_rules()):
-        shown = (f"  {name}: {label}" for name, label in suggested["label"].head(_SUGGESTIONS_SHOWN).items())
+        shown = (f"  {name}, so {label}" for name, label in suggested["label"].head(_SUGGESTIONS_SHOWN).items())
         heading = f"{len(suggested)} keyword rules could add votes; --export-rules FILE.py writes them all:"
-        click.echo("\n".join([heading, *shown]), err=True)
+        say_at_the_end("\n".join([heading, *shown]))

@@ -82,9 +82,9 @@ class Combiner(TaskEstimator):
         """
         if items is None and (self.rules or self.encoder or self.mine or labels is not None):
             raise InputError("rules, labels, mining and an encoder need the items; give their text or numbers too")
-        given = {"votes": votes, "items": items, "labels": labels}
-        self._inputs = inputs = {name: read_frame(table) for name, table in given.items() if table is not None}
-        listed, self.votes_ = _read(inputs["votes"])
+        votes, items, labels = read_frame(votes), *(None if one is None else read_frame(one) for one in (items, labels))
+        self._inputs = {"votes": votes, "items": items, "labels": labels}
+        listed, self.votes_ = _read(votes)
         if (len(listed) or items is not None) and not self.votes_.height:
             raise InputError("every label is blank; give at least one vote")
         self._classes, self._sources = (self.votes_[name].unique().sort() for name in ("label", "source"))
@@ -92,7 +92,7 @@ class Combiner(TaskEstimator):
             raise InputError(f"there are {len(self._classes):,} labels, and the limit is {_MAX_CLASSES:,}")
         self.__dict__.pop("learner_", None)
         if items is not None:
-            return self._fit_items(listed, inputs["items"], inputs.get("labels"))
+            return self._fit_items(listed, items, labels)
         self.aggregator_: Aggregator | None = None
         if len(self._classes) > 1:
             model = LabelModel() if self.aggregator is None else copy.deepcopy(as_aggregator(self.aggregator))

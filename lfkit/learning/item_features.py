@@ -121,7 +121,9 @@ def text_columns(frame: pl.DataFrame) -> tuple[list[str], list[str]]:
     prose = sorted((name for name in words if words[name] >= _PROSE_WORDS), key=lambda name: -words[name])
 
     def stands_in_first(name: str) -> bool:
-        found = pl.select(pl.lit(_texts(sample[prose[0]])).str.contains(pl.lit(as_text(sample[name])), literal=True)).to_series()
+        found = pl.select(
+            pl.lit(_texts(sample[prose[0]])).str.contains(pl.lit(as_text(sample[name])), literal=True)
+        ).to_series()
         return bool(found.sum() > _MOSTLY * len(found))
 
     mentions = [name for name in words if prose and name != prose[0] and stands_in_first(name)]

@@ -1,5 +1,6 @@
 """Pretrained models from a hub or a folder, run on the CPU. Nothing here is loaded until one is asked for."""
 
+import logging
 import os
 from collections.abc import Iterator
 from functools import lru_cache
@@ -67,7 +68,7 @@ def _load(name: str, *, tags: bool) -> tuple[Any, Any]:
     source = str(folder) if (folder := Path(name).expanduser()).is_dir() else name
     # Its report of unused layers would alarm, and missing ones are checked below.
     verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity(transformers.logging.ERROR)
+    transformers.logging.set_verbosity(logging.ERROR)
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
         model, loading = kind.from_pretrained(
