@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -100,7 +101,10 @@ class PairTask(Task):
     def question(self, item: int) -> ItemQuestion:
         pair = int(self.first[item]), int(self.second[item])
         key = tuple(self.records.ids[record] for record in pair)
-        return ItemQuestion("Are these two the same?", Card(key, tuple(map(self.records.show, (0, 1), pair))))
+        kept = {*chain(*self.records.profile.columns), self.rivalry.source}
+        ignored = tuple(name for table in self.records.tables for name in table.frame.columns if name not in kept)
+        card = Card(key, tuple(map(self.records.show, (0, 1), pair)), hidden=ignored)
+        return ItemQuestion("Are these two the same?", card)
 
     def find(self, key: tuple[str, ...]) -> int | None:
         if len(key) != 2:

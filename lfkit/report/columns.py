@@ -13,7 +13,8 @@ _LEVELS = 0.6, 0.999  # the similarity from which values are alike, and from whi
 
 def columns_of(matcher: Matcher, scores: Floats) -> list[Column]:
     """Describe the compared columns. ``scores`` are the probabilities of the pairs that the matcher was fitted to."""
-    return [_column(matcher, name, scores) for name in matcher.kinds_ if name in matcher.columns_]
+    set_aside = matcher.set_aside_
+    return [_column(matcher, name, scores) for name in matcher.kinds_ if name not in set_aside]
 
 
 def telling_order(names: Sequence[str], columns: Sequence[Column]) -> list[str]:

@@ -30,6 +30,7 @@ def of_matcher(matcher: Matcher, truth: Source | None) -> Contents:
     if known and known.fit.is_usable:
         paired.subject.truth = known.labels(paired.subject.keys)
     part = pair_decisions(paired)
+    part.doubts = matcher.doubts_
     if known and verdict and verdict.scores:
         part.curve = list(known.curve(verdict.scores[0].true))
     contents = _duplicates(paired, part) if paired.records.one_table else _matches(paired, part)
@@ -49,6 +50,7 @@ def pair_decisions(paired: Paired) -> Decisions:
     part.sample, part.columns, part.order = random_sample(matcher.learner_, subject.cut), paired.columns, paired.order
     part.naming = paired.naming
     part.set_aside = {name: f"It {reason}." for name, reason in matcher.set_aside_.items()}
+    part.placeholders = {name: ", ".join(f"“{one}”" for one in own) for name, own in matcher.placeholders_.items()}
     return part
 
 
@@ -101,6 +103,9 @@ def _facts(paired: Paired) -> dict[str, str]:
         facts["Partners"] = f"{_PARTNERS[matcher.partners_]} ({matcher.partners_}, {origin})"
     elif matcher.source_ is not None:
         facts["Sources"] = f"Records with the same “{matcher.source_}” are never duplicates of each other"
+    told = {*matcher.columns_, *matcher.set_aside_, matcher.source_}
+    if others := [f"“{name}”" for name in paired.order if name not in told]:
+        facts["Not compared on their own"] = ", ".join(others)
     if paired.ignored:
         facts["Ignored columns"] = f"{len(paired.ignored):,}, which this page leaves out"
     return facts

@@ -122,7 +122,7 @@ class Paired:
             subject.scores = np.append(self.links.probability, 0)[at]
 
         def question(item: int) -> ItemQuestion:
-            return ItemQuestion("", replace(task.question(item).card, key=keys.row(item), hidden=tuple(self.ignored)))
+            return ItemQuestion("", replace(task.question(item).card, key=keys.row(item)))
 
         subject.question = question
         return subject

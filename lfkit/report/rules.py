@@ -46,7 +46,7 @@ def rule_views(subject: Subject) -> list[RuleView]:
         orient="row",
     ).with_columns(silent=pl.col("narrow") == 0, turn=pl.col("narrow").rank("ordinal").over("label"))
     kept = ranks.sort("silent", "learned", "harmless", "turn", "rule").head(MOST_RULES)
-    order = kept.sort("learned", "harmless", "silent", "label", "turn")["rule"]
+    order = kept.sort("learned", "harmless", "silent", "turn", "label")["rule"]
     return [_view(subject, records[rule]) for rule in order]
 
 

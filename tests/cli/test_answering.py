@@ -60,6 +60,12 @@ def test_a_csv_batch_is_written_and_read_back():
     assert not Path("log-batch-2.csv").exists()
 
 
+def test_an_ignored_column_is_sent_to_nobody():
+    run(f"{MATCH} 3 --ask csv --strategy uncertain --ignore price")
+    sent = pd.read_csv("log-batch-1.csv").columns
+    assert "left_title" in sent and "left_price" not in sent
+
+
 @pytest.mark.slow
 def test_a_person_answers_in_chromium():
     from playwright.sync_api import sync_playwright

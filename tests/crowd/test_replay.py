@@ -87,7 +87,7 @@ def examples(count):
 PEOPLE = st.sampled_from(["a", "ab", "abc"])
 
 
-@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("strategy", [pytest.param("default", marks=pytest.mark.slow), *STRATEGIES[1:]])
 @examples(2)
 @given(seed=st.integers(), people=PEOPLE)
 def test_a_live_run_equals_its_replay(site, strategy, seed, people):

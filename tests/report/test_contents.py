@@ -95,6 +95,17 @@ def test_an_ignored_column_is_nowhere(n_tables):
     assert not re.search("private|secret", everything)
 
 
+def test_doubts_columns_set_aside_and_placeholders_are_shown(parse):
+    table = lfkit.datasets.people(300).records
+    table["lot"] = np.random.default_rng(0).integers(10**6, size=len(table)).astype(str)
+    table.loc[table.index[::4], "phone"] = "unknown"
+    matcher = lfkit.Matcher().fit(table)
+    page = parse(Report(matcher).html)
+    assert page.row("lot") == [f"It {matcher.set_aside_['lot']}."] and page.row("phone") == ["“unknown”"]
+    doubtful = lfkit.Matcher().fit(pd.concat([table, table.iloc[[0] * 200]]).drop(columns="id"))
+    assert doubtful.doubts_[-1] in parse(Report(doubtful).html.split("<main>")[0]).text
+
+
 def test_each_side_is_accounted_for_and_a_case_names_its_rival(parse):
     left, right, _ = lfkit.datasets.products(60)
     twice = pd.concat([right, right.assign(id=right["id"] + "b")])
