@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.special import softmax
 
 from lfkit.arrays import Bools, Floats, Ints
+from lfkit.compiling import compiled
 from lfkit.learning.label_model.sources import Sources
 
 SMOOTHING = 0.1  # items
@@ -39,8 +40,14 @@ class Scores(NamedTuple):
         against_first = np.ascontiguousarray((self.evidence[:, 1:] - self.evidence[:, :1]).T)
         for items, outcomes in found:
             for of_class, evidence in zip(odds[1:], against_first, strict=True):
-                np.add.at(of_class, items, np.broadcast_to(evidence.take(outcomes), items.shape))
+                _add(of_class, items, outcomes, evidence)
         return _exponentiate(odds)[0]
+
+
+@compiled
+def _add(odds: Floats, items: Ints, outcomes: Ints, evidence: Floats) -> None:
+    for at in range(len(items)):
+        odds[items[at]] += evidence[outcomes[at]]
 
 
 def chances(odds: Floats) -> Floats:

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from lfkit.arrays import Floats, Ints
+from lfkit.compiling import compiled
 
 VOTES_WANTED = 100_000
 FEWEST_ROWS, MOST_ROWS = 4000, 30_000
@@ -39,10 +40,10 @@ def draw_sample(matrix: sparse.csc_array, labels: Ints, n_classes: int, scale: f
     """Merge equal rows, and draw from them if many remain. The order of the items makes no difference."""
     keys = _keys(matrix.shape[1] + 1)
     ranks = np.argsort(np.argsort(np.diff(matrix.indptr), kind="stable"))  # so that the rules' order hardly counts
-    hashes = matrix @ keys[1 + ranks] + keys[0] * labels
+    hashes = _row_hashes(matrix.indptr, matrix.indices, matrix.data, keys[1 + ranks], keys[0] * labels)
     wanted = scale * np.clip(VOTES_WANTED * len(labels) / max(matrix.nnz, 1), FEWEST_ROWS, MOST_ROWS)
     # Equal places for each winner and margin keep the clear cases of a rare class in the sample.
-    strata = np.where(labels < 0, 1 + _winner_and_margin(matrix, n_classes), 0) if len(labels) > wanted else 0
+    strata = _strata(matrix.indices, matrix.data, labels, n_classes) if len(labels) > wanted else 0
     hashes <<= STRATUM_BITS
     hashes |= strata
     patterns, counts = np.unique(hashes, return_counts=True)
@@ -62,31 +63,51 @@ def draw_sample(matrix: sparse.csc_array, labels: Ints, n_classes: int, scale: f
     return Sample(matrix[rows], rows, weights, float(noise))
 
 
+@compiled
 def _rows_with(wanted: Ints, hashes: Ints) -> Ints:
-    """Return a row for each wanted hash. A small sieve spares most rows the look-up."""
-    sieve = np.zeros(2**SIEVE_BITS, bool)
-    sieve[wanted >> (64 - SIEVE_BITS)] = True
-    likely = np.flatnonzero(sieve[hashes >> (64 - SIEVE_BITS)])
-    rows = np.empty(len(wanted) + 1, np.int64)
-    rows[pd.Index(wanted).get_indexer(pd.Index(hashes[likely]))] = likely
-    return rows[:-1]
+    """Return a row for each wanted hash. A small sieve spares most rows the look-up, and all once they are found."""
+    order, rows = np.argsort(wanted), np.full(len(wanted), -1)
+    in_order, sieve = wanted[order], np.zeros(2**SIEVE_BITS, np.int32)
+    for one in wanted:
+        sieve[one >> (64 - SIEVE_BITS)] += 1
+    for row, one in enumerate(hashes):
+        if sieve[one >> (64 - SIEVE_BITS)]:
+            place = min(np.searchsorted(in_order, one), len(wanted) - 1)
+            if in_order[place] == one and rows[order[place]] < 0:
+                rows[order[place]] = row
+                sieve[one >> (64 - SIEVE_BITS)] -= 1
+    return rows
 
 
 def _keys(size: int) -> Ints:
     return np.random.default_rng(0).integers(2**63, size=size)  # signed, or their products with votes are floats
 
 
-def _winner_and_margin(matrix: sparse.csc_array, n_classes: int) -> Ints:
-    most, second, winner = np.zeros((3, matrix.shape[0]), np.int16)
-    marks = sparse.csc_array((np.empty(matrix.nnz, np.int16), matrix.indices, matrix.indptr), matrix.shape)
+@compiled
+def _row_hashes(starts: Ints, rows: Ints, votes: Ints, keys: Ints, hashes: Ints) -> Ints:
+    """Add to each row's hash its votes, times their rules' keys."""
+    for rule in range(len(keys)):
+        for entry in range(starts[rule], starts[rule + 1]):
+            hashes[rows[entry]] += keys[rule] * votes[entry]
+    return hashes
+
+
+@compiled
+def _strata(rows: Ints, votes: Ints, labels: Ints, n_classes: int) -> Ints:
+    """Number each row by the class with most votes and by its margin, or with 0 if its label is known."""
+    most, second, winner, tally = np.zeros((4, len(labels)), np.int16)
     for label in range(n_classes):
-        np.equal(matrix.data, label + 1, out=marks.data)
-        tally = marks @ np.ones(matrix.shape[1], np.int16)
-        winner += (tally > most) * (label - winner)
-        most, second = np.maximum(most, tally), np.maximum(second, np.minimum(most, tally))
-    margin = (most - second).astype(np.int32)
-    band = margin * WIDEST_MARGIN // max(margin.max(), WIDEST_MARGIN)
-    return np.asarray(winner * np.int32(WIDEST_MARGIN + 1) + band)
+        for entry in range(len(rows)):
+            tally[rows[entry]] += votes[entry] == label + 1
+        for row in range(len(labels)):
+            winner[row] = label if tally[row] > most[row] else winner[row]
+            second[row] = max(second[row], min(most[row], tally[row]))
+            most[row], tally[row] = max(most[row], tally[row]), 0
+    margins = most - second
+    scale = np.float32(WIDEST_MARGIN / max(margins.max(), WIDEST_MARGIN))
+    for row in range(len(labels)):
+        winner[row] = (labels[row] < 0) * (1 + winner[row] * (WIDEST_MARGIN + 1) + int(margins[row] * scale))
+    return winner
 
 
 def _fair_share(sizes: Ints, total: float) -> float:

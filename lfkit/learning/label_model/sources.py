@@ -60,10 +60,7 @@ class Sources:
         return sparse.coo_array((np.ones(end), (items[:end], outcomes[:end])), shape=shape)
 
     def read(self, matrix: sparse.csc_array) -> Iterator[tuple[Ints, Ints]]:
-        """Yield each source's items, and its outcomes on them or its one outcome on them all.
-
-        A label that it did not vote in fitting is silence.
-        """
+        """Yield each source's items and its outcomes on them. A label that it did not vote in fitting is silence."""
         support, dissent = self._steps()
         sizes = support * dissent
         first = np.cumsum(sizes).reshape(sizes.shape) - sizes
@@ -71,14 +68,21 @@ class Sources:
         scratch = np.empty(matrix.shape[0], np.int32)
         for source, rules in enumerate(members):
             spans = [slice(*matrix.indptr[rule : rule + 2]) for rule in rules]
-            rows = np.concatenate([matrix.indices[span] for span in spans], dtype=np.intp)
+            rows = np.concatenate([matrix.indices[span] for span in spans])
             labels = np.concatenate([matrix.data[span] for span in spans]) - 1
             if len(labels) and not sizes[source, labels.min() : labels.max() + 1].all():
                 known = sizes[source].astype(bool).take(labels)
                 rows, labels = rows[known], labels[known]
             if len(rules) == 1:
-                is_alike = len(labels) and labels.min() == labels.max()
-                yield rows, first[source, labels[:1]] if is_alike else first[source].take(labels)
+                # A rule's outcomes are numbered in the order of its labels, and most rules have no gap in those.
+                voted = np.flatnonzero(sizes[source])
+                is_run = voted[-1] - voted[0] < len(voted)
+                yield (
+                    rows,
+                    np.add(labels, first[source, voted[0]] - voted[0], dtype=np.int32)
+                    if is_run
+                    else first[source].take(labels),
+                )
                 continue
             items, winners, agreeing, against = _tally(rows, labels, np.flatnonzero(sizes[source]), scratch)
             most, steps = self.counts[source].take(winners), support[source].take(winners)
