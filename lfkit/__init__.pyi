@@ -25,3 +25,4 @@ from .rules.rule import labeling_function as labeling_function
 from .rules.rule import rule as rule
 from .storage.models import load as load
 from .storage.models import save as save
+from .tables.writing import write_tables as write_tables

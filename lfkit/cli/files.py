@@ -1,13 +1,14 @@
 """The files that the running command was given, as the pages name them."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
+from lfkit.tables.addresses import shown
+
 _OTHER_INPUTS = ("kb", "items", "seeds", "spans", "master", "fds", "rules", "labels", "truth", "oracle", "model")
-_RESULTS = ("out", "entities", "changes", "facts", "rdf", "review")
+_RESULTS = ("out", "entities", "changes", "facts", "rdf", "review", "lineage")
 _OUTPUTS = (*_RESULTS, "report", "export_rules", "save")
 
 
@@ -34,9 +35,4 @@ def outputs() -> list[str]:
 def _given(names: Sequence[str]) -> dict[str, str]:
     values = click.get_current_context().params
     listed = {name: [value] if isinstance(value, str) else value for name in names if (value := values.get(name))}
-    return {name: ", ".join(map(_without_secrets, paths)) for name, paths in listed.items()}
-
-
-def _without_secrets(path: str) -> str:
-    """A database's address may hold a password, before the host or in the query."""
-    return re.sub(r"(?<=://).*@|\?[^#]*", "", path) if "://" in path else path
+    return {name: ", ".join(map(shown, paths)) for name, paths in listed.items()}

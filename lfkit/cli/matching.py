@@ -1,6 +1,6 @@
 """``lfkit match``, ``lfkit dedupe`` and ``lfkit evaluate``."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -24,7 +24,25 @@ def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
         options.out,
         options.ids,
         click.option("--keep-columns", is_flag=True, help="Write the input's columns too."),
-        click.option("--entities", metavar="FILE", help="Also write one fused record for each cluster."),
+        click.option("--entities", metavar="FILE", help="Also write one golden record for each cluster."),
+        click.option("--lineage", metavar="FILE", help="Also write which record gave each value of a golden record."),
+        click.option(
+            "--prefer",
+            metavar="[COLUMN:]CHOICE",
+            multiple=True,
+            help="Which value survives: newest=COLUMN, COLUMN=BEST,NEXT or reliable=COLUMN. Repeatable.",
+        ),
+        click.option("--review", metavar="FILE", help="Also write the doubtful pairs, to fill in for --labels."),
+        click.option("--sync", is_flag=True, help="With --model: the input is all the records as they are now."),
+        click.option(
+            "--refit", is_flag=True, help="With --sync: fit the models again, and keep the clusters' numbers."
+        ),
+        click.option(
+            "--precision",
+            type=click.FloatRange(0, 1, min_open=True, max_open=True),
+            metavar="P",
+            help="Accept only as many matches as keep this precision. A --budget checks it.",
+        ),
         click.option("--threshold", type=click.FloatRange(0, 1), metavar="P", help="The probability to exceed."),
         click.option(
             "--kind", "kinds", metavar="COLUMN=KIND", multiple=True, callback=_assignments, help="Set a kind."
@@ -57,12 +75,13 @@ def match(left: str, right: str, **given: Any) -> None:
 @click.command()
 @click.argument("table")
 @click.option("--source", metavar="COLUMN", help="The column that names each record's duplicate-free source.")
+@click.option("--changes", metavar="FILE", help="Also write the clusters' merges, splits and retirements.")
 @_shared_options
 def dedupe(table: str, **given: Any) -> None:
     """Find the duplicates in a table.
 
     The result has id and cluster, one line for each row. With --model, the rows join the stored clusters, and
-    the result has the stored records too.
+    the result has the stored records too. With --sync as well, the rows take the stored ones' place.
     """
     _run([table], **given)
 
@@ -83,30 +102,43 @@ def evaluate(result: str, truth: str) -> None:
 
 
 def _run(tables: Sequence[str], *, scheduler: str | None, **given: Any) -> None:
-    given["learning"].check_files([given["out"], given["entities"]], tables)
+    outputs = {name: given.pop(name, None) for name in ("out", "entities", "lineage", "review", "changes")}
+    if given["sync"] and not given["learning"].model:
+        raise click.UsageError("--sync needs the --model to bring up to date")
+    if given["refit"] and not given["sync"]:
+        raise click.UsageError("--refit needs --sync")
+    if given["prefer"] and not (outputs["entities"] or outputs["lineage"]):
+        raise click.UsageError("--prefer needs --entities or --lineage")
+    given["learning"].check_files(list(outputs.values()), tables)
     with cluster.connected(scheduler) as client:
-        _match(tables, client, **given)
+        _match(tables, client, outputs, **given)
 
 
 def _match(
     tables: Sequence[str],
     client: Any,
+    outputs: Mapping[str, str | None],
     *,
     learning: Learning,
-    out: str | None,
     id_column: str | None,
     keep_columns: bool,
-    entities: str | None,
+    prefer: Sequence[str],
+    sync: bool,
+    refit: bool,
     explain: Sequence[tuple[str, str]],
     **settings: Any,
 ) -> None:
     from lfkit.tables.writing import together
 
-    ids = options.split_ids(id_column)
+    ids, out = options.split_ids(id_column), outputs["out"]
+    revising = ("labels", "save", "explain", "prefer", "sync", "refit", *outputs)
     if not learning.model:
         matcher = _fitted(tables, client, learning, id=ids, **settings)
+    elif sync:
+        matcher = _loaded(learning.model, learning.rules, ids, *revising)
+        matcher.sync(*tables, labels=learning.labels, refit=refit)
     elif len(tables) == 1:
-        matcher = _loaded(learning.model, learning.rules, ids, "labels", "save", "entities", "explain")
+        matcher = _loaded(learning.model, learning.rules, ids, *revising)
         if not hasattr(matcher, "clusters_"):
             raise click.UsageError(f"{learning.model!r} was fitted to two tables; give a model that dedupe saved")
         matcher.update(*tables, labels=learning.labels)
@@ -114,10 +146,17 @@ def _match(
         matcher = _loaded(learning.model, learning.rules, ids)
         options.write_result(matcher.predict(*tables, keep_columns=keep_columns), out)
         return
+    others: dict[str, Callable[[], Any]] = {
+        "entities": lambda: matcher.entities(prefer),
+        "lineage": lambda: matcher.lineage(prefer),
+        "review": matcher.review,
+        "changes": lambda: matcher.changes_,
+    }
+    # All are made before any is written, since standard output can't be taken back.
+    frames = [(make(), outputs[name]) for name, make in others.items() if outputs[name]]
     with together():
-        options.write_result(matcher.result(keep_columns=keep_columns), out)
-        if entities:
-            options.write_result(matcher.entities(), entities)
+        for frame, path in [(matcher.result(keep_columns=keep_columns), out), *frames]:
+            options.write_result(frame, path)
     if learning.model:
         # Last, since the same records could not be added again if writing the result failed.
         stored.keep(matcher, learning.save)

@@ -12,6 +12,7 @@ import click
 from lfkit.cli import files, stored
 from lfkit.cli.console import WRITTEN, say_at_the_end
 from lfkit.cli.sitting import Sitting
+from lfkit.tables.addresses import shown
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,7 +51,21 @@ def report(command: Callable[..., None]) -> Callable[..., None]:
     return click.option("--report", metavar="FILE.html", is_eager=True, callback=_page, help=page)(command)
 
 
-out = click.option("--out", metavar="FILE", help="Where to write the result. By default, CSV on standard output.")
+def _replace(context: click.Context, option: click.Parameter, allowed: bool) -> None:
+    if allowed:
+        from lfkit.tables.writing import replacing_tables
+
+        context.with_resource(replacing_tables())
+
+
+def out(command: Callable[..., None]) -> Callable[..., None]:
+    """Add --out, which the command gets, and --replace, which holds for all that it writes."""
+    tables = "Replace output tables that are in a database already."
+    command = click.option("--replace", is_flag=True, expose_value=False, callback=_replace, help=tables)(command)
+    where = "Where to write the result: a file or URL#TABLE. By default, CSV on standard output."
+    return click.option("--out", metavar="FILE", help=where)(command)
+
+
 ids = click.option(
     "--id", "id_column", metavar="COLUMN[,COLUMN]", help="The ids, one per table. By default id, or the row number."
 )
@@ -125,10 +140,18 @@ class Learning:
         return Sitting(self.answers, is_asking=bool(self.budget or self.answers) and not self.oracle)
 
     def check_files(self, outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
-        """Refuse, before any work, an output that can't be written or would replace an input."""
+        """Refuse, before any work, an output that can't be written or would replace an input or an answer."""
+        from lfkit.crowd.batches import is_batch
+        from lfkit.crowd.front_end import DEFAULT_LOG
+
         outputs, inputs = [*outputs, self.report], [*inputs, self.truth]
         inputs = [*inputs, *self.rules, self.labels, self.oracle]
-        stored.check_files([*outputs, self.export_rules, self.answers], inputs, self.save, self.model)
+        outputs = [*outputs, self.export_rules]
+        log = self.answers or (DEFAULT_LOG if self.budget and not self.oracle else None)
+        for path in filter(None, outputs):
+            if any(is_batch(path, one) for one in (log, DEFAULT_LOG) if one):
+                raise click.UsageError(f"{path!r} has the name of a batch of questions; choose another")
+        stored.check_files(outputs, inputs, self.save, self.model, log)
 
     def who_answers(self, oracle: Callable[..., "Ask"]) -> "Ask":
         """Return the front end, or else the task's kind of ``oracle``, made from the truth."""
@@ -193,7 +216,7 @@ def write_result(frame: "pd.DataFrame | pl.DataFrame", path: str | None) -> None
     else:
         print_bytes(csv_bytes(frame))
     rows = f"{len(frame):,} {'row' if len(frame) == 1 else 'rows'}"
-    say_at_the_end(f"Wrote {rows} to {path or 'standard output'}.", WRITTEN)
+    say_at_the_end(f"Wrote {rows} to {shown(path or 'standard output')}.", WRITTEN)
 
 
 def print_bytes(data: bytes) -> None:

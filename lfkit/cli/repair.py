@@ -5,6 +5,7 @@ import click
 from lfkit.cli import options, stored
 from lfkit.cli.console import say_at_the_end
 from lfkit.cli.options import Learning
+from lfkit.tables.addresses import shown
 
 
 @click.command()
@@ -54,5 +55,7 @@ def repair(
             repaired.write(out)
         else:
             options.print_bytes(repaired.csv_bytes())
-    say_at_the_end(f"Changed {len(repaired.changes):,} cells, and wrote the table to {out or 'standard output'}.")
+    say_at_the_end(
+        f"Changed {len(repaired.changes):,} cells, and wrote the table to {shown(out or 'standard output')}."
+    )
     learning.write_report(repairer)

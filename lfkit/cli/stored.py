@@ -12,11 +12,16 @@ Fitted = TypeVar("Fitted")
 
 save = click.option("--save", metavar="DIR", help="Also store the fitted model, with the input's records.")
 model = click.option("--model", metavar="DIR", help="Apply a stored model to this input, without fitting.")
-_ALWAYS = ("model", "out", "rules", "seed")
+_ALWAYS = ("model", "out", "replace", "rules", "seed")
+_WITH_ALL_COLUMNS = ("keep_columns", "entities", "lineage")
 
 
 def check_files(
-    outputs: Sequence[str | None], inputs: Sequence[str | None], save: str | None, model: str | None
+    outputs: Sequence[str | None],
+    inputs: Sequence[str | None],
+    save: str | None,
+    model: str | None,
+    log: str | None = None,
 ) -> None:
     """Refuse, before any work, an output that can't be written, or would replace an input or a model."""
     from lfkit.storage.folder import check_folder, files_of
@@ -24,9 +29,9 @@ def check_files(
 
     if save is not None:
         check_folder(save)
-        if any(path and Path(path).resolve() == Path(save).resolve() for path in outputs):
+        if any(path and Path(path).resolve() == Path(save).resolve() for path in (*outputs, log)):
             raise click.UsageError(f"{save!r} is both the model's folder and an output file; rename one")
-    check_outputs(outputs, [*inputs, *(file for folder in (save, model) if folder for file in files_of(folder))])
+    check_outputs(outputs, [*inputs, *(file for folder in (save, model) if folder for file in files_of(folder))], log)
 
 
 def load(folder: str, rules: Sequence[str], kind: type[Fitted], *usable: str) -> Fitted:
@@ -52,4 +57,5 @@ def keep(fitted: object, folder: str | None) -> None:
     if folder is not None:
         from lfkit.storage.models import save as save_model
 
-        save_model(fitted, folder)
+        given = click.get_current_context().params
+        save_model(fitted, folder, keep_ignored=any(given.get(name) for name in _WITH_ALL_COLUMNS))

@@ -53,14 +53,29 @@ class Asked:
         return None if claim is None else RuleQuestion(self.key[1], self.claim[len(claim) + 2 :], claim, items)
 
     def shows_the_same(self, lookup: Lookup) -> bool:
-        """Whether each card that was shown still exists and holds the same text."""
-        return all((item := lookup(key)) and _card_digest(item) == digest for key, digest in self.cards)
+        """Whether each card that was shown still exists and holds the same text, incidental fields aside."""
+        return all((item := lookup(key)) and _agree(_card_digest(item), digest) for key, digest in self.cards)
+
+    def has_cards_of(self, other: Self) -> bool:
+        """As `shows_the_same`, for the cards of another question."""
+        own, others = dict(self.cards), dict(other.cards)
+        return list(own) == list(others) and all(_agree(own[key], others[key]) for key in own)
 
 
 def _card_digest(item: ItemQuestion) -> str:
+    """Return a digest of the whole card, and after a space one without its incidental fields, if it has any."""
+    return " ".join(dict.fromkeys(_digest_without(item, left_out) for left_out in ((), item.card.incidental)))
+
+
+def _agree(one: str, other: str) -> bool:
+    return not set(one.split()).isdisjoint(other.split())
+
+
+def _digest_without(item: ItemQuestion, left_out: tuple[str, ...]) -> str:
     # Neither the order of columns nor a blank column changes what a person judged.
     records = [
-        {field: value for field, value in record.items() if value not in (None, "")} for record in item.card.records
+        {field: value for field, value in record.items() if value not in (None, "") and field not in left_out}
+        for record in item.card.records
     ]
     highlights = [(field, int(start), int(end)) for field, start, end in item.card.highlights]
     return _digest(json.dumps([item.prompt, records, highlights], sort_keys=True, default=str))

@@ -49,7 +49,7 @@ class CsvBatches(FrontEnd):
     def open(self, log: AnswerLog, lookup: Lookup) -> None:
         super().open(log, lookup)
         path = Path(log.path or "")
-        self._folder, self._prefix = path.parent, f"{path.stem}-batch-"
+        self._folder, self._prefix = path.parent, _prefix_of(path)
         self._waiting: defaultdict[str, set[Path]] = defaultdict(set)
         self._read_batches()
 
@@ -105,6 +105,16 @@ class CsvBatches(FrontEnd):
             raise InputError(f"{problems[0]}{more}. The other answers are saved")
 
 
+def is_batch(path: str, log: str) -> bool:
+    """Say whether a file would be read as a batch of this log."""
+    file, beside = Path(path).expanduser().resolve(), Path(log).expanduser().resolve()
+    return file.parent == beside.parent and file.name.startswith(_prefix_of(beside))
+
+
+def _prefix_of(log: Path) -> str:
+    return f"{log.stem}-batch-"
+
+
 def _read_lines(path: Path) -> Iterator[tuple[str, ...]]:
     frame = read_frame(path)
     names = {name.casefold(): name for name in frame.columns}
@@ -131,6 +141,8 @@ def _line(question_id: str, question: Question) -> dict[str, str | None]:
     line["choices"] = one_line(" / ".join([*shortcuts(question.choices), "unsure"]))
     if isinstance(question, ItemQuestion):
         sides = ("left", "right") if len(question.card.records) == 2 else ("record",)
+        if len(question.card.key) == len(sides):
+            line |= {f"{side}_id": one_line(key) for side, key in zip(sides, question.card.key, strict=True)}
         for row in rows_of(question.card):
             line |= {f"{side}_{one_line(row.field)}": _cell(row, at) or None for at, side in enumerate(sides)}
     else:

@@ -14,7 +14,9 @@ from lfkit.errors import InputError
 
 APPLICATION_ID = int.from_bytes(b"lfka")
 VERSION = 1
+# With a write-ahead log, a program that reads the file never keeps an answer from being written.
 SCHEMA = f"""
+PRAGMA journal_mode = WAL;
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS questions (id TEXT PRIMARY KEY, asked TEXT NOT NULL, exported TEXT);
 CREATE TABLE IF NOT EXISTS answers (

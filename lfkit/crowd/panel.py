@@ -128,7 +128,7 @@ class Panel:
         def fits(entry: Entry) -> bool:
             then = entry.asked
             # A rule may have been shown with other examples, which must still be today's records.
-            same_cards = then.cards == now.cards or (then.claim is not None and then.shows_the_same(self._lookup))
+            same_cards = then.has_cards_of(now) or (then.claim is not None and then.shows_the_same(self._lookup))
             return same_cards and then.claim == now.claim and entry.answer.choice in (None, *now.choices)
 
         self.log.keep(now.key, fits)

@@ -12,13 +12,14 @@ class Card:
     """One item as a person sees it: one record, or two side by side.
 
     ``key`` names the item by the user's own ids. A highlight is a field, a start and an end.
-    The ``hidden`` fields are never shown.
+    The ``hidden`` fields are never shown. An answer stands when only ``incidental`` ones change.
     """
 
     key: tuple[str, ...]
     records: tuple[Mapping[str, str | None], ...]
     highlights: tuple[tuple[str, int, int], ...] = ()
     hidden: tuple[str, ...] = field(default=(), compare=False)
+    incidental: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)

@@ -91,3 +91,12 @@ FULLEST, FULLEST_SOURCE = 0.98, 0.8  # the highest share of records taken to hav
 TIE = 0.1  # the probability from which the best of several rivals may still win
 TOGETHER, APART = 3.0, 1.0  # the log-odds that a pair gains inside a cluster, and loses between two
 UNSEEN_PAIR = 0.25  # a pair that was never a candidate counts as this much of a non-match
+FAINT = 0.02  # the mean belief under which two clusters are not thought of as one at all
+
+# Precision on demand, and later records
+RISK = 0.05  # the chance that a bound on precision is wrong
+LEARNING_SHARE = 0.25  # of a budget that improves the model, before the rest checks its result
+WORTH_ACCEPTING = 0.3  # the probability under which no pair is accepted merely because the precision has room for it
+CHECKED_BEYOND = 0.02  # how far under the target the estimate may fall among the pairs that are sampled
+MISCALIBRATION = 2.0, 0.5  # how far the shift and the scale of the log-odds may be from what spot checks will show
+OUTGROWN = 1.2  # the factor by which small tables grow before the models are fitted again

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,26 +16,35 @@ from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
 from lfkit.learning.gan import GAN
 from lfkit.learning.stage import UNKNOWN, Stage
+from lfkit.matching import constants as k
 from lfkit.matching.blocking.candidates import AUTOMATIC, answered_pairs, candidate_pairs, labelled_pairs, new_pairs
 from lfkit.matching.blocking.sample import among, draw_sample
 from lfkit.matching.comparing.own_features import OwnFeatures
 from lfkit.matching.incremental.lookup import look_up
-from lfkit.matching.incremental.new_records import conformed
-from lfkit.matching.incremental.updating import updated
+from lfkit.matching.incremental.new_records import appended, conformed
+from lfkit.matching.incremental.restoring import lists_pairs
+from lfkit.matching.incremental.updating import changed, check_ids, relinked, still_here, unbroken
 from lfkit.matching.pairs import Pairs, distinct_pairs, positions
 from lfkit.matching.pool import Pool
 from lfkit.matching.profiling.indexed import load_indexed, speaks_of_index
 from lfkit.matching.profiling.ordering import is_large
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.profiling.survey import Kinds
+from lfkit.matching.questions import question_about
 from lfkit.matching.resolving.links import Links
 from lfkit.matching.resolving.outcome import Decider, Outcome
 from lfkit.matching.resolving.partners import Rivalry
-from lfkit.matching.results import outputs, summary
+from lfkit.matching.resolving.precision import Quality
+from lfkit.matching.results import summary
 from lfkit.matching.results.explanation import PairExplanation, explain_pair
+from lfkit.matching.results.golden import Golden
+from lfkit.matching.results.outputs import to_pandas
+from lfkit.matching.results.preferences import Prefer
+from lfkit.matching.results.review import doubtful
 from lfkit.matching.scoring.scorer import Scorer
 from lfkit.matching.scoring.stages import pair_stages
 from lfkit.matching.scoring.unsupervised import UnsupervisedMatcher
+from lfkit.matching.spot_checks import SpotCheck, by_estimate, quality_of
 from lfkit.matching.task import PairTask, Setting
 from lfkit.parallel import without_blas_threads
 from lfkit.rules.loading import load_rules
@@ -75,6 +85,8 @@ class Matcher(TaskEstimator):
         In one table, the column that names each record's duplicate-free source. By default one is sought.
     threshold
         The probability that a match must exceed. By default 0.5, or after answers the best cut for F1.
+    precision
+        In place of a threshold, the share of the matches that must be right. `refine` checks it by a sample.
     ensemble
         "label model", or "most confident" for the paper's average of one rule and the unsupervised matcher.
     aggregator, mine, gan, n_jobs, random_state
@@ -94,6 +106,10 @@ class Matcher(TaskEstimator):
         The columns that were not used, each with the reason, and each column's values that were read as blank.
     doubts_
         Sentences on why the result may be wrong, each with a remedy.
+    quality_
+        The estimated ``precision`` and ``recall``, and after spot checks an ``interval`` and whether it ``is_shown``.
+    changes_
+        In one table, each merge, split and retirement of a cluster in the last `update`, `sync` or `refine`.
     n_candidates_
         How many pairs were compared.
     learner_
@@ -108,6 +124,8 @@ class Matcher(TaskEstimator):
     """
 
     _task_type, _unsupervised_type = PairTask, UnsupervisedMatcher
+    _spot_checks = 0  # the questions that they have cost
+    _is_outdated = False  # whether records that the learner knows have changed or gone
 
     def __init__(
         self,
@@ -122,6 +140,7 @@ class Matcher(TaskEstimator):
         partners: str | None = None,
         source: str | None = None,
         threshold: float | None = None,
+        precision: float | None = None,
         ensemble: str = ENSEMBLES[0],
         aggregator: Any = None,
         mine: bool = False,
@@ -140,6 +159,7 @@ class Matcher(TaskEstimator):
         self.partners = partners
         self.source = source
         self.threshold = threshold
+        self.precision = precision
         self.ensemble = ensemble
         self.aggregator = aggregator
         self.mine = mine
@@ -158,6 +178,7 @@ class Matcher(TaskEstimator):
     def _fit_pool(self, pool: Pool, rules: Any, labels: Source | None) -> Self:
         known, values = labelled_pairs(pool.records, labels)
         log.info("Found %s candidate pairs among %s records", f"{len(pool):,}", f"{pool.records.size:,}")
+        self._spot_checks = 0
         self._decide(self._learn_from(pool, rules, known, values, known), Links.none())
         return self
 
@@ -174,46 +195,103 @@ class Matcher(TaskEstimator):
     def refine(
         self, budget: int, ask: Ask, *, answers: str | os.PathLike[str] | None = None, strategy: str = "default"
     ) -> Self:
-        """Ask up to ``budget`` questions in all, and update the result. See `lfkit.RuleLearner.refine`."""
-        outcome, before = self._outcome(), self.learner_
-        if self.task_.records is not outcome.records:
+        """Ask up to ``budget`` questions in all, and update the result. See `lfkit.RuleLearner.refine`.
+
+        With a ``precision``, most of them are spot checks of the accepted pairs. Clusters keep their numbers.
+        """
+        before, spent = self._outcome(), len({one.key for one in self.learner_.answers_})
+        is_checking = self.precision is not None and isinstance(budget, int | np.integer) and budget > 0
+        if is_checking and self._spot_checks and budget <= spent + self._spot_checks:
+            return self
+        if self.task_.records is not before.records:
             # Earlier answers may be about pairs that are not in this sample, or about records added since.
-            keys = [one.key[1:] for one in (*before.answers_, *logged_answers(ask, answers)) if one.key[0] == "item"]
-            if any(self.task_.find(key) is None for key in keys):
-                known = outcome.links[outcome.links.labels != UNKNOWN]
-                wanted = distinct_pairs([known.pairs, answered_pairs(outcome.records, keys)])
-                pool = self._learn_from(outcome.pool, before.written_, known.pairs, known.labels, wanted)
-                self.learner_.inherit_answers(before)
-                self._decide(pool, known)
-        return super().refine(budget, ask, answers=answers, strategy=strategy)
+            heard = (*self.learner_.answers_, *logged_answers(ask, answers))
+            keys = [one.key[1:] for one in heard if one.key[0] == "item"]
+            if self._is_outdated or any(self.task_.find(key) is None for key in keys):
+                self._learn_again(before.pool, before.links, keys)
+        to_learn = int(k.LEARNING_SHARE * budget) if is_checking else budget
+        super().refine(to_learn, ask, answers=answers, strategy=strategy)
+        if is_checking and self.precision and not self.learner_.stopped_:
+            check = SpotCheck(ask, answers, self.learner_.answers_)
+            size = max(budget - len({one.key for one in check.heard}) - self._spot_checks, 0)
+            self._adopt(*check.run(self.decider_, self.outcome_, self.precision, size, self.random_state))
+            self._spot_checks += check.spent
+        self.outcome_: Outcome = self.outcome_.following(before)
+        return self
 
     @without_blas_threads
     def predict(self, left: Source, right: Source | None = None, *, keep_columns: bool = False) -> pd.DataFrame:
         """Return the `result` for other tables with the same columns, without fitting or changing anything."""
-        fitted = self._extensible().records
-        if (right is None) != fitted.one_table:
-            raise InputError(
-                f"the matcher was fitted to {'one table' if fitted.one_table else 'two tables'}; give as many"
-            )
-        tables = [self._new_table(side, source) for side, source in enumerate((left, right)) if source is not None]
-        records = Records(tables, fitted.profile)
+        records = Records(self._new_tables(left, right), self.outcome_.records.profile)
         outcome = self.decider_.for_new_records().judge(Pool(records, new_pairs(records, self.blocking)), Links.none())
         return outcome.result(keep_columns=keep_columns)
 
     @without_blas_threads
     def update(self, left: Source | None = None, right: Source | None = None, *, labels: Source | None = None) -> Self:
-        """Add records to the only table, or to either of two, without fitting again.
+        """Add records to the only table, or to either of two.
 
         A new record joins a cluster or starts one. The clusters that there are keep their records and their numbers,
-        unless ``labels`` join two. Those may name old records as well as new ones.
+        unless ``labels`` join or split them. Those may name old records as well as new ones.
         """
-        before = self._extensible()
-        if right is not None and before.records.one_table:
+        old = self._extensible().records
+        if right is not None and old.one_table:
             raise InputError("the matcher was fitted to one table; give one table of new records")
-        sources = (left, right)[: len(before.records.tables)]
-        added = [None if source is None else self._new_table(side, source) for side, source in enumerate(sources)]
-        self.outcome_: Outcome = updated(before, added, labels, self.blocking, self.decider_.for_new_records())
+        tables = [
+            old.table(side) if source is None else appended(old, side, self._new_table(side, source))
+            for side, source in enumerate((left, right)[: len(old.tables)])
+        ]
+        return self._revise(tables, labels, only_added=True, refit=False)
+
+    @without_blas_threads
+    def sync(
+        self, left: Source, right: Source | None = None, *, labels: Source | None = None, refit: bool = False
+    ) -> Self:
+        """Follow the whole table, or both, as they are now: rows may have been added, changed and deleted.
+
+        Clusters may merge and split, and keep their numbers as far as they can. Labels stay while their records do,
+        and answers while the columns that matter are the same. With ``refit``, the models are fitted again too.
+        """
+        tables = self._new_tables(left, right)
+        check_ids([*self.outcome_.records.tables, *tables])
+        return self._revise(tables, labels, only_added=False, refit=refit)
+
+    def _revise(self, tables: Sequence[Table], labels: Source | None, *, only_added: bool, refit: bool) -> Self:
+        before, decider = self.outcome_, self.decider_.for_new_records()
+        records = Records(tables, before.records.profile)
+        places = records.numbers_of(before.records)
+        stale = places < 0 if only_added else changed(before.records, records, places, self.task_.read)
+        labels = labels if only_added else still_here(labels, records)
+        pool, links = relinked(before, records, places, stale, labels, self.blocking, decider)
+        after = decider.weigh(pool, links, unbroken(before, records, links) if only_added else None)
+        if refit or (not is_large(tables) and records.size >= k.OUTGROWN * records.profile.population):
+            self._refit(after)
+            after, places = self.outcome_, self.outcome_.records.numbers_of(before.records)
+            if only_added:
+                after = self.decider_.weigh(after.pool, after.links, unbroken(before, after.records, after.links))
+        else:
+            self._is_outdated |= bool(stale.any())
+        self.outcome_ = after.following(before, places)
         return self
+
+    def _refit(self, now: Outcome) -> None:
+        """Fit to an outcome's tables, with its labels and the answers that still hold."""
+        records = Records.of(now.records.tables, self.columns or {}, self.kinds or {}, self._ignored())
+        numbers, entries = records.numbers_of(now.records), self.learner_.standing_answers()
+        entries = [one for one in entries if one.asked.shows_the_same(partial(question_about, records, self.source))]
+        listed = [(numbers[now.pool.pairs[0]], numbers[now.pool.pairs[1]])] * lists_pairs(self.blocking, self.features)
+        pool = Pool(records, distinct_pairs([new_pairs(records, self.blocking), *listed]))
+        self._learn_again(pool, now.links.renumbered(numbers), [key for one in entries for key, _ in one.asked.cards])
+        if entries:
+            self.learner_.recall_answers(entries)
+            super().refine(0, lambda question: None)
+
+    def _learn_again(self, pool: Pool, links: Links, asked: Sequence[tuple[str, ...]]) -> None:
+        """Learn from a pool, the labels among its links, and the pairs that people were ``asked`` about."""
+        before, known = self.learner_, links[links.labels != UNKNOWN]
+        wanted = distinct_pairs([known.pairs, answered_pairs(pool.records, asked)])
+        pool = self._learn_from(pool, before.written_, known.pairs, known.labels, wanted)
+        self.learner_.inherit_answers(before)
+        self._decide(pool, known)
 
     def lookup(self, record: "Mapping[str, Any] | pd.Series[Any]") -> pd.DataFrame:
         """Return the ``id`` and ``probability`` of each match of one record, the likeliest first, and its ``cluster``.
@@ -240,14 +318,27 @@ class Matcher(TaskEstimator):
         """Return `clusters_` for one table or `matches_` for two, and if asked the records' values beside them."""
         return self._outcome().result(keep_columns=keep_columns)
 
-    def entities(self) -> pd.DataFrame:
-        """Return one fused record for each cluster, or for each group of matched or unmatched records."""
-        outcome = self._outcome()
-        return outputs.entities(outcome.records, outcome.links[outcome.chosen], outcome.clusters)
+    def entities(self, prefer: Prefer = None) -> pd.DataFrame:
+        """Return one golden record for each cluster, or for each group of matched or unmatched records.
+
+        ``prefer`` says which value survives: "newest=COLUMN", a ranking such as "system=crm,web", "reliable=COLUMN" to
+        learn how good each source is, or a function that scores the rows of a frame. A dict maps columns to their own
+        choices, and in a list each choice breaks the ties of those before it. By default the commonest value wins.
+        """
+        return Golden.of(self._outcome(), prefer).entities()
+
+    def lineage(self, prefer: Prefer = None) -> pd.DataFrame:
+        """Return each value of `entities` as ``cluster``, ``column`` and ``value``, with its record's ``id``."""
+        return Golden.of(self._outcome(), prefer).lineage()
+
+    def review(self) -> pd.DataFrame:
+        """Return the doubtful pairs and their records, most valuable first. With ``label`` filled in, it is labels."""
+        return doubtful(self._outcome(), self.threshold_)
 
     def summary(self) -> str:
         """Say in a few lines what was found, which columns were used, and where the result is doubtful."""
-        return "\n".join([*summary.summary(self._outcome()), *(f"Doubt: {doubt}" for doubt in self.doubts_)])
+        lines = summary.summary(self._outcome()) + ([] if self.precision is None else [str(self.quality_)])
+        return "\n".join([*lines, *(f"Doubt: {doubt}" for doubt in self.doubts_)])
 
     @property
     def set_aside_(self) -> dict[str, str]:
@@ -270,6 +361,16 @@ class Matcher(TaskEstimator):
         if self._outcome().clusters is None:
             raise AttributeError("two tables have matches_, not clusters_")
         return self.outcome_.result()
+
+    @property
+    def quality_(self) -> Quality:
+        return quality_of(self._outcome(), self.threshold_, self.precision)
+
+    @property
+    def changes_(self) -> pd.DataFrame:
+        if self._outcome().clusters is None:
+            raise AttributeError("two tables have no clusters, and so no changes_")
+        return to_pandas(self.outcome_.changes)
 
     @property
     def n_candidates_(self) -> int:
@@ -295,6 +396,7 @@ class Matcher(TaskEstimator):
             n_jobs=self.n_jobs,
             random_state=self.random_state,
         ).fit(task, labels)
+        self._is_outdated = False
         self.kinds_ = {name: str(records.profile.census(name).kind) for name in records.paired}
         self.columns_, self.partners_, self.source_ = records.paired, task.rivalry.partners, task.rivalry.source
 
@@ -305,16 +407,23 @@ class Matcher(TaskEstimator):
     def _decide(self, pool: Pool, labelled: Links) -> None:
         """Decide about the pool, of which the learner may have seen only a part, and maybe not the ``labelled``."""
         task, learner = self.task_, self.learner_
-        self.threshold_ = float((learner.threshold_ or 0) if self.threshold is None else self.threshold)
-        self.decider_ = Decider(Scorer.of(task, learner), task.rivalry, self.threshold_, self.threshold is None)
+        threshold = float((learner.threshold_ or 0) if self.threshold is None else self.threshold)
+        decider = Decider(Scorer.of(task, learner), task.rivalry, threshold, is_strict=self.threshold is not None)
         learned = Links.learned(task.pairs, learner)
         if task.records is pool.records:
-            self.outcome_ = self.decider_.decide(pool, task.rivalry, learned)
-            return
-        log.info("Scoring all the pairs")
-        if len((told := learned[learned.is_told]).first):
-            labelled = told.renumbered(pool.records.numbers_of(task.records)).overruled(labelled)
-        self.outcome_ = self.decider_.judge(pool, labelled)
+            outcome = decider.decide(pool, task.rivalry, learned.overruled(labelled))
+        else:
+            log.info("Scoring all the pairs")
+            if len((told := learned[learned.is_told]).first):
+                labelled = told.renumbered(pool.records.numbers_of(task.records)).overruled(labelled)
+            outcome = decider.judge(pool, labelled)
+        if self.precision is not None:
+            decider = by_estimate(decider, outcome, self.precision)
+            outcome = decider.cut(outcome)
+        self._adopt(decider, outcome)
+
+    def _adopt(self, decider: Decider, outcome: Outcome) -> None:
+        self.decider_, self.threshold_, self.outcome_ = decider, decider.threshold, outcome
 
     def _pool(self, left: Source, right: Source | None) -> Pool:
         sources = [left] if right is None else [left, right]
@@ -334,6 +443,10 @@ class Matcher(TaskEstimator):
     def _check_options(self, *, one_table: bool) -> None:
         if self.threshold is not None and not 0 <= self.threshold <= 1:
             raise InputError(f"the threshold is a probability from 0 to 1; got {self.threshold!r}")
+        if self.precision is not None and not 0 < self.precision < 1:
+            raise InputError(f"the precision is a share between 0 and 1, such as 0.99; got {self.precision!r}")
+        if self.precision is not None and self.threshold is not None:
+            raise InputError("a precision chooses the threshold; give one or the other")
         if self.ensemble not in ENSEMBLES:
             raise InputError(f"the ensemble must be {' or '.join(map(repr, ENSEMBLES))}; got {self.ensemble!r}")
         if one_table and (self.columns or self.partners not in (None, "n:n")):
@@ -360,6 +473,11 @@ class Matcher(TaskEstimator):
         if isinstance(self.features, pd.DataFrame):
             raise InputError("a frame of features has none for new records; fit with features that are functions")
         return self._outcome()
+
+    def _new_tables(self, left: Source, right: Source | None) -> list[Table]:
+        if (right is None) != (one_table := self._extensible().records.one_table):
+            raise InputError(f"the matcher was fitted to {'one table' if one_table else 'two tables'}; give as many")
+        return [self._new_table(side, source) for side, source in enumerate((left, right)) if source is not None]
 
     def _new_table(self, side: int, source: Source) -> Table:
         fitted = self.outcome_.records

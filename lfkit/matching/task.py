@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from itertools import chain
 from typing import Self
 
 import numpy as np
 from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
-from lfkit.crowd.questions import Card, ItemQuestion
+from lfkit.crowd.questions import ItemQuestion
 from lfkit.engine.task import Heeded, Task
 from lfkit.learning.conjunctions import mine_conjunctions
 from lfkit.learning.correction import Correction
@@ -21,6 +20,7 @@ from lfkit.matching.comparing.own_features import OwnFeatures, own_features
 from lfkit.matching.comparing.pair_columns import PairColumns
 from lfkit.matching.pairs import Pairs, positions
 from lfkit.matching.profiling.records import Records
+from lfkit.matching.questions import pair_question
 from lfkit.matching.resolving.answers import cluster_pairs, heed_clusters, heed_partners
 from lfkit.matching.resolving.partners import Rivalry
 from lfkit.matching.scoring.stages import pair_stages
@@ -99,12 +99,7 @@ class PairTask(Task):
         return type(self)(self.records, (first, second), features, self.setting, self.rivalry)
 
     def question(self, item: int) -> ItemQuestion:
-        pair = int(self.first[item]), int(self.second[item])
-        key = tuple(self.records.ids[record] for record in pair)
-        kept = {*chain(*self.records.profile.columns), self.rivalry.source}
-        ignored = tuple(name for table in self.records.tables for name in table.frame.columns if name not in kept)
-        card = Card(key, tuple(map(self.records.show, (0, 1), pair)), hidden=ignored)
-        return ItemQuestion("Are these two the same?", card)
+        return pair_question(self.records, (int(self.first[item]), int(self.second[item])), self.rivalry.source)
 
     def find(self, key: tuple[str, ...]) -> int | None:
         if len(key) != 2:

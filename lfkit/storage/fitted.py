@@ -26,6 +26,7 @@ from lfkit.storage.references import FEATURE, RULE, Given, feature_functions, wr
 from lfkit.storage.registry import arguments_of, class_named, name_of
 from lfkit.storage.shapes import PLAIN, take_apart
 from lfkit.storage.trees import plain
+from lfkit.tables.addresses import is_address, shown
 
 _LIBRARIES = ("numpy", "pandas", "polars", "rapidfuzz", "scikit-learn", "scipy")
 # Only lfkit's own classes are built, and none of those that reach outside the process.
@@ -71,6 +72,8 @@ class _Encoder:
         self._find_views()
 
     def _encode(self, value: Any, place: str) -> Any:
+        if is_address(value):
+            return shown(value)
         if type(value) in PLAIN or (type(value) is float and math.isfinite(value)):
             return value
         if id(value) not in self._seen:
@@ -90,7 +93,12 @@ class _Encoder:
         if name := _name_of(type(value := plain(value))):
             return [name, {key: self._encode(part, f"{place}.{key}") for key, part in _state(value).items()}]
         name, parts = take_apart(value, place)
-        return [name, parts if {*map(type, parts)} <= PLAIN else [self._encode(part, place) for part in parts]]
+        return [
+            name,
+            parts
+            if {*map(type, parts)} <= PLAIN and not any(map(is_address, parts))
+            else [self._encode(part, place) for part in parts],
+        ]
 
     def _find_views(self) -> None:
         """Store a part of a stored array as its place there. A matcher's features would take twice the room."""

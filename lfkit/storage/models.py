@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,7 @@ _origins = WeakKeyDictionary[Any, dict[Path, str | None]]()
 log = logging.getLogger(__name__)
 
 
-def save(fitted: Any, folder: str | os.PathLike[str]) -> None:
+def save(fitted: Any, folder: str | os.PathLike[str], *, keep_ignored: bool = False) -> None:
     """Store a fitted estimator, with the records that it was fitted to, as JSON and plain arrays.
 
     Parameters
@@ -41,6 +41,8 @@ def save(fitted: Any, folder: str | os.PathLike[str]) -> None:
     folder
         A new or empty folder, or one that holds an earlier model, which is replaced. If the estimator was loaded from
         this folder and the folder has changed since, that is an error, so that no update is lost.
+    keep_ignored
+        Store the values of a matcher's ignored columns, for later outputs. Those that a rule reads are always stored.
 
     Examples
     --------
@@ -51,10 +53,15 @@ def save(fitted: Any, folder: str | os.PathLike[str]) -> None:
     ...     load(folder).predict([[1, 1, 1], [0, 0, -1]]).tolist()
     [1, 0]
     """
-    task_of(fitted)
+    task = TASKS[task_of(fitted)]
     if not any(name.endswith("_") for name in vars(wake(fitted))):
         raise NotFittedError("call fit first")
     check_folder(folder)
+    with nullcontext() if keep_ignored else task.without_ignored(fitted):
+        _save(fitted, folder)
+
+
+def _save(fitted: Any, folder: Folder) -> None:
     contents = contents_of(fitted)
     writer = Writer(feature_functions(contents.settings))
     manifest = {"task": contents.task} | {part: writer.write(getattr(contents, part), part) for part in _PARTS}

@@ -1,8 +1,8 @@
 """How each estimator gives up its `Contents`, and is made again from them."""
 
-import os
 import pkgutil
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from lfkit.errors import InputError
 from lfkit.storage.contents import Contents, answers_frame, entries_of
 from lfkit.storage.references import written_rules
 from lfkit.storage.registry import accepted, arguments_of
+from lfkit.tables.reading import is_file
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Stored:
 
     def attributes(self, results: dict[str, Any]) -> dict[str, Any]:
         return {f"{name}_": results[name] for name in self.shown}
+
+    def without_ignored(self, fitted: Any) -> AbstractContextManager[None]:
+        """Hide, while the estimator is stored, the columns that it was told to ignore and has no use for."""
+        return nullcontext()
 
     def learners(self, fitted: Any) -> list[Any]:
         return [fitted.learner_] if hasattr(fitted, "learner_") else []
@@ -80,7 +85,7 @@ class _Repair(Stored):
 
     def results(self, fitted: Any) -> dict[str, Any]:
         source, header = fitted.repaired_.source, fitted.repaired_.header
-        file = Path(source) if isinstance(source, str | os.PathLike) else None
+        file = Path(source) if is_file(source) else None
         more = {"suggestions": fitted.suggestions_, "types": fitted.repaired_.types}
         return super().results(fitted) | {"header": header, "file": file, **more}
 
@@ -106,6 +111,11 @@ class _Matching(Stored):
         from lfkit.matching.incremental.restoring import results_of
 
         return results_of(fitted.outcome_)
+
+    def without_ignored(self, fitted: Any) -> AbstractContextManager[None]:
+        from lfkit.matching.incremental.restoring import without_ignored
+
+        return without_ignored(fitted)
 
     def attributes(self, results: dict[str, Any]) -> dict[str, Any]:
         return {f"{name}_": results[name].to_pandas() for name in self.shown if results[name] is not None}

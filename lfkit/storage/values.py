@@ -14,6 +14,7 @@ from lfkit.rules.apply import is_rule
 from lfkit.storage.references import FEATURE, RULE, Given, rule_reference
 from lfkit.storage.registry import accepted, chosen_arguments, class_named, name_of
 from lfkit.storage.shapes import PLAIN, SHAPES, take_apart
+from lfkit.tables.addresses import is_address, shown
 from lfkit.tables.table import Table
 
 _TYPE, _FILE, _TABLE = "$", "file", "table"
@@ -27,6 +28,8 @@ class Writer:
         self._features = {id(function): name for name, function in features.items()}
 
     def write(self, value: Any, place: str) -> Any:
+        if is_address(value):
+            return shown(value)
         if type(value) in PLAIN or (type(value) is float and math.isfinite(value)):
             return value
         if isinstance(value, StrEnum):

@@ -8,14 +8,15 @@ import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, TypeVar, Union, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, TypeGuard, TypeVar, Union, cast
 
 import polars as pl
 
 from lfkit.errors import InputError
+from lfkit.tables.addresses import is_address, shown
 from lfkit.tables.delimited import read_delimited, read_standard
 from lfkit.tables.formulas import unescape_formulas
-from lfkit.tables.frames import check_cells, check_width, distinct_names, from_pandas, tidy
+from lfkit.tables.frames import check_cells, check_width, distinct_names, from_arrow, from_pandas, tidy
 from lfkit.tables.grid import with_header
 from lfkit.tables.json_records import read_flat_json, read_json
 from lfkit.tables.parquet import PARQUET, UNNAMED_INDEX, parquet_parts, scan_file, scan_parts
@@ -45,8 +46,9 @@ def read_frame(source: Source) -> pl.DataFrame:
 
     Parameters
     ----------
-    source : path, pandas frame or polars frame
-        A file's suffix gives its format: Parquet, Excel, JSON Lines, or else delimited text.
+    source : path, database address, pandas or polars frame, Arrow table or DuckDB relation
+        An address is a URL with a table or a query, such as ``sqlite:///crm.db#people``. A file's suffix gives its
+        format: Parquet, Excel, JSON Lines, or else delimited text.
 
     Returns
     -------
@@ -60,7 +62,7 @@ def read_frame(source: Source) -> pl.DataFrame:
     """
     if isinstance(source, Future):
         return cast(pl.DataFrame, source.result())
-    if not isinstance(source, str | os.PathLike):
+    if not is_file(source):
         return tidy(as_polars(source))
     return read_path(source, _read_file)
 
@@ -78,9 +80,9 @@ def read_ahead(paths: Sequence[FilePath]) -> list[Any]:
 
 def read_verbatim(source: Source) -> tuple[list[str], pl.DataFrame]:
     """Return the header as written, and the table with every row, column and cell as it is, under distinct names."""
-    frame = read_path(source, _read_untidied) if isinstance(source, str | os.PathLike) else as_polars(source).clone()
+    frame = read_path(source, _read_untidied) if is_file(source) else as_polars(source).clone()
     header = frame.columns
-    if isinstance(source, str | os.PathLike) and not _has_names(Path(source)) and frame.height:
+    if is_file(source) and not _has_names(Path(source)) and frame.height:
         header, frame = [name or "" for name in frame.row(0)], frame.slice(1)
     check_width(frame.width)
     frame.columns = distinct_names([name.strip() for name in header])
@@ -103,18 +105,31 @@ def read_path(source: FilePath, read: Callable[[Path], T]) -> T:
         zipfile.BadZipFile,
         pl.exceptions.PolarsError,
     ) as error:
-        raise InputError(f"Cannot read {os.fspath(source)!r}: {cause(error)}") from error
+        raise InputError(f"Cannot read {shown(source)!r}: {cause(error)}") from error
 
 
 def as_polars(frame: object) -> pl.DataFrame:
-    """A pandas or polars frame as a polars frame, with its values as they are."""
+    """Any frame, or a table in a database, as a polars frame with its values as they are."""
+    if is_address(frame):
+        from lfkit.tables.databases import read_table
+
+        return read_table(frame)
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         return frame.lazy().collect()
     import pandas as pd
 
-    if not isinstance(frame, pd.DataFrame):
+    if isinstance(frame, pd.DataFrame):
+        return from_pandas(frame)
+    if not hasattr(frame, "__arrow_c_stream__") or isinstance(frame, pd.Series | pl.Series):
         raise InputError(f"A table must be a path, a pandas frame or a polars frame, not a {type(frame).__name__}.")
-    return from_pandas(frame)
+    import pyarrow as pa
+
+    table = pa.table(frame)
+    return pl.DataFrame(dict(zip(distinct_names(table.column_names), map(from_arrow, table.columns), strict=True)))
+
+
+def is_file(source: object) -> TypeGuard[FilePath]:
+    return isinstance(source, str | os.PathLike) and not is_address(source)
 
 
 def format_of(path: Path) -> str:
@@ -124,17 +139,17 @@ def format_of(path: Path) -> str:
 
 def is_delimited(source: object) -> bool:
     """Whether this is the path of a CSV file or one of its relatives."""
-    return isinstance(source, str | os.PathLike) and not (_has_names(Path(source)) or is_workbook(source))
+    return is_file(source) and not (_has_names(Path(source)) or is_workbook(source))
 
 
 def is_workbook(source: object) -> bool:
     """Whether this is the path of a spreadsheet."""
-    return isinstance(source, str | os.PathLike) and format_of(Path(source)) in WORKBOOKS
+    return is_file(source) and format_of(Path(source)) in WORKBOOKS
 
 
 def read_cell_types(source: Source) -> pl.DataFrame | None:
     """For a workbook, the type of each cell that `read_verbatim` gives as text."""
-    if isinstance(source, str | os.PathLike) and is_workbook(source):
+    if is_file(source) and is_workbook(source):
         return read_path(source, lambda path: read_workbook(unpack(path)).types.slice(1))
     return None
 

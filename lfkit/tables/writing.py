@@ -8,25 +8,33 @@ import shutil
 import tempfile
 import uuid
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from lfkit.errors import InputError
+from lfkit.tables.addresses import is_address, shown
 from lfkit.tables.formulas import escape_formulas
 from lfkit.tables.frames import as_text
 from lfkit.tables.parquet import PARQUET
-from lfkit.tables.reading import CODECS, JSON_LINES, WORKBOOKS, FilePath, as_polars, cause, format_of
+from lfkit.tables.reading import CODECS, JSON_LINES, WORKBOOKS, FilePath, as_polars, cause, format_of, is_file
 from lfkit.tables.workbooks import write_workbook
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _moving_later = ContextVar[ExitStack | None]("moving_later", default=None)
+_transactions = ContextVar[tuple[ExitStack, dict[object, Any]] | None]("transactions", default=None)
+_may_replace = ContextVar("may_replace", default=False)
+_DATABASES = (".sqlite", ".sqlite3", ".db", ".duckdb")
+_UNWRITTEN = (
+    *(".feather", ".arrow", ".ipc", ".orc", ".avro", ".pkl", ".pickle", ".h5", ".hdf5", ".npy", ".npz", ".dta", ".sav"),
+    *(".rds", ".dbf", ".mdb", ".accdb", ".sql", ".xml", ".yaml", ".yml", ".pdf", ".docx", ".numbers", ".7z", ".tar"),
+)
 
 
 def write_frame(frame: "pd.DataFrame | pl.DataFrame", path: FilePath, *, types: pl.DataFrame | None = None) -> None:
@@ -37,6 +45,7 @@ def write_frame(frame: "pd.DataFrame | pl.DataFrame", path: FilePath, *, types: 
     frame : pandas or polars frame
     path : path
         Ends in .csv, .tsv, .jsonl, .json, .parquet or .xlsx, and perhaps .gz, .bz2, .xz, .zst or .zip after that.
+        Or a database's URL with a table, such as ``sqlite:///crm.db#clusters``.
     types : polars frame, optional
         For text that was read from a workbook, the types that its cells get back in another.
 
@@ -47,11 +56,47 @@ def write_frame(frame: "pd.DataFrame | pl.DataFrame", path: FilePath, *, types: 
     ...     Path(folder, "notes.csv").read_text().split()
     ['note', "'=cmd()", '-5']
     """
+    if is_address(path):
+        _write_table(as_polars(frame), path)
+        return
     path = Path(path)
     _check_format(path)
     data = _pack(_encode(as_polars(frame), format_of(path), types), path)
     with replacing(path) as draft:
         draft.write_bytes(data)
+
+
+def write_tables(tables: "Mapping[Any, pd.DataFrame | pl.DataFrame]", *, replace: bool = False) -> None:
+    """Write frames to files or databases, all or none. Each database gets its tables in one transaction.
+
+    Parameters
+    ----------
+    tables
+        Paths, or addresses such as ``sqlite:///crm.db#clusters``, mapped to frames.
+    replace
+        Whether a table that is in a database already may be replaced. A file always may.
+
+    Examples
+    --------
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_tables({f"sqlite:///{folder}/crm.db#clusters": pl.DataFrame({"id": [7]})})
+    ...     as_polars(f"sqlite:///{folder}/crm.db#select id + 1 from clusters").item()
+    8
+    """
+    with replacing_tables(replace), together():
+        check_outputs(tables, [])
+        for place, frame in tables.items():
+            write_frame(frame, place)
+
+
+@contextmanager
+def replacing_tables(allowed: bool = True) -> Iterator[None]:
+    """Let the block replace tables that are in a database already."""
+    before = _may_replace.set(allowed)
+    try:
+        yield
+    finally:
+        _may_replace.reset(before)
 
 
 def csv_bytes(frame: "pd.DataFrame | pl.DataFrame") -> bytes:
@@ -107,15 +152,17 @@ def together() -> Iterator[None]:
     ...     Path(folder, "a.csv").exists()
     False
     """
-    with ExitStack() as moving:
+    # The databases come first, since a commit fails more often than a move.
+    with ExitStack() as moving, ExitStack() as committing:
         moving.callback(_moving_later.reset, _moving_later.set(moving))
+        moving.callback(_transactions.reset, _transactions.set((committing, {})))
         yield
 
 
-def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[object]) -> None:
+def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[object], log: FilePath | None = None) -> None:
     """Refuse, before any work, an output that is also an input or another output, or can't be written.
 
-    Entries that are no paths, such as None and frames, are skipped.
+    Entries that are no paths, such as None and frames, are skipped. The ``log`` of answers has a format of its own.
 
     Examples
     --------
@@ -124,13 +171,19 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[object]) 
     lfkit.errors.InputError: The output 'a.csv' is also an input. Choose another path.
     """
     taken = {_identity(path): "an input" for path in inputs if isinstance(path, str | os.PathLike)}
-    for path in outputs:
-        if path is None or _is_stream(path):
+    for at, path in enumerate([log, *outputs]):
+        if path is None or (is_file(path) and _is_stream(path)):
             continue
         if role := taken.get(_identity(path)):
-            raise InputError(f"The output {os.fspath(path)!r} is also {role}. Choose another path.")
-        taken[_identity(path)] = "another output"
-        _check_format(Path(path))
+            raise InputError(f"The output {shown(path)!r} is also {role}. Choose another path.")
+        taken[_identity(path)] = "another output" if at else "the log of answers"
+        if at and is_address(path):
+            from lfkit.tables.databases import Place, check_table
+
+            check_table(Place.of(path), replace=_may_replace.get())
+            continue
+        if at:
+            _check_format(Path(path))
         target = _resolve(path)
         if target.is_dir():
             raise InputError(f"The output {os.fspath(path)!r} is a folder. Name a file.")
@@ -138,6 +191,17 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[object]) 
             raise InputError(f"The output {os.fspath(path)!r} is read-only. Choose another path.")
         with failing_clearly(path):
             tempfile.TemporaryFile(dir=target.parent).close()
+
+
+def _write_table(frame: pl.DataFrame, address: str) -> None:
+    from lfkit.tables.databases import Place, transaction, write_table
+
+    place = Place.of(address)
+    with ExitStack() as alone:
+        committing, connections = _transactions.get() or (alone, {})
+        if place.url not in connections:
+            connections[place.url] = committing.enter_context(transaction(place))
+        write_table(connections[place.url], place, frame, replace=_may_replace.get())
 
 
 @contextmanager
@@ -160,7 +224,7 @@ def failing_clearly(path: FilePath) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"Cannot write {os.fspath(path)!r}: {cause(error)}.") from error
+        raise InputError(f"Cannot write {shown(path)!r}: {cause(error)}.") from error
 
 
 def _resolve(path: FilePath) -> Path:
@@ -173,6 +237,10 @@ def _is_stream(path: FilePath) -> bool:
 
 def _identity(path: FilePath) -> object:
     """Equal for two spellings of one file, and for links to it."""
+    if is_address(path):
+        from lfkit.tables.databases import Place
+
+        return Place.of(path).identity
     target = _resolve(path)
     return (target.stat().st_dev, target.stat().st_ino) if target.exists() else target
 
@@ -180,6 +248,11 @@ def _identity(path: FilePath) -> object:
 def _check_format(path: Path) -> None:
     if format_of(path) in WORKBOOKS and format_of(path) != ".xlsx":
         raise InputError(f"Cannot write {str(path)!r}: workbooks are written as .xlsx only. Use that suffix.")
+    if format_of(path) in _DATABASES:
+        address = f"{'duckdb' if format_of(path) == '.duckdb' else 'sqlite'}:///{path}#result"
+        raise InputError(f"Cannot write {str(path)!r} as a file. For a table in a database, give {address!r}.")
+    if format_of(path) in _UNWRITTEN:
+        raise InputError(f"Cannot write {str(path)!r}: use .csv, .tsv, .jsonl, .json, .parquet or .xlsx.")
 
 
 def _encode(frame: pl.DataFrame, suffix: str, types: pl.DataFrame | None = None) -> bytes:

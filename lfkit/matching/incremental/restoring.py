@@ -1,6 +1,7 @@
 """A matcher's inputs and decisions by the user's ids, and the way back from them to a matcher that has them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -9,12 +10,15 @@ import pandas as pd
 import polars as pl
 
 from lfkit.learning.stage import UNKNOWN
+from lfkit.matching.incremental.updating import is_read
 from lfkit.matching.pairs import Pairs, distinct_pairs, pair_keys, positions
-from lfkit.matching.profiling.indexed import blockers_of
+from lfkit.matching.profiling.indexed import IndexedTable, blockers_of
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.links import Links
+from lfkit.matching.resolving.numbering import no_changes
 from lfkit.matching.resolving.outcome import Outcome
 from lfkit.tables.frames import as_text
+from lfkit.tables.table import Table
 
 SIDES = ("left_id", "right_id")
 
@@ -30,6 +34,21 @@ def inputs_of(matcher: Any) -> dict[str, Any]:
     return inputs
 
 
+@contextmanager
+def without_ignored(matcher: Any) -> Iterator[None]:
+    """Blank, for the length of the block, the ignored columns that no rule has read."""
+    held = {records: records.tables for records in (matcher.outcome_.records, matcher.task_.records)}
+    ignored = [matcher.ignore] if isinstance(matcher.ignore, str) else matcher.ignore
+    unused = [name for name in ignored if name != matcher.source and not is_read(name, matcher.task_.read)]
+    try:
+        for records, tables in held.items():
+            records.tables = [_blanked(table, unused) for table in tables]
+        yield
+    finally:
+        for records, tables in held.items():
+            records.tables = tables
+
+
 def lists_pairs(blocking: Any, features: Any) -> bool:
     """Say whether the candidates can't be found again: they were listed, maybe in a file, or have listed features."""
     return isinstance(features, pd.DataFrame) or not all(isinstance(one, str | tuple) for one in blockers_of(blocking))
@@ -43,17 +62,24 @@ def results_of(outcome: Outcome) -> dict[str, Any]:
     if clusters is None:
         return results | {"clusters": None, "next_cluster": None}
     by_row = pl.DataFrame({"id": records.table(0).ids, "cluster": clusters[np.argsort(records.rows)]})
-    return results | {"clusters": by_row, "next_cluster": max(outcome.numbers_used, int(clusters.max(initial=-1)) + 1)}
+    return results | {"clusters": by_row, "next_cluster": outcome.next_number, "changes": outcome.changes}
 
 
 def refit(matcher: Any, inputs: Mapping[str, Any], asked: Sequence[tuple[str, ...]]) -> None:
     """Fit with the pairs that people were asked about among the candidates, whether or not blocking finds them."""
-    if asked:
+    left, right = (set(as_text(inputs.get(side, inputs["left"]).ids)) if asked else () for side in ("left", "right"))
+    if asked := [key for key in asked if key[0] in left and key[1] in right]:  # a sync may have removed some
         matcher.blocking = [*blockers_of(matcher.blocking), pl.DataFrame(asked, SIDES, orient="row")]
     matcher.fit(inputs["left"], inputs.get("right"), labels=inputs["labels"])
 
 
-def restored(fresh: Outcome, matches: pl.DataFrame, clusters: pl.DataFrame | None, next_cluster: int | None) -> Outcome:
+def restored(
+    fresh: Outcome,
+    matches: pl.DataFrame,
+    clusters: pl.DataFrame | None,
+    next_cluster: int | None,
+    changes: pl.DataFrame | None = None,
+) -> Outcome:
     """Return a refit's outcome with the stored decisions. A link on which the two disagree gives way."""
     records, links = fresh.records, fresh.links
     one, other = (records.require(side, as_text(matches[name])) for side, name in enumerate(SIDES))
@@ -76,7 +102,15 @@ def restored(fresh: Outcome, matches: pl.DataFrame, clusters: pl.DataFrame | Non
         chosen=chosen,
         clusters=numbers,
         numbers_used=next_cluster or 0,
+        changes=no_changes() if changes is None else changes,
     )
+
+
+def _blanked(table: Table, names: Sequence[str]) -> Table:
+    if not (blank := [table.frame[name].clear(len(table)) for name in names if name in table.frame.columns]):
+        return table
+    table = replace(table, frame=table.frame.with_columns(blank))
+    return replace(table, given=table.given[[]]) if isinstance(table, IndexedTable) else table
 
 
 def _named(records: Records, pairs: Pairs) -> pl.DataFrame:

@@ -1,43 +1,94 @@
-"""Add records to an outcome."""
+"""Bring an outcome up to date with records that were added, changed or removed."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import warnings
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 
+from lfkit.arrays import Bools, Ints
+from lfkit.errors import InputError, LfkitWarning
+from lfkit.learning.stage import UNKNOWN
 from lfkit.matching.blocking.candidates import labelled_pairs, new_pairs
-from lfkit.matching.incremental.new_records import appended
-from lfkit.matching.pairs import distinct_pairs, touching
+from lfkit.matching.pairs import distinct_pairs, subset, touching
 from lfkit.matching.pool import Pool
 from lfkit.matching.profiling.records import Records
+from lfkit.matching.resolving.links import Links
 from lfkit.matching.resolving.outcome import Decider, Outcome
-from lfkit.tables.reading import Source
-from lfkit.tables.table import Table
+from lfkit.rules.labels import NON_MATCH
+from lfkit.tables.frames import as_text
+from lfkit.tables.reading import Source, read_frame
+from lfkit.tables.table import Table, require_column
 
 
-def updated(
-    before: Outcome, added: Sequence[Table | None], labels: Source | None, blocking: Any, decider: Decider
-) -> Outcome:
-    """Judge the pairs that the added rows of each table bring, and decide about those and the earlier ones."""
-    old = before.records
-    tables = [old.table(side) if new is None else appended(old, side, new) for side, new in enumerate(added)]
-    records = Records(tables, old.profile)
-    numbers = records.numbers_of(old)
+def check_ids(tables: Sequence[Table]) -> None:
+    """Refuse to follow records by their row numbers, which a deleted row would shift."""
+    for table in tables:
+        if table.numbered:
+            raise InputError(f"a sync follows records by their ids, and the {table.name} table has none; add a column")
+
+
+def still_here(labels: Source | None, records: Records) -> Source | None:
+    """Leave out the labels of records that are gone, which last month's review may well hold."""
+    if labels is None:
+        return None
+    frame = read_frame(labels)
+    ids = (as_text(frame[require_column(frame, name, table="labels")]) for name in ("left_id", "right_id"))
+    is_here = np.minimum(*map(records.find, (0, 1), ids)) >= 0
+    if not is_here.all():
+        message = f"{(~is_here).sum():,} rows of the labels name a record that is not in the input, and are skipped"
+        warnings.warn(message, LfkitWarning, stacklevel=2)
+    return frame.filter(is_here)
+
+
+def is_read(column: str, read: Collection[str]) -> bool:
+    """Say whether a column is behind any of the names that rules have ``read``, such as left_city."""
+    return any(name.endswith(f"_{column}") for name in read)
+
+
+def changed(old: Records, new: Records, places: Ints, read: Collection[str]) -> Bools:
+    """Say which old records are gone, or differ in a column that is compared, or that rules have ``read``."""
+    differs = places < 0
+    for side, (table, now) in enumerate(zip(old.tables, new.tables, strict=True)):
+        own = np.flatnonzero((places >= 0) & ((np.arange(old.size) >= len(old.tables[0])) == side))
+        own = own[np.argsort(old.rows[own])]
+        rows, new_rows = pl.Series(old.rows[own]), pl.Series(new.rows[places[own]])
+        compared = {*old.profile.columns[side]} - {old.paired[name] if side else name for name in old.profile.aside}
+        for name in table.frame.columns:
+            if name not in now.frame.columns or not (name in compared or is_read(name, read)):
+                continue
+            then, today = table.frame[name].gather(rows), now.frame[name].gather(new_rows)
+            if then.dtype != today.dtype:
+                then, today = as_text(then), as_text(today)
+            differs[own] |= then.ne_missing(today).to_numpy()
+    return np.asarray(differs)
+
+
+def relinked(
+    before: Outcome, records: Records, places: Ints, stale: Bools, labels: Source | None, blocking: Any, judge: Decider
+) -> tuple[Pool, Links]:
+    """Return the earlier pairs that still hold, with those of the records that are new or ``stale``.
+
+    ``places`` has each earlier record's number in ``records``, or -1. A label outlives a change to its records.
+    """
+    old, intact = before.links, np.where(stale, -1, places)
+    is_fresh = np.ones(records.size, bool)
+    is_fresh[intact[~stale]] = False
     known, values = labelled_pairs(records, labels)
-    found = new_pairs(records, blocking)
-    pairs = distinct_pairs([touching(found, np.delete(np.arange(records.size), numbers)), known])
-    links = before.links.renumbered(numbers).overruled(decider.scorer(records, pairs).labelled(known, values))
-    earlier = None
-    if before.clusters is not None:
-        earlier = np.full(records.size, -1)
-        earlier[numbers] = before.clusters
-    first, second = before.pool.pairs
-    after = decider.weigh(Pool(records, distinct_pairs([pairs, (numbers[first], numbers[second])])), links, earlier)
-    if before.clusters is None or after.clusters is None:
-        return after
-    # The number of a cluster that was joined to another is never given again.
-    highest = int(before.clusters.max(initial=-1))
-    used = max(before.numbers_used, highest + 1)
-    clusters = np.where(after.clusters > highest, after.clusters + used - highest - 1, after.clusters)
-    return replace(after, clusters=clusters, numbers_used=used)
+    fresh = np.flatnonzero(is_fresh)
+    found = distinct_pairs([touching(new_pairs(records, blocking), fresh), known])
+    judged = judge.scorer(records, found).overruled(old[old.labels != UNKNOWN].renumbered(places))
+    links = old.renumbered(intact).overruled(judged.labelled(known, values))
+    kept = intact[before.pool.pairs[0]], intact[before.pool.pairs[1]]
+    return Pool(records, distinct_pairs([judged.pairs, subset(kept, np.minimum(*kept) >= 0)])), links
+
+
+def unbroken(before: Outcome, records: Records, links: Links) -> Ints | None:
+    """Return the cluster that each record must stay in, or -1 if it is new or a label splits its cluster."""
+    if before.clusters is None:
+        return None
+    earlier = np.full(records.size, -1)
+    earlier[records.numbers_of(before.records)] = before.clusters
+    one, other = (earlier[side] for side in subset(links.pairs, links.labels == NON_MATCH))
+    return np.where(np.isin(earlier, one[one == other]), -1, earlier)

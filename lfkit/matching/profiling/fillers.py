@@ -8,7 +8,7 @@ import polars as pl
 from lfkit.matching import constants as k
 from lfkit.similarity.text import normalise
 
-_CUSTOMARY = r"^(null|none|nil|n a|nan|unknown|missing|not (given|known|available|applicable)|0{5,}|9{7,}|x{3,})$"
+CUSTOMARY = r"^(null|none|nil|n a|nan|unknown|missing|not (given|known|available|applicable)|0{5,}|9{7,}|x{3,})$"
 _COMMONEST, _SHARING_COLUMNS = 4, 3
 
 
@@ -19,7 +19,7 @@ def find_fillers(columns: Mapping[str, pl.Series]) -> frozenset[str]:
     # Few columns of varied values have one commonest word, unless it stands for none.
     leaders = Counter(words[0] for words, stands_out in common if stands_out and not words[0][0].isdigit())
     shared = [word for word, count in leaders.items() if count >= _SHARING_COLUMNS]
-    return frozenset([*customary.filter(customary.str.contains(_CUSTOMARY)), *shared])
+    return frozenset([*customary.filter(customary.str.contains(CUSTOMARY)), *shared])
 
 
 def _common(column: pl.Series) -> tuple[list[str], bool]:

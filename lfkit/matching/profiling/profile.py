@@ -94,10 +94,12 @@ class Profile:
         return Field.by(self.aside[name], sides_of(self._texts(tables), name, self.paired))
 
     def _texts(self, tables: Sequence[Table]) -> Cells:
-        return [
-            text_columns(table.frame.select(columns), axes) | ({} if table.respelt is None else table.respelt.to_dict())
-            for table, columns, axes in zip(tables, self.columns, self.axes, strict=True)
-        ]
+        return list(map(texts_of, tables, self.columns, self.axes))
+
+
+def texts_of(table: Table, columns: Sequence[str], axes: tuple[str, ...]) -> dict[str, pl.Series]:
+    """Return these columns as they are to be parsed."""
+    return text_columns(table.frame.select(columns), axes) | ({} if table.respelt is None else table.respelt.to_dict())
 
 
 def most_telling(censuses: Mapping[str, Census]) -> list[str]:

@@ -167,9 +167,9 @@ class Records:
         ).to_numpy()
 
     def numbers_of(self, some: "Records") -> Ints:
-        """Return the numbers that some of these records, encoded apart, have here."""
+        """Return the numbers that records which were encoded apart have here, or -1 if they are gone."""
         spans = enumerate(some.sides[: len(some.tables)])
-        return np.concatenate([self.require(side, some.ids[span.start : span.stop]) for side, span in spans])
+        return np.concatenate([self.find(side, some.ids[span.start : span.stop]) for side, span in spans])
 
     def require(self, side: int, ids: Sequence[str] | pl.Series) -> Ints:
         """As `find`, but refuse an unknown id."""

@@ -13,12 +13,21 @@ from lfkit.arrays import Bools, Ints
 from lfkit.errors import LfkitWarning
 from lfkit.learning.odds import ramp
 from lfkit.matching import constants as k
-from lfkit.matching.profiling.columns import find_axes, pair_columns, require_columns, text_columns
+from lfkit.matching.profiling.columns import find_axes, pair_columns, require_columns
 from lfkit.matching.profiling.fields import MISSING, Field, row_prints
 from lfkit.matching.profiling.fillers import find_fillers
 from lfkit.matching.profiling.kinds import BuiltIn, ColumnKind, kind_of
 from lfkit.matching.profiling.probe import Probe, Worth, naming_column
-from lfkit.matching.profiling.profile import Cells, Fields, Profile, most_telling, sides_of, spans_of, unpaired_field
+from lfkit.matching.profiling.profile import (
+    Cells,
+    Fields,
+    Profile,
+    most_telling,
+    sides_of,
+    spans_of,
+    texts_of,
+    unpaired_field,
+)
 from lfkit.matching.profiling.transcript import Transcript
 from lfkit.parallel import each
 from lfkit.similarity.codes import CodeCounts
@@ -56,7 +65,7 @@ def survey(
     require_columns(ignore, [name for table in tables for name in (*table.frame.columns, table.ids.name)], "the input")
     frames = [table.frame.drop(ignore, strict=False) for table in tables]
     axes = [find_axes(frame, kinds) for frame in frames]
-    texts = list(map(text_columns, frames, axes))
+    texts = list(map(texts_of, tables, (frame.columns for frame in frames), axes))
     spans, size = spans_of(tables), sum(map(len, tables))
     population = population or size
     fillers = frozenset[str]().union(*(map(find_fillers, texts) if probing else ()))

@@ -23,6 +23,13 @@ def cluster(size: int, first: Ints, second: Ints, links: Floats, threshold: floa
     of infinity must hold and one of minus infinity must not. Records with one number in any of the ``sources``
     stay apart, unless it is negative.
     """
+    return linkage(size, first, second, links, threshold, *sources)[0]
+
+
+def linkage(
+    size: int, first: Ints, second: Ints, links: Floats, threshold: float, *sources: Ints | None
+) -> tuple[Ints, Floats]:
+    """Return what `cluster` does, and for each pair the mean at which its records came together, or 0."""
     joined = links > threshold
     reach = components(size, first[joined], second[joined])
     inside = np.flatnonzero(reach[first] == reach[second])
@@ -36,11 +43,14 @@ def cluster(size: int, first: Ints, second: Ints, links: Floats, threshold: floa
     totals: Floats | Ints = links[inside].astype(float)
     counts: Floats | Ints = np.ones(len(inside))
     missed: Floats | Ints = misses[inside]
+    heights = (labels[first] == labels[second]).astype(float)
+    border = np.arange(len(inside))  # where each pair that is still ``inside`` is counted
     while len(one):
         within = one == other
         np.subtract.at(leaving, one[within], 2 * missed[within])
         keys, pair = np.unique((np.minimum(one, other) * size + np.maximum(one, other))[~within], return_inverse=True)
         totals, counts, missed = (np.bincount(pair, one[~within]) for one in (totals, counts, missed))
+        inside, border = inside[~within[border]], pair[(np.cumsum(~within) - 1)[border[~within[border]]]]
         one, other = np.divmod(keys, size)
         unseen = np.minimum(sizes[one] * sizes[other] - counts, np.minimum(leaving[one], leaving[other]) - missed)
         means = totals / (counts + k.UNSEEN_PAIR * unseen.clip(0))
@@ -48,6 +58,8 @@ def cluster(size: int, first: Ints, second: Ints, links: Floats, threshold: floa
         if not len(able):
             break
         merging = able[mutual_best(size, one[able], other[able], means[able])]
+        is_merged = np.isin(border, merging, kind="table")
+        heights[inside[is_merged]] = means[border[is_merged]]
         keeper, merged = one[merging], other[merging]
         sizes[keeper] += sizes[merged]
         leaving[keeper] += leaving[merged]
@@ -55,7 +67,7 @@ def cluster(size: int, first: Ints, second: Ints, links: Floats, threshold: floa
         renamed = np.arange(size)
         renamed[merged] = keeper
         labels, one, other = renamed[labels], renamed[one], renamed[other]
-    return labels
+    return labels, heights
 
 
 def mutual_best(size: int, first: Ints, second: Ints, scores: Floats) -> Ints:

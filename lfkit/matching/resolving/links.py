@@ -85,16 +85,17 @@ class Links:
         return type(self)(*pairs, odds, labels, settled, support, probability)
 
     def renumbered(self, numbers: Ints) -> Self:
-        """Return the same pairs, with each record's number replaced by its entry in ``numbers``."""
+        """Return the same pairs, with each record's number replaced by its entry in ``numbers``, unless that is -1."""
         one, other = numbers[self.first].astype(np.int32), numbers[self.second].astype(np.int32)
         moved = replace(self, first=np.minimum(one, other), second=np.maximum(one, other))
-        return moved[np.argsort(pair_keys(one, other))]
+        kept = np.flatnonzero(moved.first >= 0)
+        return moved[kept[np.argsort(pair_keys(one, other)[kept], kind="stable")]]
 
     def labelled(self, pairs: Pairs, values: Ints) -> Self:
         """Return the links with known labels for some of their pairs."""
         at, links = positions(self.pairs, *pairs), self[np.arange(len(self.first))]
         links.labels[at] = links.settled[at] = values
-        links.odds[at] = np.where(values == MATCH, CERTAIN, -CERTAIN)
+        links.odds[at], links.support[at] = np.where(values == MATCH, CERTAIN, -CERTAIN), 0
         return links
 
     def overruled(self, others: "Links") -> Self:

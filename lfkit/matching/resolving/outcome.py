@@ -1,8 +1,8 @@
 """All that a matcher has decided about some records."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,11 @@ from lfkit.matching.pool import Pool
 from lfkit.matching.profiling.ordering import is_large
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.decisions import check_room, decide_clusters, decide_matches
+from lfkit.matching.resolving.grading import above, graded
 from lfkit.matching.resolving.links import Links, reach_of
+from lfkit.matching.resolving.numbering import inherited, no_changes, numbered
 from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.resolving.precision import Quality
 from lfkit.matching.results import outputs
 from lfkit.matching.scoring.scorer import Scorer
 from lfkit.rules.labels import NON_MATCH
@@ -31,7 +34,8 @@ from lfkit.rules.labels import NON_MATCH
 class Outcome:
     """``links`` are the pool's pairs, in large tables without the hopeless ones, and ``chosen`` those that match.
 
-    In one table, ``clusters`` has each record's cluster. An update gives no new one a number below ``numbers_used``.
+    In one table, ``clusters`` has each record's cluster. No new one gets a number below ``numbers_used``, and
+    ``changes`` says what became of the clusters before these. ``quality`` is there if spot checks have measured it.
     """
 
     pool: Pool
@@ -40,10 +44,24 @@ class Outcome:
     chosen: Ints
     clusters: Ints | None
     numbers_used: int = 0
+    changes: pl.DataFrame = field(default_factory=no_changes)
+    quality: Quality | None = None
 
     @property
     def records(self) -> Records:
         return self.pool.records
+
+    @property
+    def next_number(self) -> int:
+        return max(self.numbers_used, 0 if self.clusters is None else int(self.clusters.max(initial=-1)) + 1)
+
+    def following(self, before: "Outcome", places: Ints | None = None) -> "Outcome":
+        """Return this outcome under an earlier one's cluster numbers. ``places`` are its records' numbers here."""
+        if self.clusters is None or before.clusters is None:
+            return self
+        places = self.records.numbers_of(before.records) if places is None else places
+        clusters, changes = inherited(self.clusters, before.clusters, places, before.next_number)
+        return replace(self, clusters=clusters, numbers_used=before.next_number, changes=changes)
 
     @cached_property
     def matches(self) -> pd.DataFrame:
@@ -63,12 +81,15 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False)
 class Decider:
-    """What a fit has learned. With ``break_ties``, one of several equally sure rivals wins under the threshold."""
+    """What a fit has learned. A threshold that ``is_strict`` was asked for, and nothing under it matches.
+
+    Otherwise one of several equally sure rivals may still win, and a pair gains from the cluster that it is in.
+    """
 
     scorer: Scorer
     limit: Rivalry
     threshold: float
-    break_ties: bool
+    is_strict: bool
 
     def for_new_records(self) -> "Decider":
         return replace(self, scorer=self.scorer.for_new_records())
@@ -87,23 +108,32 @@ class Decider:
 
     def decide(self, pool: Pool, rivalry: Rivalry, links: Links, earlier: Ints | None = None) -> Outcome:
         """Decide about weighed links. ``earlier`` has the cluster that each record was in, or -1 for a new one."""
+        check_room(links, rivalry, partial(_ids, pool))
+        if not rivalry.one_table:
+            links = self._with_copies(pool, rivalry, links)
+            chosen = decide_matches(links, rivalry, self.threshold, break_ties=not self.is_strict)
+            return Outcome(pool, rivalry, links, chosen, None)
+        usual = 0.5 if self.is_strict else self.threshold
+        with ThreadPoolExecutor(1) as meanwhile:
+            meanwhile.submit(lambda: pool.records.by_id)
+            labels = self._clustered(pool, rivalry, links, usual, earlier)
+        outcome = _of_clusters(pool, rivalry, graded(links, labels, rivalry, usual), labels)
+        return self.cut(outcome, earlier) if self.is_strict else outcome
 
-        def name(records: Ints) -> pl.Series:
-            return pool.records.ids.gather(records)
+    def cut(self, outcome: Outcome, earlier: Ints | None = None) -> Outcome:
+        """Decide again by the threshold alone, and leave the probabilities as they are."""
+        pool, rivalry, links = outcome.pool, outcome.rivalry, outcome.links
+        if not rivalry.one_table:
+            return Outcome(pool, rivalry, links, decide_matches(links, rivalry, self.threshold, break_ties=False), None)
+        labels = self._clustered(pool, rivalry, above(links, self.threshold), 0.0, earlier)
+        return _of_clusters(pool, rivalry, links, labels)
 
+    def _clustered(self, pool: Pool, rivalry: Rivalry, links: Links, threshold: float, earlier: Ints | None) -> Ints:
         def vetoes(pairs: Pairs) -> Bools:
             return np.asarray(pool.score(self.scorer, pairs).settled == NON_MATCH)
 
-        check_room(links, rivalry, name)
-        if not rivalry.one_table:
-            links = self._with_copies(pool, rivalry, links)
-            return Outcome(pool, rivalry, links, decide_matches(links, rivalry, self.threshold, self.break_ties), None)
         has_hard = any(map(is_hard, self.scorer.model.rules))
-        with ThreadPoolExecutor(1) as meanwhile:
-            by_id = meanwhile.submit(lambda: pool.records.by_id)
-            labels = decide_clusters(links, rivalry, self.threshold, name, vetoes if has_hard else None, earlier)
-        clusters = outputs.numbered(labels, by_id.result(), earlier)
-        return Outcome(pool, rivalry, links, np.flatnonzero(clusters[links.first] == clusters[links.second]), clusters)
+        return decide_clusters(links, rivalry, threshold, partial(_ids, pool), vetoes if has_hard else None, earlier)
 
     def _with_copies(self, pool: Pool, rivalry: Rivalry, links: Links) -> Links:
         """Add the pairs that blocking left out, and that differ from a likely one only by copies of its records."""
@@ -122,3 +152,12 @@ class Decider:
         judged = pool.score(self.scorer, subset(pairs, missing))
         probability = np.where(judged.settled == UNKNOWN, likely.probability[leader[missing]], judged.settled)
         return links.overruled(replace(judged, probability=probability.astype(np.float32)))
+
+
+def _ids(pool: Pool, records: Ints) -> pl.Series:
+    return pool.records.ids.gather(records)
+
+
+def _of_clusters(pool: Pool, rivalry: Rivalry, links: Links, labels: Ints) -> Outcome:
+    clusters = numbered(labels, pool.records.by_id)
+    return Outcome(pool, rivalry, links, np.flatnonzero(clusters[links.first] == clusters[links.second]), clusters)

@@ -1,0 +1,28 @@
+"""A pair of records as a person is asked about it."""
+
+from itertools import chain
+
+from lfkit.crowd.questions import Card, ItemQuestion
+from lfkit.matching.profiling.records import Records
+
+SAME = "Are these two the same?"
+
+
+def pair_question(records: Records, pair: tuple[int, int], source: str | None, prompt: str = SAME) -> ItemQuestion:
+    """Nobody is shown the ignored columns, and an answer outlives a change to them or to those that were set aside."""
+    shown, used = tuple(map(records.show, (0, 1), pair)), {*chain(*records.profile.columns), source}
+    hidden = tuple(name for table in records.tables for name in table.frame.columns if name not in used)
+    incidental = (*hidden, *records.profile.aside)
+    return ItemQuestion(
+        prompt, Card(tuple(records.ids[one] for one in pair), shown, hidden=hidden, incidental=incidental)
+    )
+
+
+def question_about(
+    records: Records, source: str | None, key: tuple[str, ...], prompt: str = SAME
+) -> ItemQuestion | None:
+    """Return the question about a left id and a right id, if both are here."""
+    if len(key) != 2:
+        return None
+    first, second = (int(records.find(side, [key[side]])[0]) for side in (0, 1))
+    return None if min(first, second) < 0 else pair_question(records, (first, second), source, prompt)

@@ -1,0 +1,42 @@
+"""In one table, how likely two records are to share a cluster.
+
+The probabilities that decide the clusters are a step, since a pair gains from being inside one. Here each pair gets the
+mean belief across the border at which its records come together, so that any threshold gives clusters of its own.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit
+
+from lfkit.arrays import Ints
+from lfkit.learning.stage import UNKNOWN
+from lfkit.matching import constants as k
+from lfkit.matching.resolving.clustering import linkage
+from lfkit.matching.resolving.links import Links
+from lfkit.matching.resolving.partners import Rivalry
+from lfkit.rules.labels import MATCH, NON_MATCH
+
+_MARGIN = 1e-3  # keeps a probability on its side of the threshold when it is rounded
+
+
+def graded(links: Links, clusters: Ints, rivalry: Rivalry, threshold: float) -> Links:
+    """Return the links with probabilities that are above the threshold inside the clusters, and below it between."""
+    (first, second), size = links.pairs, rivalry.size
+    inside = clusters[first] == clusters[second]
+    beliefs = expit(links.odds.astype(float)) if rivalry.sources is None else links.probability
+    is_apart = (links.settled == NON_MATCH) | ((links.support < 0) & ~inside)
+    weights = np.select([links.settled == MATCH, is_apart], [np.inf, -np.inf], beliefs)
+    within = linkage(size, first[inside], second[inside], weights[inside], 0.0)[1]
+    heights = linkage(size, first, second, np.where(inside, np.inf, weights), k.FAINT, rivalry.sources)[1]
+    heights = np.where(heights > 0, heights, np.minimum(beliefs, k.FAINT))
+    heights[inside] = within
+    probability = np.where(inside, heights.clip(threshold + _MARGIN), heights.clip(0, threshold - _MARGIN))
+    return replace(links, probability=np.where(links.settled == UNKNOWN, probability.clip(0, 1), links.settled))
+
+
+def above(links: Links, cut: float) -> Links:
+    """Return the graded links that decide the clusters at this cut. Only those that pass it have any probability."""
+    passing = links.probability > cut
+    weights = np.where(passing, np.maximum(expit(links.odds), _MARGIN), 0)
+    return replace(links, probability=weights)[passing | links.is_told | (links.settled != UNKNOWN)]

@@ -1,0 +1,158 @@
+"""Tables in databases, through SQLAlchemy."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+import sqlalchemy as sql
+
+from lfkit.errors import InputError
+from lfkit.tables.addresses import shown
+from lfkit.tables.frames import as_text, column_of, distinct_names
+
+_PARTS = re.compile(r"(?s)(\w[\w+]*://(?:[^/]*@)?[^#]*)#\s*(\S.*)")
+_QUERY = re.compile(r"(?i)(select|with)\s")
+_IN_FILES = ("sqlite", "duckdb")
+_ROWS_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class Place:
+    """A table, maybe after its schema and a dot, or a query, in a database. ``name`` is fit to print."""
+
+    url: sql.URL
+    target: str
+    name: str
+
+    @classmethod
+    def of(cls, address: str) -> Self:
+        name, parts = shown(address), _PARTS.fullmatch(address)
+        if parts is None:
+            raise InputError(f"Name a table after the database, as in {name + '#people'!r}.")
+        try:
+            url = sql.make_url(re.sub(r"^postgres(ql)?://", "postgresql+psycopg://", parts[1]))
+        except (ValueError, sql.exc.ArgumentError):
+            url = None
+        # Part of such a password would be taken for the host, and printed in the driver's error.
+        if url is None or "@" in (url.host or ""):
+            raise InputError(f"{name!r} is not a database's URL. In a password, write @ as %40 and / as %2F.")
+        if url.get_backend_name() in _IN_FILES:
+            if url.database in (None, "", ":memory:"):
+                raise InputError(f"{name!r} names no file. Write it as in 'sqlite:///crm.db#people'.")
+            url = url.set(database=str(Path(url.database or "").expanduser().resolve()))
+        return cls(url, parts[2], name)
+
+    @property
+    def file(self) -> Path | None:
+        return Path(self.url.database or "") if self.url.get_backend_name() in _IN_FILES else None
+
+    @property
+    def identity(self) -> object:
+        """Equal for two addresses of one table, as far as they show it."""
+        return (
+            self.url.host,
+            self.url.port or 5432,
+            self.url.database,
+            re.sub(r"^(main|public)\.", "", self.target.lower()),
+        )
+
+    def table(self, *columns: "sql.Column[Any]") -> sql.Table:
+        if _QUERY.match(self.target):
+            raise InputError(f"Cannot write {self.name!r}: it is a query. Name a table.")
+        schema, _, name = self.target.rpartition(".")
+        return sql.Table(name, sql.MetaData(), *columns, schema=schema or None)
+
+
+def read_table(address: str) -> pl.DataFrame:
+    """Read a table or the result of a query. Nothing that a query changes is kept."""
+    place = Place.of(address)
+    if place.file is not None and not place.file.is_file():
+        raise InputError(f"Cannot read {place.name!r}: there is no such file.")
+    with _failing_clearly(place, "read"), _connected(place) as connection:
+        if _QUERY.match(place.target):
+            result = connection.exec_driver_sql(place.target, execution_options={"no_parameters": True})
+        else:
+            result = connection.execute(sql.select(sql.text("*")).select_from(place.table()))
+        names, rows = distinct_names(list(result.keys())), result.all()
+    return pl.DataFrame({name: _column([row[at] for row in rows]) for at, name in enumerate(names)})
+
+
+def check_table(place: Place, *, replace: bool) -> None:
+    """Refuse, before any work, a database that can't be reached and a table that may not be replaced."""
+    place.table()
+    if place.file is None or place.file.exists() or not place.file.parent.is_dir():
+        with _failing_clearly(place, "write"), _connected(place) as connection:
+            _check_room(connection, place, replace=replace)
+
+
+@contextmanager
+def transaction(place: Place) -> Iterator[sql.Connection]:
+    """Yield a connection whose work is kept only if the block succeeds."""
+    with _failing_clearly(place, "write"), _connected(place) as connection:
+        yield connection
+        connection.commit()
+
+
+def write_table(connection: sql.Connection, place: Place, frame: pl.DataFrame, *, replace: bool) -> None:
+    frame = frame.with_columns(as_text(column) for column in frame if isinstance(_type_of(column), sql.Text))
+    # The values are bound under made-up keys, since a driver may trip over a name with a % or a bracket.
+    keys = [f"c{at}" for at in range(frame.width)]
+    table = place.table(*(sql.Column(one.name, _type_of(one), key=key) for one, key in zip(frame, keys, strict=True)))
+    with _failing_clearly(place, "write"):
+        _check_room(connection, place, replace=replace)
+        table.drop(connection, checkfirst=True)
+        table.create(connection)
+        for part in frame.fill_nan(None).iter_slices(_ROWS_AT_ONCE):
+            connection.execute(table.insert(), [dict(zip(keys, row, strict=True)) for row in part.iter_rows()])
+
+
+def _check_room(connection: sql.Connection, place: Place, *, replace: bool) -> None:
+    table = place.table()
+    if sql.inspect(connection).has_table(table.name, table.schema) and not replace:
+        raise InputError(f"The table {place.name!r} exists. Name another, or give --replace (replace=True in Python).")
+
+
+@contextmanager
+def _connected(place: Place) -> Iterator[sql.Connection]:
+    try:
+        engine = sql.create_engine(place.url, poolclass=sql.NullPool, hide_parameters=True)
+    except (ImportError, sql.exc.NoSuchModuleError) as error:
+        raise InputError(f"{place.name!r} needs a driver ({error}). Install 'lfkit[databases]'.") from None
+    with engine.connect() as connection:
+        if engine.dialect.name == "sqlite":
+            connection.exec_driver_sql("BEGIN")  # Python's driver would commit a DROP or a CREATE at once
+        yield connection
+
+
+@contextmanager
+def _failing_clearly(place: Place, verb: str) -> Iterator[None]:
+    try:
+        yield
+    except sql.exc.SQLAlchemyError as error:
+        reason = str(getattr(error, "orig", None) or error).partition("\n")[0]
+        raise InputError(f"Cannot {verb} {place.name!r}: {reason}") from None
+
+
+def _column(values: list[Any]) -> pl.Series:
+    """A column keeps its type if its values have a plain one, which in SQLite they need not."""
+    kinds = {type(value) for value in values} - {type(None)}
+    if len(kinds) == 1 and kinds <= {int, float, bool, date, datetime}:
+        with suppress(OverflowError, TypeError, pl.exceptions.PolarsError):
+            return pl.Series(values)
+    return column_of(values)
+
+
+def _type_of(column: pl.Series) -> "sql.types.TypeEngine[Any]":
+    kind = column.dtype
+    if kind.is_integer() and column.is_between(-(2**63), 2**63 - 1).all():
+        return sql.BigInteger()
+    if isinstance(kind, pl.Datetime):
+        return sql.DateTime(timezone=kind.time_zone is not None)
+    if kind.is_float():
+        return sql.Double()
+    return sql.Boolean() if kind == pl.Boolean else sql.Date() if kind == pl.Date else sql.Text()
