@@ -36,6 +36,7 @@ PARTS = {
     "lfkit.learning.label_model": ["LabelModel"],
     "lfkit.learning.aggregators": ["MostConfidentRule", "WeightedMajority", "MLP", "SnorkelAggregator"],
     "lfkit.learning.gan": ["GAN"],
+    "lfkit.matching.resolving.precision": ["Quality"],
     "lfkit.rules.values": ["Values"],
     "lfkit.rules.votes": ["Votes.of_dense"],
     "lfkit.tables.reading": ["read_frame"],

@@ -46,6 +46,12 @@ CLAIMS = {
         "('col7', 'County') in zip(matched['source_column'], matched['target_column'])",
     ],
     "10_a_million_rows": ["same", "matcher.n_candidates_ < 10**7", "caller['id'] in found['id'].tolist()"],
+    "11_master_data": [
+        "may.is_shown and may.interval[0] <= scores['May']['precision']",
+        "scores['June']['recall'] > scores['June, unreviewed']['recall']",
+        "kept > 0.95 and set(changes['change']) >= {'merge', 'retirement'}",
+        "len(read_frame(f'{DATABASE}#golden')) == matcher.clusters_['cluster'].nunique()",
+    ],
 }
 
 every_tutorial = pytest.mark.parametrize("tutorial", TUTORIALS, ids=lambda path: path.stem)

@@ -270,7 +270,7 @@ class Matcher(TaskEstimator):
                 after = self.decider_.weigh(after.pool, after.links, unbroken(before, after.records, after.links))
         else:
             self._is_outdated |= bool(stale.any())
-        self.outcome_ = after.following(before, places)
+        self.outcome_ = after.following(before, places, lowest=only_added)
         return self
 
     def _refit(self, now: Outcome) -> None:

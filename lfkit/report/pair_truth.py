@@ -116,7 +116,7 @@ class PairTruth:
             NO_CANDIDATE: positions(outcome.pool.pairs, first, second) < 0,
             "a hard rule or a known label": settled == (MATCH if matched else NON_MATCH),
             "an answer": np.sign(support) == (1 if matched else -1),
-            "the rest of their cluster": one_table & ((probability > paired.matcher.threshold_) != matched),
+            "the rest of their cluster": one_table & ((np.append(links.odds, np.nan)[at] > 0) != matched),
             "another partner was chosen": is_taken
             & (not matched and not one_table and paired.matcher.partners_ != "n:n"),
         }

@@ -79,6 +79,7 @@ class Paired:
         clusters, matched = self.outcome.clusters, why.label == why.about
         passes = why.probability > self.matcher.threshold_
         if clusters is not None:
+            passes = [*why.beliefs.values()][-1] > 0.5  # alone, since the probability allows for the cluster
             sizes = [f"{np.count_nonzero(clusters == one):,}" for one in clusters[ends]]
             if matched:
                 return f"This link is weak, but others hold their cluster of {sizes[0]} records together." * (

@@ -78,7 +78,8 @@ def test_people_get_a_log_by_default(ask):
 
 def test_a_front_end_may_name_the_log():
     with Panel(Browser("mine.db")), Panel(Browser("mine.db"), answers="./mine.db"):
-        assert [path.name for path in Path().iterdir()] == ["mine.db"]
+        assert Path("mine.db").exists()
+    assert [path.name for path in Path().iterdir()] == ["mine.db"]
     with pytest.raises(InputError, match="two answer logs"):
         Panel(Browser("mine.db"), answers="other.db")
 

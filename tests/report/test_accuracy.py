@@ -40,7 +40,7 @@ def test_blocking_and_the_curve_against_pairs_in_either_order(people):
     matcher, truth = people
     true, frame = pairs_in(truth), matcher.pairs_frame()
     hits = np.array([tuple(sorted(pair)) in true for pair in zip(frame["left_id"], frame["right_id"], strict=True)])
-    above = matcher.learner_.probabilities_[:, 1] > 0.1
+    above = matcher.outcome_.links.probability > 0.1
     html = Report(matcher, truth=pd.DataFrame(sorted(true), columns=["right_id", "left_id"])).html
     assert f"hold {hits.sum()} of the {len(true)} true pairs" in html
     assert f"At 10.0%: precision {hits[above].mean():.1%}, recall {hits[above].sum() / len(true):.1%}" in html

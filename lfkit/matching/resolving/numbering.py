@@ -20,16 +20,18 @@ def no_changes() -> pl.DataFrame:
     return pl.DataFrame(schema=_CHANGES)
 
 
-def inherited(clusters: Ints, earlier: Ints, places: Ints, unused: int) -> tuple[Ints, pl.DataFrame]:
+def inherited(
+    clusters: Ints, earlier: Ints, places: Ints, unused: int, *, lowest: bool = False
+) -> tuple[Ints, pl.DataFrame]:
     """Return each record's cluster under an earlier number or one from ``unused`` on, and what became of those.
 
     ``earlier`` has the earlier records' clusters, and ``places`` their positions in ``clusters``, or -1 if they are
-    gone. Merged clusters go on under the lowest of their numbers, and a split one's number stays with its largest part.
+    gone. A number goes with most of its records, and of merged clusters the largest, or if asked the ``lowest``, wins.
     """
     here = places >= 0
     keys, counts = np.unique(earlier[here].astype(np.int64) << 32 | clusters[places[here]], return_counts=True)
     old, new = keys >> 32, keys & 2**32 - 1
-    is_whole = np.bincount(old)[old] == 1
+    is_whole = lowest & (np.bincount(old)[old] == 1)
     claims = np.lexsort((old, np.where(is_whole, 0, -counts), ~is_whole))
     numbers, is_taken = np.full(clusters.max(initial=-1) + 1, -1), np.zeros(earlier.max(initial=-1) + 1, bool)
     while len(claims):

@@ -55,12 +55,12 @@ class Outcome:
     def next_number(self) -> int:
         return max(self.numbers_used, 0 if self.clusters is None else int(self.clusters.max(initial=-1)) + 1)
 
-    def following(self, before: "Outcome", places: Ints | None = None) -> "Outcome":
+    def following(self, before: "Outcome", places: Ints | None = None, *, lowest: bool = False) -> "Outcome":
         """Return this outcome under an earlier one's cluster numbers. ``places`` are its records' numbers here."""
         if self.clusters is None or before.clusters is None:
             return self
         places = self.records.numbers_of(before.records) if places is None else places
-        clusters, changes = inherited(self.clusters, before.clusters, places, before.next_number)
+        clusters, changes = inherited(self.clusters, before.clusters, places, before.next_number, lowest=lowest)
         return replace(self, clusters=clusters, numbers_used=before.next_number, changes=changes)
 
     @cached_property

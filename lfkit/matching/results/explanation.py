@@ -69,8 +69,10 @@ def explain_pair(learner: RuleLearner, task: PairTask, outcome: Outcome, key: tu
     if not (candidate := item >= 0):
         task, item = task.of_pairs(*distinct_pairs([(one, other)])), 0
     reasons = learner.explain(item, None if task is learner.task_ else task)
-    if task is not learner.task_ and link >= 0:
+    if link >= 0 and (task is not learner.task_ or links.labels[link] >= 0):
         reasons, candidate = _as_linked(reasons, links[np.array([link])], matched), True
+    elif link >= 0:
+        reasons = replace(reasons, probability=float(links.probability[link]))
     label = task.classes[matched]
     cause = reasons.settled_by
     if label != reasons.label:
