@@ -22,6 +22,7 @@ from lfkit.errors import InputError, LfkitWarning
 from lfkit.learning.aggregators import Aggregator, as_aggregator
 from lfkit.learning.label_model import LabelModel
 from lfkit.learning.pretrained import Name
+from lfkit.rules.loading import load_rules
 from lfkit.rules.summary import rule_summary
 from lfkit.rules.votes import Votes
 from lfkit.tables.frames import as_text
@@ -167,9 +168,12 @@ class Combiner(TaskEstimator):
             raise InputError(f"the labels name the item {item!r}, which is not among the items; check its id")
         given[self._rows[places]] = _places(known["label"], self._classes)
         classes, sources = (as_text(names).to_list() for names in (self._classes, self._sources))
+        rules = load_rules(self.rules)
+        for name in {rule.name for rule in rules}.intersection(sources):
+            raise InputError(f"a rule and a source of votes are both called {name!r}; rename one")
         task = FrameTask(frame, classes, list(frame.columns), encoder=self.encoder, votes=votes, sources=sources)
         options: dict[str, Any] = {"mine": self.mine, "n_jobs": self.n_jobs, "random_state": self.random_state}
-        self.learner_ = RuleLearner(self.rules, aggregator=self.aggregator, **options).fit(task, given)
+        self.learner_ = RuleLearner(rules, aggregator=self.aggregator, **options).fit(task, given)
         self._decode()
         return self
 

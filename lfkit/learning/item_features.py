@@ -72,7 +72,7 @@ class ItemFeatures:
 
         for name in (name for name in self.columns if name not in self.edges):
             texts, length = _texts(frame[name]), _SHORT if self.prose and name not in self.prose else 1
-            yield length, count(_WORDS, texts)
+            yield length, count(_WORDS, texts.str.replace_all(f"[{UNSPACED}]", " $0 "))
             yield length, count(_LETTERS, texts.str.head(_MOST_LETTERS))
             if name in self.prose:
                 shapes = texts.str.replace_all(r"\p{Ll}+", "x").str.replace_all(r"\p{Lu}+", "X")

@@ -31,7 +31,7 @@ class Reduction:
 
     def of(self, vectors: Floats) -> Floats:
         """Return the vectors in those directions, each of length 1 or 0."""
-        reduced = (vectors - self.centre) @ self.axes
+        reduced = (vectors - self.centre) @ self.axes * vectors.any(axis=1, keepdims=True)
         return np.asarray(reduced / (np.linalg.norm(reduced, axis=1, keepdims=True) + 1e-6))
 
 

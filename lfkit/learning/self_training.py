@@ -49,6 +49,7 @@ class SelfTraining:
         """Learn. With fewer than two classes among the votes and labels, the belief stands."""
         rng, n_classes = np.random.default_rng(self.random_state), belief.shape[1]
         rows = np.union1d(balanced_sample(belief, MOST_ITEMS, rng)[0], np.flatnonzero(labels >= 0)[:MOST_ITEMS])
+        rows = rows[_has_features(evidence)[rows]]
         features, votes, belief, labels = (
             evidence.features[rows],
             evidence.votes.of_items(rows),
@@ -78,13 +79,18 @@ class SelfTraining:
         return self
 
     def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:
-        """Return items by classes."""
-        return self._join(_scores(evidence.features, self.weights_), belief, evidence.votes.covered())
+        """Return items by classes. For an item with no features, such as a blank text, the belief stands."""
+        joined = self._join(_scores(evidence.features, self.weights_), belief, evidence.votes.covered())
+        return np.where(_has_features(evidence)[:, None], joined, belief)
 
     def _join(self, scores: Floats, belief: Floats, covered: Bools) -> Floats:
         logs, likeliest = np.log(np.maximum(belief, 1e-12)), belief == belief.max(axis=1, keepdims=True)
         of_votes = np.where(covered[:, None], VOTES_WEIGHT * logs, self.margin_ * likeliest)
         return np.asarray(softmax(self.say_ * (scores + of_votes) + (1 - self.say_) * logs, axis=1))
+
+
+def _has_features(evidence: Evidence) -> Bools:
+    return np.asarray((evidence.features != 0).sum(axis=1) > 0)
 
 
 def _balanced(targets: Ints, weights: Floats, n_classes: int) -> Floats:

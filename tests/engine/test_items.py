@@ -35,6 +35,7 @@ def accuracy(result, truth):
 
 
 ITEMS, VOTES, TRUTH = corpus()
+UNANIMOUS = VOTES[VOTES.groupby("item")["label"].transform("nunique") == 1][["item", "label"]].drop_duplicates()
 RULES = [KeywordRule("text", word, list(TOPICS).index(label)) for word, label in KEYWORDS.items()]
 
 
@@ -74,8 +75,24 @@ def test_a_saved_combiner_labels_new_text(combiner, tmp_path, refit):
 
 def test_text_that_says_nothing_leaves_the_votes_standing():
     noise = ITEMS.assign(text=np.random.default_rng(1).permutation(ITEMS["text"]))
-    unanimous = VOTES[VOTES.groupby("item")["label"].transform("nunique") == 1][["item", "label"]].drop_duplicates()
-    assert accuracy(combine(VOTES, items=noise), unanimous) == 1
+    assert accuracy(combine(VOTES, items=noise), UNANIMOUS) == 1
+
+
+def test_an_item_with_a_blank_text_keeps_the_label_of_its_votes():
+    items = ITEMS.assign(text=ITEMS["text"].where(ITEMS.index % 3 > 0))
+    blank = items["item"][items["text"].isna()]
+    assert accuracy(combine(VOTES, items=items), UNANIMOUS[UNANIMOUS["item"].isin(blank)]) == 1
+
+
+def test_text_without_spaces_is_read_by_its_letters():
+    letters = {word: chr(0x4E00 + at) for at, word in enumerate(sorted(set(" ".join(ITEMS["text"]).split())))}
+    texts = ["".join(map(letters.get, text.split())) for text in ITEMS["text"]]
+    assert accuracy(combine(VOTES, items=ITEMS.assign(text=texts)), TRUTH) > 0.97
+
+
+def test_a_rule_may_not_take_the_name_of_a_source():
+    with pytest.raises(lfkit.InputError, match="both called 'text has soup'"):
+        Combiner(rules=RULES).fit(VOTES.replace({"source": {"goal": "text has soup"}}), items=ITEMS)
 
 
 def test_numbers_and_categories_are_features_too():
