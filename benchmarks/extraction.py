@@ -26,7 +26,6 @@ PRETRAINED = [
     ("entities", "wikigold", "--tagger", "dslim/bert-base-NER"),
     ("entities", "wikigold", *ENCODER),
     ("entities", "mit_restaurant", *ENCODER),
-    ("relations", "spouse", *ENCODER),
 ]
 STRATEGIES = ["uncertain", "random", "crowdgame"]
 

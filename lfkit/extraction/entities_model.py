@@ -59,13 +59,15 @@ class SpanModel:
         trusted = self._trusted(evidence, belief)
         items = np.flatnonzero((voted != UNKNOWN) & (trusted == UNKNOWN))
         odds[items, voted[items]] += _VOTE
-        for label, chances in self.tagged.items():
-            odds[:, label] = _TAGGER * logit(chances.clip(1e-4, 0.999)) + _BESIDE_TAGGER * odds[:, label] + _TAGGER_BIAS
-        # A seed is a name out of context, so a tagger may overrule it.
-        by_seeds = _likeliest(_cast(evidence, self.trusted_rules_), belief) == UNKNOWN
-        items = np.flatnonzero(by_seeds & np.isin(trusted, [0, *self.tagged] if self.tagged else []))
-        odds[items, trusted[items]] += _SEED_BESIDE_TAGGER
-        trusted[items] = UNKNOWN
+        if self.tagged:
+            for label, chances in self.tagged.items():
+                odds[:, label] = _TAGGER * logit(chances.clip(1e-4, 0.999)) + _BESIDE_TAGGER * odds[:, label]
+                odds[:, label] += _TAGGER_BIAS
+            # A seed is a name out of context, so a tagger may overrule it.
+            by_seeds = ~_cast(evidence, self.trusted_rules_).any(axis=1)
+            items = np.flatnonzero(by_seeds & np.isin(trusted, [0, *self.tagged]))
+            odds[items, trusted[items]] += _SEED_BESIDE_TAGGER
+            trusted[items] = UNKNOWN
         items = np.flatnonzero(trusted > 0)
         odds[items, trusted[items]] = np.maximum(odds[items].max(axis=1), _TRUSTED) + _VOTE
         odds[trusted == 0, 1:] = np.minimum(odds[trusted == 0, 1:], 0) + _REFUSED

@@ -12,7 +12,7 @@ import polars as pl
 from tqdm import tqdm
 
 from lfkit.arrays import Floats, Ints
-from lfkit.errors import InputError
+from lfkit.errors import InputError, install_command
 
 Name = str | os.PathLike[str]
 
@@ -63,7 +63,7 @@ def _load(name: str, *, tags: bool) -> tuple[Any, Any]:
     try:
         import transformers
     except ImportError as error:
-        raise InputError("a pretrained model needs transformers; install lfkit with its extra, pretrained") from error
+        raise InputError(f"a pretrained model needs transformers; run {install_command('pretrained')}") from error
     kind = transformers.AutoModelForTokenClassification if tags else transformers.AutoModel
     source = str(folder) if (folder := Path(name).expanduser()).is_dir() else name
     # Its report of unused layers would alarm, and missing ones are checked below.
