@@ -15,10 +15,9 @@ from harness import print_header, print_row, run_lfkit, score, shared
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
-from lfkit.learning.ensemble import written_verdict
-from lfkit.learning.odds import belief_of
 from lfkit.longtail import Discoverer
 from lfkit.longtail.steps import Step
+from lfkit.matching.scoring.written import WrittenRules
 from lfkit.tables.reading import read_verbatim
 
 RULE_SETS = {"baseballplayer": "baseball_player", "videogame": "video_game"}
@@ -112,13 +111,17 @@ def ablation(method, bootstrapped, rules, truth):
     """Return a discoverer whose steps have only the stages of one row of the paper's table."""
 
     class Ablated(Step):
-        def _stages(self):
-            stages = super()._stages()
+        def _stages(self, rules):
+            stages = super()._stages(rules)
             self.task_.bold = []
             if method == "Unsupervised":
                 first = Fixed(lambda evidence: evidence.unsupervised)
             elif method == "Rules without the ensemble":
-                first = Fixed(lambda evidence: belief_of(np.where(written_verdict(evidence) > 0, 4.0, -4.0)))
+                first = Fixed(
+                    lambda evidence: WrittenRules(evidence.rule_names).predict_proba(
+                        evidence, np.tile([0.98, 0.02], (evidence.votes.n_items, 1))
+                    )
+                )
             elif method == "Strong supervision":
                 belief = supervised(self.task_, truth)
                 first = Fixed(lambda evidence: belief)

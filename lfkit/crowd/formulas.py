@@ -24,6 +24,11 @@ _MEASURES = {
 _SIDES = {
     r"shared_code": ("they share a rare code or number", "they share no rare code or number"),
     r"no_rival_codes": ("their codes or numbers do not conflict", "each has a code or number that the other lacks"),
+    r"no_rival_words_(.+)": (
+        "no rare word of “{}” is swapped for another",
+        "each “{}” has a rare word that the other lacks",
+    ),
+    r"identical": ("the records are identical", "the records are not identical"),
     r"no_lone_code": ("neither has a rare code that the other lacks", "one has a code or number that the other lacks"),
     r"numerals_label": ("the labels' numbers do not conflict", "the labels' numbers differ"),
     r"labels_listed_apart": ("one table lists both labels", "no table lists both labels"),

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from lfkit.crowd.formulas import in_words
+
 
 class FiredRule(NamedTuple):
     """A rule's vote on the item. ``precision`` is estimated over the fitted items, and NaN if it fired on none."""
@@ -42,7 +44,7 @@ class Explanation:
         lines = [f"{', '.join(self.key)}: {verdict}", f"Probability of {self.about}: {self.probability:.3f}"]
         lines += [f"  {belief:.3f}  after the {stage}" for stage, belief in self.beliefs.items()]
         lines += ["Rules that fired, with their precision:" if self.rules else "No rule fired."]
-        lines += [f"  {rule.precision:.3f}  {rule.name}: {rule.label}" for rule in self.rules]
+        lines += [f"  {rule.precision:.3f}  {in_words(rule.name)}: {rule.label}" for rule in self.rules]
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:

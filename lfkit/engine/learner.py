@@ -12,6 +12,7 @@ from sklearn.exceptions import NotFittedError
 from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
+from lfkit.crowd.formulas import in_words
 from lfkit.crowd.log import Entry
 from lfkit.crowd.panel import Ask
 from lfkit.crowd.questions import Answer
@@ -38,7 +39,7 @@ from lfkit.learning.pretrained import Name
 from lfkit.learning.stage import UNKNOWN, Stage
 from lfkit.rules.apply import apply_rules
 from lfkit.rules.export import Constructible, Exportable, export_rules
-from lfkit.rules.loading import load_rules
+from lfkit.rules.loading import is_bundled, load_rules
 from lfkit.rules.summary import rule_summary
 from lfkit.rules.votes import Votes
 
@@ -232,7 +233,7 @@ class RuleLearner(Estimator):
         rules = [state.rules[at] for at in learned]
         suggested, votes = self._suggested()
         confidences = np.append(reports.confidence(state)[learned], votes.precision(state.probabilities))
-        export_rules(rules + suggested, path, confidences, classes=state.task.classes)
+        export_rules(rules + suggested, path, confidences, classes=state.task.classes, wording=in_words)
 
     def explain(self, item: int = 0, task: Task | None = None) -> Explanation:
         """Explain the item at this position, among those fitted or those of another ``task``."""
@@ -298,7 +299,7 @@ def _warn_of_silent_rules(state: State) -> None:
     """Name the written rules that never fire. In a rule set, some may be for columns that a table lacks."""
     written = state.rules[: state.evidence.n_written]
     silent = [rule for at, rule in enumerate(written) if not len(state.evidence.votes.firing(at).items)]
-    own = [rule for rule in silent if not getattr(rule, "function", rule).__module__.startswith("lfkit.rulesets")]
+    own = [rule for rule in silent if not is_bundled(rule)]
     if len(state.labels) and (named := silent if len(silent) == len(written) else own):
         names = textwrap.shorten(", ".join(rule.name for rule in named), 200)
         warnings.warn(f"these rules never fire, and so have no effect: {names}", LfkitWarning, stacklevel=3)

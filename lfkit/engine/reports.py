@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from lfkit.arrays import Floats, Ints
+from lfkit.crowd.formulas import in_words
 from lfkit.engine.chain import last
 from lfkit.engine.explanation import Explanation, FiredRule
 from lfkit.engine.interview import sentence
@@ -67,7 +68,7 @@ def _explain(
     about = skipped + int(final[skipped:].argmax())
     label, alone = decide(np.array([final, last(beliefs)]), model.threshold)
     fired = [
-        FiredRule(rule.name, classes[vote], float(precision), sentence(rule, classes))
+        FiredRule(rule.name, classes[vote], float(precision), in_words(sentence(rule, classes)))
         for rule, vote, precision in zip(model.rules, votes, model.precision, strict=True)
         if vote >= 0
     ]

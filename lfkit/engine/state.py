@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ from snorkel.labeling import LabelingFunction
 from lfkit.arrays import Floats, Ints
 from lfkit.engine.chain import Chain, last
 from lfkit.engine.model import Model, corrected
-from lfkit.engine.settling import calibrating, conclude, impose
+from lfkit.engine.settling import calibrating, conclude, impose, is_hard
 from lfkit.engine.task import Heeded, Task
 from lfkit.learning.aggregators import Aggregator
 from lfkit.learning.correction import Correction
@@ -20,6 +20,8 @@ from lfkit.learning.cut import decide
 from lfkit.learning.label_model import LabelModel
 from lfkit.learning.observations import Observations
 from lfkit.learning.stage import UNKNOWN, Evidence, Stage
+
+RULED_DOUBT = 0.2
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,17 @@ class State:
     chain_beliefs: dict[str, Floats]
     heard: Observations
     confidence: Floats | None = None
+    distrusted: dict[int, str] = field(default_factory=dict)
 
     def refitted(self, voters: Ints, taught: tuple[Ints, Ints] | None = None) -> Self:
         """Fit the chain again on these rules' votes. ``taught`` has items and their labels, beside those settled."""
         labels = self.settled.copy()
         if taught is not None:
             labels[taught[0]] = np.where(labels[taught[0]] == UNKNOWN, taught[1], labels[taught[0]])
+        distrusted = {
+            at: why for at, why in self.task.distrusted(self.evidence, self.told).items() if not is_hard(self.rules[at])
+        }
+        voters = np.setdiff1d(voters, list(distrusted))
         aggregator: Any = copy.copy(self.recipe.aggregator)
         if self.confidence is not None and getattr(aggregator, "confidences", ()) is None:
             aggregator.confidences = self.confidence[voters]
@@ -67,7 +74,15 @@ class State:
             if aggregator.class_balance is None:
                 aggregator.class_balance = self.probabilities.sum(axis=0, dtype=float) + 1e-3
         chain = Chain.of_copies(aggregator, self.recipe.stages, voters)
-        return replace(self, chain=chain, chain_beliefs=chain.fit(self.evidence, labels, self.constrain))
+        beliefs = chain.fit(self.evidence, labels, self.constrain)
+        return replace(self, chain=chain, chain_beliefs=beliefs, distrusted=distrusted)
+
+    @cached_property
+    def told(self) -> Ints:
+        """Each item's known label, or else the last answer about it, or else -1."""
+        answered = np.full(len(self.labels), UNKNOWN)
+        answered[[one.item for one in self.heard.on_items]] = [one.label for one in self.heard.on_items]
+        return np.where(self.labels == UNKNOWN, answered, self.labels)
 
     def constrain(self, belief: Floats) -> Floats:
         return conclude(self.task, belief, self.settled)
@@ -91,7 +106,10 @@ class State:
         belief, items = last(self.beliefs), self.heard.items
         if len(items):
             belief, asked = belief.copy(), [answer.item for answer in self.heard.on_items]
-            belief[asked] = belief[asked].clip(self.task.least_doubt, 1 - self.task.least_doubt)
+            # An answer outranks an ordinary rule, however sure that has made the belief.
+            ruled = self.evidence.votes.matrix[:, : self.evidence.n_written].sum(axis=1)[asked] > 0
+            doubt = np.maximum(self.task.least_doubt, RULED_DOUBT * (ruled & self.task.decides_alone))[:, None]
+            belief[asked] = belief[asked].clip(doubt, 1 - doubt)
             belief[items] = self.heard.weigh(impose(belief[items], self.settled[items]))[0]
         return impose(belief, self.settled)
 

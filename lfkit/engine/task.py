@@ -12,7 +12,7 @@ from lfkit.crowd.questions import Answer, ItemQuestion
 from lfkit.learning.correction import Correction
 from lfkit.learning.cut import best_cut
 from lfkit.learning.observations import Observations
-from lfkit.learning.stage import Stage
+from lfkit.learning.stage import Evidence, Stage
 from lfkit.rules.items import Items
 
 
@@ -68,6 +68,10 @@ class Task(Protocol):
     def mine_rules(self, belief: Floats, random_state: int) -> list[LabelingFunction]:
         """Return many candidate rules, of which the engine keeps a few."""
         return []
+
+    def distrusted(self, evidence: Evidence, told: Ints) -> dict[int, str]:
+        """Return the written rules that should not vote, each with the reason. ``told`` has labels and answers."""
+        return {}
 
     def unsupervised(self) -> Floats | None:
         """Return items by classes, judged with no rule and no label."""

@@ -1,5 +1,6 @@
 """Average the rules' verdict with the unsupervised matcher's, after Oulabi and Bizer."""
 
+from collections.abc import Collection
 from typing import Self
 
 import numpy as np
@@ -25,13 +26,23 @@ class Ensemble:
     tempered
         Whether the label model may accept no more items than the score does. One that knows nothing of the task needs
         this, and a small share, because rules on overlapping columns make it take a household for a person.
+    trusted
+        The names of the written rules that have their say, if that is settled. The others then have none.
     most_confident
         Use the paper's form: no label model, and only the most confident of the written rules that fire.
     """
 
-    def __init__(self, *, share: float = 0.05, tempered: bool = True, most_confident: bool = False) -> None:
+    def __init__(
+        self,
+        *,
+        share: float = 0.05,
+        tempered: bool = True,
+        trusted: Collection[str] | None = None,
+        most_confident: bool = False,
+    ) -> None:
         self.share = share
         self.tempered = tempered
+        self.trusted = trusted
         self.most_confident = most_confident
 
     def fit(self, evidence: Evidence, belief: Floats, labels: Ints, constrain: Constraint) -> Self:
@@ -40,7 +51,9 @@ class Ensemble:
             accepted = int((evidence.unsupervised[:, 1] > 0.5).sum())
             self.cut_ = max(float(np.sort(log_odds(belief))[-accepted - 1 :].min()), 0)
         self.trust_ = np.ones(evidence.n_written)
-        if evidence.n_written and not self.most_confident:
+        if self.trusted is not None:
+            self.trust_ *= [name in self.trusted for name in evidence.rule_names[: evidence.n_written]]
+        elif evidence.n_written and not self.most_confident:
             odds = log_odds(constrain(belief_of(self._without_rules(evidence, belief))))
             surest_matches = odds >= max(SURE, np.median(odds[odds > 0]) if (odds > 0).any() else 0)
             for rule in range(evidence.n_written):
@@ -68,12 +81,3 @@ class Ensemble:
             return by_rules
         share = 0 if self.most_confident else self.share
         return np.asarray((1 - share) * log_odds(evidence.unsupervised) + share * by_rules)
-
-
-def written_verdict(evidence: Evidence) -> Floats:
-    """Return 1 where only the user's match rules fire, -1 where only non-match rules do, and else 0."""
-    fired = np.zeros((2, evidence.votes.n_items), np.float32)
-    for rule in range(evidence.n_written):
-        items, votes, _ = evidence.votes.firing(rule)
-        fired[votes, items] = 1
-    return np.asarray(fired[1] - fired[0])

@@ -12,7 +12,6 @@ from sklearn.linear_model import LogisticRegression
 
 from lfkit.arrays import Floats, Ints
 from lfkit.errors import LfkitWarning
-from lfkit.learning.ensemble import written_verdict
 from lfkit.learning.odds import belief_of, log_odds
 from lfkit.learning.sampling import weighted_sample
 from lfkit.learning.stage import UNKNOWN, Constraint, Evidence
@@ -39,11 +38,16 @@ class BootstrappedForest:
         Features to leave out, such as those from which the teacher's labels follow directly.
     say
         How much of the result is the two models' own, and not the teacher's.
+    few
+        The number of positive examples at which they have half of that say.
     """
 
-    def __init__(self, *, ignore: Collection[str] = (), say: float = 0.9, random_state: int = 0) -> None:
+    def __init__(
+        self, *, ignore: Collection[str] = (), say: float = 0.9, few: float = 0, random_state: int = 0
+    ) -> None:
         self.ignore = ignore
         self.say = say
+        self.few = few
         self.random_state = random_state
 
     def fit(self, evidence: Evidence, belief: Floats, labels: Ints, constrain: Constraint) -> Self:
@@ -54,9 +58,11 @@ class BootstrappedForest:
             if len(teacher) >= 100 and positives > FEWEST_EXAMPLES:
                 warnings.warn("nearly every candidate looks like a match, so no forest was trained", LfkitWarning, 2)
             return self
+        self.say_ = self.say * positives / (positives + self.few)
         mass = np.where(labels == UNKNOWN, np.maximum(teacher, expit(odds / 4)) + 0.02, 100)
         items, weights = weighted_sample(mass, SAMPLE, np.random.default_rng(self.random_state))
-        verdict = written_verdict(evidence)
+        self.rules_ = evidence.votes.distinct(range(evidence.n_written))
+        verdict = self._verdicts(evidence)
         features = self._features(evidence, verdict, items)
         self._centre(features, teacher[items], weights)
         terms = self._terms(features)
@@ -86,7 +92,7 @@ class BootstrappedForest:
         trees = self.trees_
         if trees is None:
             return belief
-        verdict = written_verdict(evidence)
+        verdict = self._verdicts(evidence)
         odds = self._smooth_odds(evidence, verdict, log_odds(belief))
         open_items = np.flatnonzero(np.abs(odds) < BEYOND_DOUBT)
 
@@ -97,8 +103,16 @@ class BootstrappedForest:
 
         if len(open_items):
             by_trees = np.concatenate(in_chunks(by_forest, len(open_items), 50_000))
-            odds[open_items] += self.say / 2 * (by_trees - odds[open_items])
+            odds[open_items] += self.say_ / 2 * (by_trees - odds[open_items])
         return belief_of(odds)
+
+    def _verdicts(self, evidence: Evidence) -> Floats:
+        """Return items by written rules: 1 for a vote for class 1, -1 for one for class 0, and else 0."""
+        verdicts = np.zeros((evidence.votes.n_items, len(self.rules_)), np.float32)
+        for column, rule in zip(verdicts.T, self.rules_, strict=True):
+            items, votes, _ = evidence.votes.firing(rule)
+            column[items] = 2 * votes - 1
+        return verdicts
 
     def _features(self, evidence: Evidence, verdict: Floats, items: Ints | slice) -> Floats:
         kept = [name not in self.ignore for name in evidence.feature_names]
@@ -122,7 +136,7 @@ class BootstrappedForest:
             return np.asarray(self._terms(self._features(evidence, verdict, chunk)) @ self.slopes_ + self.intercept_)
 
         own = np.concatenate(in_chunks(by_logistic, len(verdict), 10_000))
-        return np.asarray(self.say * own + (1 - self.say) * teacher_odds)
+        return np.asarray(self.say_ * own + (1 - self.say_) * teacher_odds)
 
 
 def _with_agreement(features: Floats) -> Floats:

@@ -49,6 +49,10 @@ class WebTask(PairTask):
     def propose_rules(self) -> list[LabelingFunction]:
         return self.bold
 
+    def distrusted(self, evidence: Evidence, told: Ints) -> dict[int, str]:
+        """Here the ensemble weighs each rule."""
+        return {}
+
     def _key_end(self) -> tuple[str, ...]:
         return () if self.records.one_table else (INSTANCE,)
 
@@ -90,15 +94,19 @@ class Step(Matcher):
         step.outcome_ = step.decider_.judge(pool, Links.none())
         return step
 
+    def _with_ruled_pairs(self, task: PairTask, rules: Any) -> PairTask:
+        """Rows are candidates by their labels alone."""
+        return task
+
     def _given_rivalry(self, records: Records) -> Rivalry:
         # Instances compete for an entity, but one without a rival gains little: the entity may well be new.
         return Rivalry(records.sides, "n:n" if records.one_table else "n:1", most_gain=MOST_SCARCITY).over(records)
 
-    def _stages(self) -> dict[str, Stage]:
+    def _stages(self, rules: Any) -> dict[str, Stage]:
         task: Any = self.task_
         bold = [*label_rules(task.items), *self._mined.holding(task.setting.matcher.reliability_)]
         task.bold = [rule for rule in bold if len(rule.fire(task.items).items)]
-        count = len({rule.name for rule in [*load_rules(self.rules), *task.bold]})
+        count = len({rule.name for rule in [*rules, *task.bold]})
         ensemble = Ensemble(most_confident=self.ensemble == ENSEMBLES[1])
         forest = BootstrappedForest(ignore=(SCORE, *COMPETITION), random_state=self.random_state)
         return {"ensemble": WithBoldRules(ensemble, count), "forest": WithBoldRules(forest, count)}

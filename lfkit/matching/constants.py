@@ -63,8 +63,9 @@ EXACTNESS = 0.5, 0.8  # how often a count or a category must be equal among matc
 STEEPNESS = 15  # log-odds for each unit of score
 CUT = 0.5  # the score from which a pair matches, until the table shows better
 CUT_SPREAD, CUT_SPREAD_UP = 0.15, 0.08  # how far the right cut may be below that, and above
-PARTNERED = 0.05, 0.5  # the shares of records with a partner between which that share moves the cut
+MOST_RAISED = 0.19  # how far the cut may rise where few records have a partner
 VERBATIM_SCORE = 0.8  # in two tables, the usual cut rises as far as a typical match's score is above this
+FLATTER = 0.45  # how much less it moves the cut in a table without running text
 FEW_RECORDS = 100  # the number of records at which it does so by half
 CUT_EVIDENCE = 50  # the most matches that the rivals count as, against that
 
@@ -75,12 +76,20 @@ CODE_LEVELS = 0.35, 0.65  # and for the rarity of shared and of rival codes
 GROUPS = 15  # patterns of votes that the label model tells apart
 PLAUSIBLE = 3  # it spends them on this many times as many pairs as there are matches
 FEW_MATCHES = 20  # the number of matches at which it trusts its groups and the threshold matcher alike
+FEW_EXAMPLES = 100  # the same for the forest, which has more to learn
 PURITY = 0.15, 0.75  # the share of matches that its groups must sort rightly for that trust to start, and to be full
 STRAYS = 0.001  # the share of pairs that it expects to fit no group
 SMOOTHING = 0.3  # pairs added to each level of each group
 SWAY = 2.0  # how much surer it is of a group than the group's members are on average
 LABEL_MODEL_SAY, FOREST_SAY = 0.8, 0.8  # each one's share beside what taught it, in a table of many columns
 LONE_VIEW = 0.7  # what those lose in a table of one column; with two they lose half as much, and so on
+
+# Written rules
+RULED = 22.0  # the log-odds of a pair that a trusted rule decides, which is past any estimated limit on partners
+CONTRADICTED = 0.27  # the share of the evidence that must be against a rule for it to lose its vote
+FEWEST_CHECKS = 10  # the labels and answers that can vouch for a rule against all else
+NO_DOUBT = 0.05  # how near to 0 or 1 a pair's chance is, where it counts as evidence about a rule
+BLINDNESS = 0.7  # how often a senseless rule opposes the surest matches, as a share of how often hopeless pairs
 
 # Resolving
 PLURALITY = 0.14, 0.27  # the sign of second partners, over which a side goes from one partner to many

@@ -17,7 +17,14 @@ from lfkit.errors import InputError
 from lfkit.learning.gan import GAN
 from lfkit.learning.stage import UNKNOWN, Stage
 from lfkit.matching import constants as k
-from lfkit.matching.blocking.candidates import AUTOMATIC, answered_pairs, candidate_pairs, labelled_pairs, new_pairs
+from lfkit.matching.blocking.candidates import (
+    AUTOMATIC,
+    answered_pairs,
+    candidate_pairs,
+    has_automatic,
+    labelled_pairs,
+)
+from lfkit.matching.blocking.ruled import widened
 from lfkit.matching.blocking.sample import among, draw_sample
 from lfkit.matching.comparing.own_features import OwnFeatures
 from lfkit.matching.incremental.lookup import look_up
@@ -35,7 +42,7 @@ from lfkit.matching.resolving.links import Links
 from lfkit.matching.resolving.outcome import Decider, Outcome
 from lfkit.matching.resolving.partners import Rivalry
 from lfkit.matching.resolving.precision import Quality
-from lfkit.matching.results import summary
+from lfkit.matching.results import rule_checks, summary
 from lfkit.matching.results.explanation import PairExplanation, explain_pair
 from lfkit.matching.results.golden import Golden
 from lfkit.matching.results.outputs import to_pandas
@@ -123,6 +130,7 @@ class Matcher(TaskEstimator):
     [[1, 1]]
     """
 
+    outcome_: Outcome
     _task_type, _unsupervised_type = PairTask, UnsupervisedMatcher
     _spot_checks = 0  # the questions that they have cost
     _is_outdated = False  # whether records that the learner knows have changed or gone
@@ -173,24 +181,65 @@ class Matcher(TaskEstimator):
         """Match ``left`` with ``right``, or with itself. ``labels`` has ``left_id``, ``right_id`` and ``label``."""
         self._check_options(one_table=right is None)
         rules = load_rules(self.rules)
-        return self._fit_pool(self._pool(left, right), rules, labels)
+        return self._fit_pool(self._pool(left, right), rules, labels)  # profile and block
 
     def _fit_pool(self, pool: Pool, rules: Any, labels: Source | None) -> Self:
         known, values = labelled_pairs(pool.records, labels)
         log.info("Found %s candidate pairs among %s records", f"{len(pool):,}", f"{pool.records.size:,}")
         self._spot_checks = 0
-        self._decide(self._learn_from(pool, rules, known, values, known), Links.none())
+        self._before: Outcome | None = None
+        pool = self._learn_from(pool, rules, known, values, known)  # compare, vote, label model, ensemble and forest
+        self._decide(pool, Links.none())  # resolve
         return self
 
     def _learn_from(self, pool: Pool, rules: Any, known: Pairs, values: Ints, wanted: Pairs) -> Pool:
         """Learn from the pool, or a sample of it, and the ``wanted`` pairs. Return the pool to decide about."""
         if is_large(pool.records.tables) and self._may_sample():
             sample, numbers = draw_sample(pool, wanted)
-            self._learn(rules, sample, among(numbers, known), values)
+            self._learn(rules, self._compare(sample), among(numbers, known), values)
             return pool
-        pool = Pool(pool.records, distinct_pairs([pool.pairs, wanted]))
-        self._learn(rules, pool, known, values)
-        return pool
+        task = self._compare(Pool(pool.records, distinct_pairs([pool.pairs, wanted])))
+        self._learn(rules, self._with_ruled_pairs(task, rules), known, values)
+        return Pool(pool.records, self.task_.pairs)
+
+    @without_blas_threads
+    def set_rules(self, rules: Any) -> Self:
+        """Fit again with other rules, keeping the labels and answers, and without blocking or comparing again.
+
+        `changed_pairs` then lists what that changed.
+        """
+        before, answers, written = self._outcome(), self.learner_.standing_answers(), load_rules(rules)
+        known, pool = before.links[before.links.labels != UNKNOWN], before.pool
+        if self.task_.records is before.records:
+            self._learn(written, self._with_ruled_pairs(self.task_, written), known.pairs, known.labels)
+            pool = Pool(pool.records, self.task_.pairs)
+        else:
+            pool = self._learn_from(pool, written, known.pairs, known.labels, known.pairs)
+        self.rules, self._spot_checks = rules, 0
+        self._decide(pool, known)
+        if answers:
+            self.learner_.recall_answers(answers)
+            self.refine(0, lambda question: None)
+        self._before, self.outcome_ = before, self.outcome_.following(before)
+        return self
+
+    def rule_summary(self, truth: Source | None = None) -> pd.DataFrame:
+        """Return a row for each rule. A written one is rated by a fit without it, and all by a ``truth`` if given."""
+        return rule_checks.honest_summary(super().rule_summary(), self.learner_.state_, truth)
+
+    def rule_errors(self, rule: Any) -> pd.DataFrame:
+        """Return the pairs on which a rule, or the rule of this name, is probably wrong, with both records."""
+        return rule_checks.rule_errors(self._learner().state_, getattr(rule, "name", rule))
+
+    def uncovered_matches(self) -> pd.DataFrame:
+        """Return the matches for which no written rule votes, with both records."""
+        return rule_checks.uncovered_matches(self._learner().state_, self.outcome_)
+
+    def changed_pairs(self) -> pd.DataFrame:
+        """Return the matches that the last `set_rules` or `refine` gained or lost, with both records."""
+        after = self._outcome()
+        is_comparable = self._before is not None and self._before.records is after.records
+        return rule_checks.changed_pairs(self._before if self._before and is_comparable else after, after)
 
     def refine(
         self, budget: int, ask: Ask, *, answers: str | os.PathLike[str] | None = None, strategy: str = "default"
@@ -216,14 +265,16 @@ class Matcher(TaskEstimator):
             size = max(budget - len({one.key for one in check.heard}) - self._spot_checks, 0)
             self._adopt(*check.run(self.decider_, self.outcome_, self.precision, size, self.random_state))
             self._spot_checks += check.spent
-        self.outcome_: Outcome = self.outcome_.following(before)
+        self.outcome_ = self.outcome_.following(before)
+        self._before = before
         return self
 
     @without_blas_threads
     def predict(self, left: Source, right: Source | None = None, *, keep_columns: bool = False) -> pd.DataFrame:
         """Return the `result` for other tables with the same columns, without fitting or changing anything."""
         records = Records(self._new_tables(left, right), self.outcome_.records.profile)
-        outcome = self.decider_.for_new_records().judge(Pool(records, new_pairs(records, self.blocking)), Links.none())
+        decider = self.decider_.for_new_records()
+        outcome = decider.judge(Pool(records, decider.scorer.new_pairs(records, self.blocking)), Links.none())
         return outcome.result(keep_columns=keep_columns)
 
     @without_blas_threads
@@ -279,7 +330,7 @@ class Matcher(TaskEstimator):
         numbers, entries = records.numbers_of(now.records), self.learner_.standing_answers()
         entries = [one for one in entries if one.asked.shows_the_same(partial(question_about, records, self.source))]
         listed = [(numbers[now.pool.pairs[0]], numbers[now.pool.pairs[1]])] * lists_pairs(self.blocking, self.features)
-        pool = Pool(records, distinct_pairs([new_pairs(records, self.blocking), *listed]))
+        pool = Pool(records, distinct_pairs([self.decider_.scorer.new_pairs(records, self.blocking), *listed]))
         self._learn_again(pool, now.links.renumbered(numbers), [key for one in entries for key, _ in one.asked.cards])
         if entries:
             self.learner_.recall_answers(entries)
@@ -308,11 +359,15 @@ class Matcher(TaskEstimator):
         return explain_pair(self._learner(), self.task_, self.outcome_, (str(key[0]), str(key[1])))
 
     def pairs_frame(self) -> pd.DataFrame:
-        """Return the candidate pairs, with all that rules read, as a flat frame for Snorkel's own tools."""
+        """Return the candidate pairs, with all that rules read and with the ``probability`` and ``match`` decided."""
         outcome, task = self._outcome(), self.task_
         if task.records is not outcome.records:
             task = PairTask.of_rivals(outcome.records, outcome.pool.pairs, task.setting, outcome.rivalry)
-        return task.items.frame()
+        match, probability = rule_checks.verdicts(outcome, task.pairs)
+        frame = task.items.frame()
+        return frame.assign(
+            **{name: one for name, one in (("probability", probability), ("match", match)) if name not in frame}
+        )
 
     def result(self, *, keep_columns: bool = False) -> pd.DataFrame:
         """Return `clusters_` for one table or `matches_` for two, and if asked the records' values beside them."""
@@ -350,7 +405,11 @@ class Matcher(TaskEstimator):
 
     @property
     def doubts_(self) -> list[str]:
-        return summary.doubts(self._outcome())
+        state = self._learner().state_
+        ignored = (
+            f"The rule {state.rules[at].name!r} does not vote, since {why}" for at, why in state.distrusted.items()
+        )
+        return [*(f"{one}; narrow it, or make it hard." for one in ignored), *summary.doubts(self._outcome())]
 
     @property
     def matches_(self) -> pd.DataFrame:
@@ -380,17 +439,24 @@ class Matcher(TaskEstimator):
         self._learner()
         return self.outcome_
 
-    def _learn(self, rules: Any, pool: Pool, known: Pairs, values: Ints) -> None:
-        records, setting = pool.records, Setting(self._unsupervised_type(), self.features)
-        self.task_ = task = self._task_type.of_candidates(records, pool.pairs, setting, self._given_rivalry(records))
+    def _compare(self, pool: Pool) -> PairTask:
+        setting = Setting(self._unsupervised_type(), self.features)
+        return self._task_type.of_candidates(pool.records, pool.pairs, setting, self._given_rivalry(pool.records))
+
+    def _with_ruled_pairs(self, task: PairTask, rules: Any) -> PairTask:
+        """Add the candidates that the rules bring, unless the user chose the candidates."""
+        return widened(task, rules) if has_automatic(self.blocking) and self._may_sample() else task
+
+    def _learn(self, rules: Any, task: PairTask, known: Pairs, values: Ints) -> None:
+        self.task_, records = task, task.records
         task.vectors = self.vectors
         log.info("Learning from the rules")
         labels = np.full(len(task.items), UNKNOWN, np.int8)
-        labels[positions(pool.pairs, *known)] = values
+        labels[positions(task.pairs, *known)] = values
         self.learner_ = RuleLearner(
             rules,
             aggregator=self.aggregator,
-            stages=self._stages(),
+            stages=self._stages(rules),
             mine=self.mine,
             gan=self.gan,
             n_jobs=self.n_jobs,
@@ -435,10 +501,15 @@ class Matcher(TaskEstimator):
         # A frame of features is in memory already, and names records that a sample lacks.
         return not isinstance(self.features, pd.DataFrame)
 
-    def _stages(self) -> dict[str, Stage]:
-        own, most_confident = self.aggregator is None, self.ensemble == ENSEMBLES[1]
-        records = self.task_.records
-        return pair_stages(records, own_label_model=own, most_confident=most_confident, random_state=self.random_state)
+    def _stages(self, rules: Any) -> dict[str, Stage]:
+        return pair_stages(
+            self.task_.records,
+            self.task_.ladders,
+            rules,
+            own_label_model=self.aggregator is None,
+            most_confident=self.ensemble == ENSEMBLES[1],
+            random_state=self.random_state,
+        )
 
     def _check_options(self, *, one_table: bool) -> None:
         if self.threshold is not None and not 0 <= self.threshold <= 1:

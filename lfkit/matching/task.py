@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from lfkit.learning.conjunctions import mine_conjunctions
 from lfkit.learning.correction import Correction
 from lfkit.learning.observations import Observations
 from lfkit.learning.odds import belief_of
-from lfkit.learning.stage import Stage
+from lfkit.learning.stage import Evidence, Stage
 from lfkit.matching.comparing.features import competition
 from lfkit.matching.comparing.own_features import OwnFeatures, own_features
 from lfkit.matching.comparing.pair_columns import PairColumns
@@ -25,8 +26,9 @@ from lfkit.matching.resolving.answers import cluster_pairs, heed_clusters, heed_
 from lfkit.matching.resolving.partners import Rivalry
 from lfkit.matching.scoring.stages import pair_stages
 from lfkit.matching.scoring.unsupervised import SCORE, UnsupervisedMatcher
+from lfkit.matching.scoring.written import distrusted
 from lfkit.matching.voting.keyword_mining import mine_keyword_rules
-from lfkit.matching.voting.proposals import proposed_ladders
+from lfkit.matching.voting.proposals import Ladder, own_ladders, proposed_ladders
 from lfkit.rules.items import Items
 from lfkit.rules.labels import MATCHING_CLASSES
 
@@ -55,6 +57,7 @@ class PairTask(Task):
     classes = MATCHING_CLASSES
     decides_alone = True
     vectors: object = None
+    brought: Ints = np.empty(0, int)  # the items that only a rule proposed
 
     def __init__(
         self, records: Records, pairs: Pairs, features: dict[str, Floats], setting: Setting, rivalry: Rivalry
@@ -90,6 +93,12 @@ class PairTask(Task):
     def pairs(self) -> Pairs:
         return self.first, self.second
 
+    @cached_property
+    def ladders(self) -> list[Ladder]:
+        given = () if self.setting.own_features is None else map(str, self.setting.own_features.keys())
+        own = own_ladders({name: self.by_name[name] for name in given}, self.by_name[SCORE])
+        return [*proposed_ladders(self.records), *own]
+
     def of_pairs(self, first: Ints, second: Ints) -> Self:
         """Return other pairs of the same records, each ranked among these candidates."""
         features = self.setting.compare(self.records, (first, second))
@@ -113,10 +122,10 @@ class PairTask(Task):
         return cluster_pairs(self.first, self.second, probabilities[:, 1], item)
 
     def stages(self, random_state: int) -> dict[str, Stage]:
-        return pair_stages(self.records, own_label_model=True, most_confident=False, random_state=random_state)
+        return pair_stages(self.records, self.ladders, random_state=random_state)
 
     def propose_rules(self) -> list[LabelingFunction]:
-        return [rule for ladder in proposed_ladders(self.records) for rule in ladder]
+        return [rule for ladder in self.ladders for rule in ladder]
 
     def mine_rules(self, belief: Floats, random_state: int) -> list[LabelingFunction]:
         # A rule on the score would only repeat the unsupervised matcher.
@@ -124,6 +133,15 @@ class PairTask(Task):
         names = [self.feature_names[at] for at in plain]
         conjunctions = mine_conjunctions(self.features[:, plain], names, belief, random_state=random_state)
         return [*conjunctions, *mine_keyword_rules(self.items, vectors=self.vectors, random_state=random_state)]
+
+    def distrusted(self, evidence: Evidence, told: Ints) -> dict[int, str]:
+        if not evidence.n_written or not len(told):
+            return {}
+        well_founded = not self.records.has_prose and len(self.records.fields) > 3
+        chances = self.constrain(self.unsupervised())[:, 1]
+        # A pair that a rule brought was chosen for its vote, and so can't speak against it.
+        chances[self.brought] = np.nan
+        return distrusted(evidence, chances, told, well_founded=well_founded)
 
     def unsupervised(self) -> Floats:
         return belief_of(self.setting.matcher.odds(self.by_name[SCORE]))

@@ -3,7 +3,7 @@
 import keyword
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol, runtime_checkable
 
 from lfkit.arrays import Floats
@@ -43,6 +43,7 @@ def export_rules(
     confidences: Floats | Sequence[float] | None = None,
     *,
     classes: Sequence[str] = MATCHING_CLASSES,
+    wording: Callable[[str], str] = str,
 ) -> None:
     """Write each rule as an ``@lfkit.rule`` function with the same name and votes.
 
@@ -56,6 +57,8 @@ def export_rules(
         One for each rule, written as a comment.
     classes
         What the labels are called, in a task other than matching.
+    wording
+        What puts a rule's description in plain words, for its docstring.
 
     Examples
     --------
@@ -71,12 +74,14 @@ def export_rules(
             name = getattr(rule, "name", rule)
             raise InputError(f"the rule {name!r} was not mined, so it can't be exported; keep it in its own file")
         comment = "" if confidences is None else f"# Confidence {confidences[index]:.3f}\n"
-        parts.append(comment + _definition(rule, _new_identifier(rule.name, taken), classes))
+        parts.append(comment + _definition(rule, _new_identifier(rule.name, taken), classes, wording))
     with replacing(path) as temporary:
         temporary.write_text("\n\n".join(parts), encoding="utf-8")
 
 
-def _definition(rule: Exportable | Constructible, identifier: str, classes: Sequence[str]) -> str:
+def _definition(
+    rule: Exportable | Constructible, identifier: str, classes: Sequence[str], wording: Callable[[str], str]
+) -> str:
     if isinstance(rule, Constructible):
         return f"{identifier} = {rule.rule_source()}\n"
     if tuple(classes) == MATCHING_CLASSES and rule.label < len(classes):
@@ -86,7 +91,7 @@ def _definition(rule: Exportable | Constructible, identifier: str, classes: Sequ
     return (
         f"@lfkit.rule({label}, name={str(rule.name)!r}{', hard=True' if rule.hard else ''}){comment}\n"
         f"def {identifier}(item):\n"
-        f"    {_docstring(rule.__doc__ or rule.name)}\n"
+        f"    {_docstring(wording(rule.__doc__ or rule.name))}\n"
         f"    return {rule.condition_source()}\n"
     )
 

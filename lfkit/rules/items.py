@@ -51,13 +51,13 @@ class Items:
             return self.columns.reset_index(drop=True)
         return pd.DataFrame(dict(self.columns), index=pd.RangeIndex(self.size))
 
-    def left(self, column: str) -> Values:
-        """Return the left record's value."""
-        return self[f"left_{column}"]
+    def left(self, column: str, part: str | None = None) -> Values:
+        """Return the left record's value, or a part that the column's kind has parsed, such as a date's "year"."""
+        return self[f"left_{column}" if part is None else f"left_{column}.{part}"]
 
-    def right(self, column: str) -> Values:
-        """Return the right record's value."""
-        return self[f"right_{column}"]
+    def right(self, column: str, part: str | None = None) -> Values:
+        """Return the right record's value, or a part of it."""
+        return self[f"right_{column}" if part is None else f"right_{column}.{part}"]
 
     def score(self, feature: str) -> Values:
         """Return a feature that runs from 0 to 1, so that comparisons with it have a strength."""

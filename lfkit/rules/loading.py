@@ -86,3 +86,8 @@ def _defined(namespace: Mapping[str, Any], where: str) -> list[LabelingFunction]
             f"{where} has no rules; decorate functions with @lfkit.rule(label) or @lfkit.labeling_function()"
         )
     return rules
+
+
+def is_bundled(rule: LabelingFunction) -> bool:
+    """Say whether the rule is from one of lfkit's rule sets."""
+    return str(getattr(rule, "function", rule).__module__).startswith(RULE_SETS)

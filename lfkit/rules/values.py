@@ -1,20 +1,26 @@
 """One column of many items, as a rule sees it."""
 
 import operator
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import polars as pl
 
-from lfkit.arrays import Bools, Floats
+from lfkit.arrays import Bools, Floats, Ints
+from lfkit.errors import InputError
 from lfkit.rules.condition import Condition
+from lfkit.tables.parsing import parse_dates, parse_numbers
 
 
 class Values:
     """A column whose comparisons give conditions, unknown wherever a value is missing.
 
     It has ``==``, ``!=``, ``<``, ``<=``, ``>``, ``>=``, ``-``, ``/`` and ``abs``, with constants or other columns.
+    Text is read as amounts or dates for these, and dates count in days.
     """
 
     def __init__(self, data: Any, *, unit_range: bool = False) -> None:
@@ -41,6 +47,36 @@ class Values:
         """True where the value is one of ``options``."""
         return Condition.certain(pd.Series(self.data).isin(list(options)).to_numpy(), self._known())
 
+    def extract(self, pattern: str) -> "Values":
+        """Return the first match of a regular expression in any letter case, or of its first group if it has one."""
+        search = re.compile(pattern, re.IGNORECASE).search
+
+        def first(text: str) -> str | None:
+            found = search(text)
+            return ((found[min(found.re.groups, 1)] or "").lower() or None) if found else None
+
+        return self._each(first)
+
+    def map(self, table: Mapping[str, object]) -> "Values":
+        """Replace the values that a lookup table has, in any letter case. The others stay, in lower case."""
+        folded = {str(key).casefold(): one.casefold() if isinstance(one, str) else one for key, one in table.items()}
+        return self._each(lambda text: folded.get(text.casefold(), text.casefold()))
+
+    def sound(self) -> "Values":
+        """Return how each value sounds in English, by Metaphone, so that Smith equals Smyth."""
+        from jellyfish import metaphone
+
+        return self._each(metaphone)
+
+    def days(self) -> "Values":
+        """Return dates as days since 1970. Arithmetic does this itself, but for dates that look like numbers."""
+        places, texts = _distinct_texts(self.data)
+        return Values(np.append(_days(texts), np.nan)[places])
+
+    def _each(self, convert: Callable[[str], object]) -> "Values":
+        places, texts = _distinct_texts(self.data)
+        return Values(np.array([*map(convert, texts), None], object)[places])
+
     def __eq__(self, other: object) -> Condition:  # type: ignore[override]
         theirs = other if isinstance(other, Values) else Values(np.full(len(self.data), other, dtype=object))
         known = self._known() & theirs._known()
@@ -51,29 +87,29 @@ class Values:
     def __ne__(self, other: object) -> Condition:  # type: ignore[override]
         return ~(self == other)
 
-    def __gt__(self, bound: "float | Values") -> Condition:
+    def __gt__(self, bound: "Operand") -> Condition:
         return self._compare(operator.gt, bound)
 
-    def __ge__(self, bound: "float | Values") -> Condition:
+    def __ge__(self, bound: "Operand") -> Condition:
         return self._compare(operator.ge, bound)
 
-    def __lt__(self, bound: "float | Values") -> Condition:
+    def __lt__(self, bound: "Operand") -> Condition:
         return ~(self >= bound)
 
-    def __le__(self, bound: "float | Values") -> Condition:
+    def __le__(self, bound: "Operand") -> Condition:
         return ~(self > bound)
 
-    def __sub__(self, other: "float | Values") -> "Values":
+    def __sub__(self, other: "Operand") -> "Values":
         return Values(self._numbers() - _operand(other))
 
-    def __truediv__(self, other: "float | Values") -> "Values":
+    def __truediv__(self, other: "Operand") -> "Values":
         with np.errstate(divide="ignore", invalid="ignore"):
             return Values(self._numbers() / _operand(other))
 
     def __abs__(self) -> "Values":
         return Values(np.abs(self._numbers()))
 
-    def _compare(self, above: Callable[[Floats, Any], Bools], bound: "float | Values") -> Condition:
+    def _compare(self, above: Callable[[Floats, Any], Bools], bound: "Operand") -> Condition:
         numbers, limit = self._numbers(), _operand(bound)
         holds, excess = above(numbers, limit), numbers - limit
         known = ~np.isnan(excess)
@@ -87,8 +123,14 @@ class Values:
         if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
             # In double precision, as a row of a frame holds them, or the two could fall on either side of a bound.
             return np.asarray(self.data, None if self.unit_range else float)
-        known = pd.Series(self.data, dtype=object).where(self._known())
-        return pd.to_numeric(known, errors="coerce").to_numpy(float, na_value=np.nan)
+        places, texts = _distinct_texts(self.data)
+        plain = pd.to_numeric(pd.Series(texts, dtype=object), errors="coerce").to_numpy(float, na_value=np.nan)
+        if np.isnan(plain).any():
+            cells = pl.Series(texts, dtype=pl.String)
+            days = _days(texts)
+            are_dates = (~np.isnan(days)).sum() > (~np.isnan(plain)).sum()
+            plain = days if are_dates else parse_numbers(cells).to_numpy()
+        return np.append(plain, np.nan)[places]
 
     def _known(self) -> Bools:
         column = pd.Series(self.data)
@@ -97,5 +139,28 @@ class Values:
         return (column.astype("string").str.strip() != "").to_numpy(bool, na_value=False)
 
 
-def _operand(value: float | Values) -> float | Floats:
-    return value._numbers() if isinstance(value, Values) else float(value)
+Operand = float | str | date | timedelta | Values
+
+
+def _operand(value: Operand) -> float | Floats:
+    if isinstance(value, Values):
+        return value._numbers()
+    if isinstance(value, timedelta):
+        return value / timedelta(days=1)
+    if not isinstance(value, str | date):
+        return float(value)
+    if np.isnan(number := float(Values([value])._numbers()[0])):
+        raise InputError(f"{value!r} is neither a number nor a date")
+    return number
+
+
+def _distinct_texts(data: Any) -> tuple[Ints, list[str]]:
+    """Return each value's place among the distinct ones, or -1 if it is missing, and those as text."""
+    places, distinct = pd.factorize(pd.Series(data, dtype=object))
+    return places, [str(int(one) if isinstance(one, bool) else one).strip() for one in distinct]
+
+
+def _days(texts: list[str]) -> Floats:
+    parts = parse_dates(pl.Series(texts, dtype=pl.String), with_time=True, serials=False)
+    days = pd.to_datetime(parts.select("year", "month", "day").to_pandas(), errors="coerce") - pd.Timestamp(0)
+    return np.asarray((days / pd.Timedelta(days=1)).to_numpy(float) + parts["second"].fill_null(0).to_numpy() / 86_400)

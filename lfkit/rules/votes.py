@@ -1,6 +1,6 @@
 """The sparse matrix of votes, where all stages meet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -80,6 +80,10 @@ class Votes:
 
     def of_rules(self, rules: Sequence[int] | Ints) -> "Votes":
         return Votes.of_firings([self.firing(rule) for rule in rules], self.n_items, self.n_classes)
+
+    def distinct(self, rules: Iterable[int]) -> list[int]:
+        """Return these rules without those that only repeat another's votes."""
+        return list({b"".join(part.tobytes() for part in self.firing(rule)[:2]): rule for rule in rules}.values())
 
     def of_items(self, items: Ints) -> "Votes":
         entries = np.arange(self.matrix.nnz, dtype=self.matrix.indptr.dtype)

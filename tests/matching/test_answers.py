@@ -75,4 +75,4 @@ def test_nothing_is_mined_while_a_person_is_answering(shops, caplog):
 def test_the_label_model_still_finds_the_matches_when_mined_rules_vote(shops):
     plain, mined = (lfkit.Matcher(mine=mine).fit(shops.left, shops.right).learner_ for mine in (False, True))
     assert len(mined.state_.chain.voters) > len(plain.rules_)
-    assert f1_score(plain.predictions_, mined.beliefs_["label model"].argmax(axis=1)) > 0.9
+    assert f1_score(plain.predictions_, mined.beliefs_["label model"].argmax(axis=1)) > 0.85

@@ -144,7 +144,7 @@ def test_a_match_is_explained(matcher, shops):
     assert (why.label, why.candidate, why.key) == ("match", True, (left, right))
     assert why.probability == pytest.approx(probability, abs=1e-6)
     assert why.columns[0].left == shops.left.set_index("id")["title"][left]
-    assert why.rules[0].name in str(why)
+    assert why.rules[0].sentence.partition(": ")[2].rstrip(".") in str(why)
 
 
 def test_a_pair_that_was_never_a_candidate_is_explained(matcher, shops):

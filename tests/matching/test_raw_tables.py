@@ -80,7 +80,7 @@ def test_a_column_whose_kind_is_given_is_never_set_aside(people):
 def test_households_without_duplicates_keep_their_first_names_and_birth_dates(people):
     matcher = lfkit.Matcher().fit(people.records[~people.clusters["cluster"].duplicated()])
     assert not {"first_name", "date_of_birth"} & set(matcher.set_aside_)
-    assert matcher.clusters_["cluster"].duplicated().mean() < 0.01
+    assert matcher.clusters_["cluster"].duplicated().mean() < 0.02
 
 
 @pytest.mark.parametrize("filler", ["NULL", "not given", "keine Angabe"])

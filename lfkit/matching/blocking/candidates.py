@@ -39,8 +39,7 @@ def candidate_pairs(records: Records, blocking: Any) -> Pairs:
     if not blockers:
         raise InputError('blocking is an empty list; give at least one key, or "auto"')
     pairs = pairs_of_any(records, blockers)
-    automatic = any(is_automatic([blocker]) for blocker in blockers)
-    if not len(pairs[0]) and not automatic and min(map(len, records.sides)) > records.one_table:
+    if not len(pairs[0]) and not has_automatic(blocking) and min(map(len, records.sides)) > records.one_table:
         shown = [blocker if isinstance(blocker, str | tuple) else type(blocker).__name__ for blocker in blockers]
         raise InputError(f"blocking by {', '.join(map(repr, shown))} gives no pairs; use a key that more records share")
     return pairs
@@ -59,6 +58,10 @@ def pairs_of_any(records: Records, blockers: Sequence[Any]) -> Pairs:
 
 def is_automatic(blockers: Sequence[Any]) -> bool:
     return all(isinstance(blocker, str) and blocker == AUTOMATIC for blocker in blockers)
+
+
+def has_automatic(blocking: Any) -> bool:
+    return any(is_automatic([blocker]) for blocker in blockers_of(blocking))
 
 
 def labelled_pairs(records: Records, source: Source | None) -> tuple[Pairs, Ints]:

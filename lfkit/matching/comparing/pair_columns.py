@@ -30,6 +30,9 @@ class PairColumns(Mapping[str, Any]):
             if side:
                 columns |= {name: columns[own] for name, own in records.paired.items() if own in columns}
             makers |= {f"{prefix}_{name}": partial(_values, one, records, members) for name, one in columns.items()}
+            for name in records.paired:
+                parts = (part for part in records.profile.census(name).values.columns if part != "words")
+                makers |= {f"{prefix}_{name}.{part}": partial(_part, records, members, name, part) for part in parts}
             makers.setdefault(f"{prefix}_words", partial(_categories, records, members))
         for name in records.paired:
             kind = np.array(str(records.profile.census(name).kind), object)
@@ -62,6 +65,11 @@ def _values(column: pl.Series, records: Records, members: Ints) -> "pd.Series[An
     rows, places = np.unique(records.rows[members], return_inverse=True)
     values = column.gather(rows).to_pandas() if plain else pd.Series(column.gather(rows).to_list(), dtype=object)
     return values.take(places).reset_index(drop=True)
+
+
+def _part(records: Records, members: Ints, column: str, part: str) -> "pd.Series[Any]":
+    field = records.field(column)
+    return pd.Series(np.array([*field.values[part].to_list(), None], object)[field.codes[members]], dtype=object)
 
 
 def _compared(records: Records, pairs: Pairs, column: str, measure: str) -> Floats:

@@ -10,7 +10,7 @@ import polars as pl
 from lfkit.arrays import Bools, Ints
 from lfkit.errors import InputError, LfkitWarning
 from lfkit.learning.stage import UNKNOWN
-from lfkit.matching.blocking.candidates import labelled_pairs, new_pairs
+from lfkit.matching.blocking.candidates import labelled_pairs
 from lfkit.matching.pairs import distinct_pairs, subset, touching
 from lfkit.matching.pool import Pool
 from lfkit.matching.profiling.records import Records
@@ -77,7 +77,7 @@ def relinked(
     is_fresh[intact[~stale]] = False
     known, values = labelled_pairs(records, labels)
     fresh = np.flatnonzero(is_fresh)
-    found = distinct_pairs([touching(new_pairs(records, blocking), fresh), known])
+    found = distinct_pairs([touching(judge.scorer.new_pairs(records, blocking), fresh), known])
     judged = judge.scorer(records, found).overruled(old[old.labels != UNKNOWN].renumbered(places))
     links = old.renumbered(intact).overruled(judged.labelled(known, values))
     kept = intact[before.pool.pairs[0]], intact[before.pool.pairs[1]]

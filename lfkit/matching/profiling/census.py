@@ -80,6 +80,11 @@ class Census:
         years = bare_years(self.values["words"]).is_not_null().to_numpy()
         return bool(years @ self.counts > 0.8 * self.counts.sum())
 
+    @property
+    def is_personal(self) -> bool:
+        """Whether the column tells a household's members apart, and so counts even if it never agrees."""
+        return self.is_open_name or self.is_lifelong
+
     @cached_property
     def is_stamp(self) -> bool:
         """Whether these look made by a machine for each row: times of day, keys or counters, hardly ever repeated."""

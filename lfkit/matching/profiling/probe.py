@@ -83,12 +83,15 @@ class Probe:
     def useless(self, spared: Sequence[str]) -> list[str]:
         """Return the columns that say nothing, found one at a time, since each misleads about the rest."""
         kept = list(self.fields)
-        # People of one household agree on all but these, which therefore count even if they never agree.
-        personal = [name for name, one in self.fields.items() if one.census.is_open_name or one.census.is_lifelong]
-        suspects = [name for name in kept if name not in (*spared, *personal)]
+        suspects = [name for name in kept if name not in spared and not self.fields[name].census.is_personal]
         # Where two columns fail each other, the one that is less like a name goes.
         suspects.sort(key=lambda name: self.fields[name].census.naming)
-        while failed := next((name for name in suspects if self._fails(name, kept)), None):
+        while failing := [name for name in suspects if self._verdict(name, kept) is False]:
+            # A useless text makes false anchors, on which a useful column fails too.
+            texts = [name for name in failing if self.fields[name].kind in (Kind.TEXT, Kind.LIST)]
+            without = [[one for one in kept if one != text] for text in texts]
+            hopeless = (name for name in failing if not any(self._verdict(name, rest) for rest in without))
+            failed = next(hopeless, failing[0])
             kept.remove(failed)
             suspects.remove(failed)
         return [name for name in self.fields if name not in kept]
@@ -128,9 +131,10 @@ class Probe:
             by_chance >= 2 * k.FEWEST_ANCHORS and weights @ (self.columns[name].similarity == 1) < by_chance / 5
         )
 
-    def _fails(self, name: str, kept: Sequence[str]) -> bool:
+    def _verdict(self, name: str, kept: Sequence[str]) -> bool | None:
+        """Say whether the column is relevant, if there are anchors enough to tell."""
         relevance, count = self.columns[name].relevance(self._anchors(name, kept))
-        return relevance < k.IRRELEVANT and count >= k.FEWEST_ANCHORS
+        return relevance >= k.IRRELEVANT if count >= k.FEWEST_ANCHORS else None
 
     def _anchors(self, name: str, kept: Sequence[str]) -> Floats:
         """Return each pair's weight in judging a column. Of many likely pairs, the weaker are often look-alikes."""

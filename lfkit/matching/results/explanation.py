@@ -12,6 +12,7 @@ from lfkit.matching.pairs import distinct_pairs, positions
 from lfkit.matching.resolving.links import Links
 from lfkit.matching.resolving.outcome import Outcome
 from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.scoring.written import WRITTEN
 from lfkit.matching.task import PairTask
 from lfkit.rules.labels import MATCHING_CLASSES
 
@@ -75,6 +76,8 @@ def explain_pair(learner: RuleLearner, task: PairTask, outcome: Outcome, key: tu
         reasons = replace(reasons, probability=float(links.probability[link]))
     label = task.classes[matched]
     cause = reasons.settled_by
+    if cause == "the models" and WRITTEN in reasons.beliefs and (reasons.beliefs["forest"] > 0.5) != matched:
+        cause = "your rules"
     if label != reasons.label:
         in_two_tables = "the threshold, or a better partner" if candidate else "blocking"
         cause = in_two_tables if clusters is None else "their cluster"

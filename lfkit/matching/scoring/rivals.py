@@ -83,9 +83,11 @@ class Rivals:
         sides = [best[side][records.complete[side]] for side in map(np.array, records.sides) if len(side)]
         # Few records are too few to say that matches are rare.
         trust = 1 - k.FEW_RECORDS / (min(map(len, sides), default=0) + k.FEW_RECORDS)
+        # Many columns hold so much evidence that the same odds are a smaller step in the score.
+        trust *= 1 - (1 - records.profile.prose) * k.FLATTER
         for _ in range(8):
             partnered = max((expit(k.STEEPNESS * (side - cut)).sum() / max(len(side), 1) for side in sides), default=0)
-            cut = k.CUT - trust * float(logit(np.clip(partnered, *k.PARTNERED))) / k.STEEPNESS
+            cut = k.CUT + min(trust * -float(logit(np.clip(partnered, 1e-6, 0.5))) / k.STEEPNESS, k.MOST_RAISED)
         return float(cut)
 
     def _plurality(self, side: int) -> float:

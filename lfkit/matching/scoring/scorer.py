@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,12 +12,15 @@ from lfkit.engine.learner import RuleLearner
 from lfkit.engine.model import Model
 from lfkit.engine.settling import is_hard
 from lfkit.learning.stage import UNKNOWN
+from lfkit.matching.blocking.candidates import has_automatic, new_pairs
+from lfkit.matching.blocking.ruled import with_ruled_pairs
 from lfkit.matching.comparing.features import COMPETITION, competition
 from lfkit.matching.pairs import Pairs, subset
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.links import Links
 from lfkit.matching.scoring.screen import Screen
 from lfkit.matching.scoring.unsupervised import SCORE
+from lfkit.matching.scoring.written import WRITTEN
 from lfkit.matching.task import PairTask, Setting
 from lfkit.matching.voting.label_model import PairLabelModel
 from lfkit.parallel import in_chunks
@@ -57,9 +60,15 @@ class Scorer:
         stages = self.model.chain.stages
         unfitted = {LABEL_MODEL: PairLabelModel([])} if LABEL_MODEL in stages else {}
         chain = replace(
-            self.model.chain, stages=unfitted | {name: stages[name] for name in stages if name == "ensemble"}
+            self.model.chain, stages=unfitted | {name: stages[name] for name in stages if name in ("ensemble", WRITTEN)}
         )
         return replace(self, model=replace(self.model, chain=chain, correction=None), screen=None)
+
+    def new_pairs(self, records: Records, blocking: Any) -> Pairs:
+        """Return the candidates among records that came after the fit, with those that the rules bring."""
+        pairs, model = new_pairs(records, blocking), self.model
+        written = [model.rules[at] for at in model.chain.voters if at < model.n_written]
+        return with_ruled_pairs(records, pairs, written, self.setting) if has_automatic(blocking) else pairs
 
     def __call__(self, records: Records, pairs: Pairs, ranks: Mapping[str, Floats] | None = None) -> Links:
         """Judge each pair alone. Without ``ranks``, all their rivals must be among the pairs."""

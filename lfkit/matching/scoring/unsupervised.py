@@ -104,10 +104,12 @@ class UnsupervisedMatcher:
 
     def _weigh_luck(self, records: Records) -> None:
         some = np.arange(0, records.size, records.size // 2_000 + 1)
-        worths, fields = records.profile.worths.values(), records.fields.values()
+        # A column that always counts is steady among matches, even if the anchors were only households.
         typical = [
-            np.where(field.codes[some] < 0, np.nan, worth.steadiness)
-            for field, worth in zip(fields, worths, strict=True)
+            np.where(
+                field.codes[some] < 0, np.nan, max(worth.steadiness, k.USUAL_STEADINESS * field.census.is_personal)
+            )
+            for field, worth in zip(records.fields.values(), records.profile.worths.values(), strict=True)
         ]
 
         def luck() -> float:

@@ -100,9 +100,7 @@ class PairLabelModel:
         ladders = [[rule for rule in ladder if rule.name in numbers] for ladder in self.ladders]
         rungs = [[(numbers[rule.name], rule.label) for rule in ladder] for ladder in ladders]
         in_ladders = {rule for ladder in rungs for rule, _ in ladder}
-        others = [rule for rule in range(votes.n_rules) if rule not in in_ladders]
-        # A rule that only repeats another adds nothing.
-        distinct = {b"".join(part.tobytes() for part in votes.firing(rule)[:2]): rule for rule in others}.values()
+        distinct = votes.distinct(rule for rule in range(votes.n_rules) if rule not in in_ladders)
         free = [[(rule, label) for label in np.unique(votes.firing(rule).labels).tolist()] for rule in distinct]
         self.votes_ = [vote for source in (*rungs, *free) for vote in source]
         unit = np.eye(len(self.votes_) + 1, dtype=np.float32)

@@ -1,7 +1,10 @@
 """The rules that every run proposes: for each comparison a ladder, with a rule for each level of agreement."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
+from lfkit.arrays import Floats
 from lfkit.matching import constants as k
 from lfkit.matching.profiling.records import Records
 from lfkit.rules.labels import MATCH, NON_MATCH
@@ -22,9 +25,23 @@ def proposed_ladders(records: Records) -> list[Ladder]:
     return [_ladder(feature, sorted({round(float(one), 2) for one in own})) for feature, own in bounds.items()]
 
 
-def _ladder(feature: str, bounds: list[float]) -> Ladder:
-    middle = len(bounds) // 2
-    return [
-        *(ThresholdRule([Threshold(feature, "<", bound)], NON_MATCH) for bound in bounds[: middle + 1]),
-        *(ThresholdRule([Threshold(feature, ">=", bound)], MATCH) for bound in bounds[middle:]),
+def own_ladders(features: Mapping[str, Floats], scores: Floats) -> list[Ladder]:
+    """Return a ladder for each of the user's features, which may rise with the ``scores`` or fall."""
+    ladders = []
+    for name, values in features.items():
+        known = ~np.isnan(values)
+        distinct = np.unique(values[known])
+        if len(distinct) > 1:
+            steps = np.quantile(distinct[1:], np.linspace(0, 1, k.LEVELS + 2)[1:-1], method="inverted_cdf")
+            rises = np.cov(values[known], scores[known])[0, 1] >= 0
+            ladders.append(_ladder(name, sorted({float(f"{step:.3g}") for step in steps}), rises=bool(rises)))
+    return ladders
+
+
+def _ladder(feature: str, bounds: list[float], *, rises: bool = True) -> Ladder:
+    middle, (below, above) = len(bounds) // 2, (NON_MATCH, MATCH) if rises else (MATCH, NON_MATCH)
+    rules = [
+        *(ThresholdRule([Threshold(feature, "<", bound)], below) for bound in bounds[: middle + 1]),
+        *(ThresholdRule([Threshold(feature, ">=", bound)], above) for bound in bounds[middle:]),
     ]
+    return rules if rises else rules[::-1]
