@@ -92,7 +92,7 @@ def test_columns_that_never_agree_are_no_evidence(deduper, people):
     rng = np.random.default_rng(0)
     size = len(people.records)
     noisy = people.records.assign(ticket=rng.permutation(size) + 100_000, balance=rng.random(size).round(4))
-    assert f1(lfkit.dedupe(noisy), people.clusters) > f1(deduper.clusters_, people.clusters) - 0.025
+    assert f1(lfkit.dedupe(noisy), people.clusters) > f1(deduper.clusters_, people.clusters) - 0.02
 
 
 def test_probabilities_are_near_the_share_that_is_right(matcher, shops):
