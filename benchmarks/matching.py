@@ -72,7 +72,7 @@ def beside_splink(sets, out):
 
 
 def by_stage(sets):
-    stages = ["label model", "unsupervised", "ensemble", "latent classes", "forest"]
+    stages = ["unsupervised", "label model", "ensemble", "forest"]
     print_header("Set", "blocking recall", *stages, "decided", "with rules", "calibration error")
     errors = []
     for data in sets:

@@ -1,9 +1,9 @@
-"""Print every figure in docs/benchmarks.md. This takes about half an hour, and wants a quiet machine."""
+"""Print every figure in docs/benchmarks.md. This takes about an hour, and wants a quiet machine."""
 
 import subprocess
 import sys
 from pathlib import Path
 
 if __name__ == "__main__":
-    for script in ("matching", "deepmatcher", "scale", "interfaces"):
+    for script in ("unfamiliar", "written_rules", "constants", "matching", "deepmatcher", "scale", "interfaces"):
         subprocess.run([sys.executable, Path(__file__).with_name(f"{script}.py")], check=True)

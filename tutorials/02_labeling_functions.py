@@ -11,15 +11,14 @@ import matplotlib.pyplot as plt
 
 import lfkit
 from lfkit import ABSTAIN, NON_MATCH
-from lfkit.interop.snorkel import PandasLFApplier
 
 shop, other_shop, truth = lfkit.datasets.products(1000)
 shop, other_shop = shop[["id", "title", "price"]], other_shop[["id", "title", "price"]]
-f1 = {}
+matcher, f1 = lfkit.Matcher().fit(shop, other_shop), {}
 
 
 def attempt(name, rules):
-    matcher = lfkit.Matcher(rules).fit(shop, other_shop)
+    matcher.set_rules(rules)  # the pairs are not blocked or compared again
     f1[name] = lfkit.evaluate(matcher.matches_, truth)["f1"]
     print(f"{name}: F1 {f1[name]:.3f}")
     return matcher
@@ -52,7 +51,7 @@ def other_size(x):
 
 
 attempt("+ colour", [other_colour])
-matcher = attempt("+ size", [other_colour, other_size])
+print(attempt("+ size", [other_colour, other_size]).changed_pairs().filter(regex="change|title").head().to_string())
 
 
 # %% [markdown]
@@ -69,16 +68,14 @@ def one_refurbished(pair):
 
 
 summary = attempt("+ refurbished, with a bug", [other_colour, other_size, one_refurbished]).rule_summary()
-print(summary.query("origin == 'written'")[["coverage", "conflicts", "precision"]].round(3))
+print(summary.query("origin == 'written'")[["coverage", "precision", "opposes", "changes"]].round(3))
 
 # %% [markdown]
 # F1 fell. You could have seen trouble without the truth: the new rule has the lowest estimated precision, and where
-# nearly all pairs are non-matches, a small gap is many lost matches. So read the earlier matches that it votes against.
+# nearly all pairs are non-matches, a small gap is many lost matches. So read the pairs on which it is probably wrong.
 
 # %%
-matched = matcher.pairs_frame().merge(matcher.matches_)
-votes = PandasLFApplier([one_refurbished]).apply(matched, progress_bar=False)[:, 0]
-print(matched[votes == NON_MATCH].head(8).filter(["left_title", "right_title"]).to_string())
+print(matcher.rule_errors(one_refurbished).head(8).filter(["left_title", "right_title"]).to_string())
 
 # %% [markdown]
 # The second shop often writes "refurb", and the rule takes those listings for new ones. The fix is the shorter word.
