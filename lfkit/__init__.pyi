@@ -6,12 +6,14 @@ from . import repair as repair
 from . import schema as schema
 from .api import dedupe as dedupe
 from .api import discover as discover
+from .api import link as link
 from .api import match as match
 from .engine.learner import RuleLearner as RuleLearner
 from .errors import InputError as InputError
 from .errors import LfkitWarning as LfkitWarning
 from .matching.blocking.candidates import Blocker as Blocker
 from .matching.evaluation import evaluate as evaluate
+from .matching.linking import stack as stack
 from .matching.matcher import Matcher as Matcher
 from .matching.oracle import MatchOracle as MatchOracle
 from .matching.profiling.kinds import ColumnKind as ColumnKind

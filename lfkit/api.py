@@ -1,9 +1,11 @@
 """One call for each main job."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from lfkit.matching.linking import Sources, by_source, stack
 from lfkit.matching.matcher import Matcher
 from lfkit.tables.reading import Source
 
@@ -52,6 +54,28 @@ def dedupe(
     [0, 1, 0]
     """
     return matcher_on(client, **options).fit(table, labels=labels).clusters_
+
+
+def link(
+    tables: Sources,
+    *,
+    id: str | Sequence[str] | None = None,
+    labels: Source | None = None,
+    client: "Client | None" = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Return ``source``, ``id`` and ``cluster`` for each row of several tables, each with its own layout.
+
+    ``tables`` and ``id`` are as in `lfkit.stack`, whose columns and ids the rest refer to. That is as in `dedupe`.
+
+    Examples
+    --------
+    >>> shop = pd.DataFrame({"name": ["Ann Lee", "Bo Chan"], "born": ["1990-01-31", "1975-06-02"]})
+    >>> club = pd.DataFrame({"name": ["Lee, Ann"], "born": ["31/1/1990"]})
+    >>> link({"shop": shop, "club": club}).values.tolist()
+    [['shop', '0', 0], ['shop', '1', 1], ['club', '0', 0]]
+    """
+    return by_source(matcher_on(client, **options).fit(stack(tables, id=id), labels=labels))
 
 
 def discover(

@@ -20,6 +20,10 @@ def _number(pair: Items) -> str | None:
     return pair.find("ssn", "soc sec", "social security", "national id", "nhs", "passport")
 
 
+def _email(pair: Items) -> str | None:
+    return pair.find("email", "e mail", kind="email")
+
+
 def _unlike(pair: Items, column: str | None) -> Condition:
     return pair.unequal(column) | pair.similarity(column).missing()
 
@@ -27,7 +31,7 @@ def _unlike(pair: Items, column: str | None) -> Condition:
 def _same_name(pair: Items) -> Condition:
     if _given_name(pair) and _family_name(pair):
         return (pair.similarity(_given_name(pair)) >= 0.7) & (pair.similarity(_family_name(pair)) >= 0.7)
-    return pair.similarity(pair.find("full name", "name", kind="name")) >= 0.8
+    return pair.similarity(pair.find("full name", "name", kind="person") or pair.find(kind="name")) >= 0.8
 
 
 @lfkit.rule(MATCH)
@@ -39,7 +43,7 @@ def same_name_and_birth_date(pair: Items) -> Condition:
 @lfkit.rule(MATCH)
 def same_birth_date_and_contact(pair: Items) -> Condition:
     """the birth date and the email or national number are equal"""
-    return pair.equal(_birth(pair)) & (pair.equal(pair.find("email", "e mail")) | pair.equal(_number(pair)))
+    return pair.equal(_birth(pair)) & (pair.equal(_email(pair)) | pair.equal(_number(pair)))
 
 
 @lfkit.rule(NON_MATCH)

@@ -17,6 +17,7 @@ def main() -> None:
 
 main.add_command(matching.match)
 main.add_command(matching.dedupe)
+main.add_command(matching.link)
 main.add_command(matching.evaluate)
 main.add_command(discover.discover)
 main.add_command(align.align)

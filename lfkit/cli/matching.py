@@ -1,4 +1,4 @@
-"""``lfkit match``, ``lfkit dedupe`` and ``lfkit evaluate``."""
+"""``lfkit match``, ``lfkit dedupe``, ``lfkit link`` and ``lfkit evaluate``."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -87,6 +87,20 @@ def dedupe(table: str, **given: Any) -> None:
 
 
 @click.command()
+@click.argument("tables", nargs=-1, required=True)
+@_shared_options
+def link(tables: Sequence[str], **given: Any) -> None:
+    """Find the same things in several tables, each with its own layout.
+
+    The result has source, id and cluster, one line for each row. A source is named by its file's stem. Where two
+    tables use one id, all other files and options name a record as SOURCE:ID.
+    """
+    if given["learning"].model and not given["sync"]:
+        raise click.UsageError("link takes a --model only with --sync, and all the tables as they are now")
+    _run(tables, linking=True, **given)
+
+
+@click.command()
 @click.argument("result")
 @click.argument("truth")
 def evaluate(result: str, truth: str) -> None:
@@ -115,7 +129,7 @@ def _run(tables: Sequence[str], *, scheduler: str | None, **given: Any) -> None:
 
 
 def _match(
-    tables: Sequence[str],
+    tables: Sequence[Any],
     client: Any,
     outputs: Mapping[str, str | None],
     *,
@@ -126,11 +140,16 @@ def _match(
     sync: bool,
     refit: bool,
     explain: Sequence[tuple[str, str]],
+    linking: bool = False,
     **settings: Any,
 ) -> None:
     from lfkit.tables.writing import together
 
     ids, out = options.split_ids(id_column), outputs["out"]
+    if linking:
+        from lfkit.matching.linking import by_source, stack
+
+        tables, ids = [stack(tables, id=ids)], None
     revising = ("labels", "save", "explain", "prefer", "sync", "refit", *outputs)
     if not learning.model:
         matcher = _fitted(tables, client, learning, id=ids, **settings)
@@ -154,8 +173,9 @@ def _match(
     }
     # All are made before any is written, since standard output can't be taken back.
     frames = [(make(), outputs[name]) for name, make in others.items() if outputs[name]]
+    result = by_source(matcher, keep_columns=keep_columns) if linking else matcher.result(keep_columns=keep_columns)
     with together():
-        for frame, path in [(matcher.result(keep_columns=keep_columns), out), *frames]:
+        for frame, path in [(result, out), *frames]:
             options.write_result(frame, path)
     if learning.model:
         # Last, since the same records could not be added again if writing the result failed.

@@ -29,6 +29,36 @@ PROSE = 3.5  # the words in a typical cell from which a column is running text
 LONG_TEXT = 25  # the same, from which it would drown the other columns
 LITTLE_PROSE = 0.35  # the share of running text from which whole texts count at all; from twice that they count fully
 
+# Kinds that know their values. Shares are of a sample of a column's values.
+NEARLY_ALL = 0.8  # the share that must have a kind's shape
+SOME = 0.02  # the share from which a way of writing is the column's, and no accident
+ADDRESSES = 0.4  # the share with a number and a word for a street or a flat, from which they are addresses
+QUANTITIES = 0.3  # the same for a figure with a unit
+LEGAL_FORMS = 0.15  # the same for a legal form, in the names of firms
+GIVEN_NAMES = 0.3  # the same for a listed given name at the start
+FEWEST_NAMES = 20  # the distinct given names that a long column of people has, and one of months has not
+TURNED = 0.15  # the share written "Last, First" from which long names are read as people's
+NUMERALS = 0.05  # the same for a small number, in titles
+OTHER_SCRIPT = 0.05  # the share in Latin letters, and in others, from which all are read in Latin ones
+LONGEST_NAME = 10  # the words in a typical cell from which a text describes a thing rather than names it
+INITIAL_LETTERS = 15  # as how many equally common letters the initials of words count
+CHANCE_ACRONYM = 0.5  # the chance that some name has given initials, under which an acronym is read as that name
+OTHER_FORM = 0.9  # the similarity of a nickname, an acronym or a name in another script
+MISSPELT_FROM = 10  # the letters from which two firms' names that differ in one are taken for one
+SAME_WORDS = 0.7  # the share of the shorter's letters that a misspelt or abbreviated word has in common with its own
+LOOK_ALIKE = 0.4  # the similarity from which two values are searched for a telling detail
+DISTINCTION = 0.7  # the share of its score that a pair loses where such a detail differs
+SLIGHT_DISTINCTIONS = {"same_legal_form": 0.03}  # the same for details that records of one thing often get wrong
+WITNESSED = 0.4, 0.7  # the mean agreement of the columns that can overrule a distinction, over which they do
+OVERRULED = 0.4, 0.7  # the share of its look-alikes that they overrule, over which a distinction loses its worth
+
+# Layouts. Likeness is the share of two columns' words that likely matches have in common, beyond chance.
+CLEAR_LEAD = 0.25  # the share of its cosine by which a pair must lead its rivals to show how columns correspond
+SAME_COLUMN, LIKE_COLUMN = 0.8, 0.45  # the likeness from which two columns are paired at once, and failing all else
+CLEAN_CUT = 0.85  # the share of what a column holds of another that a cut must bring out
+BETTER_LAYOUT = 0.1  # the likeness that cutting or joining must add
+SILENT = 0.2  # the share of a lone column's words in its records' partners, under which it is left out
+
 # Comparing. The similarities at which a kind starts to agree and agrees fully, until the table shows its own.
 AGREEMENT = {
     "text": (0.05, 0.7),

@@ -28,7 +28,7 @@ from lfkit.matching.scoring.stages import pair_stages
 from lfkit.matching.scoring.unsupervised import SCORE, UnsupervisedMatcher
 from lfkit.matching.scoring.written import distrusted
 from lfkit.matching.voting.keyword_mining import mine_keyword_rules
-from lfkit.matching.voting.proposals import Ladder, own_ladders, proposed_ladders
+from lfkit.matching.voting.proposals import Ladder, own_ladders, proposed_distinctions, proposed_ladders
 from lfkit.rules.items import Items
 from lfkit.rules.labels import MATCHING_CLASSES
 
@@ -125,7 +125,7 @@ class PairTask(Task):
         return pair_stages(self.records, self.ladders, random_state=random_state)
 
     def propose_rules(self) -> list[LabelingFunction]:
-        return [rule for ladder in self.ladders for rule in ladder]
+        return [*(rule for ladder in self.ladders for rule in ladder), *proposed_distinctions(self.records)]
 
     def mine_rules(self, belief: Floats, random_state: int) -> list[LabelingFunction]:
         # A rule on the score would only repeat the unsupervised matcher.

@@ -90,17 +90,21 @@ class Items:
 
         Letter case and punctuation don't count, and a name may be a column's last words:
         "phone" finds "Home Phone" and "phone_number", but "first" does not find "first_purchase".
+        ``kind`` may also say what a column holds, such as "person", "organization", "address", "phone" or "email".
         """
         compared = tuple(name.removeprefix("kind_") for name in self._names() if name.startswith("kind_"))
         if (named := _called(compared, names)) or kind is None:
             return named
-        of_kind = [column for column in compared if self._kind(column) == kind]
+        of_kind = [column for column in compared if kind in (self._kind(column), self._holds(column))]
         return of_kind[0] if len(of_kind) == 1 else None
 
     def _kind(self, column: str | None) -> Kind:
         named = None if column is None else next(iter(self._column(f"kind_{column}")), None)
         # Dask first tries a rule on rows that it makes up, where the kind is some other word.
         return Kind(str(named)) if named in list(Kind) else Kind.TEXT
+
+    def _holds(self, column: str) -> str | None:
+        return next(iter(self.columns[f"holds_{column}"]), None) if f"holds_{column}" in self.columns else None
 
     def _names(self) -> Iterable[str]:
         return map(str, self.columns.keys())

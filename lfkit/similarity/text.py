@@ -1,6 +1,8 @@
 """One spelling for values that differ only in case, accents, width or punctuation."""
 
 import html
+import unicodedata
+from functools import cache
 from string import ascii_letters, digits
 
 import numpy as np
@@ -10,10 +12,12 @@ from lfkit.arrays import Ints
 from lfkit.compiling import compiled, inlined
 from lfkit.similarity.hashing import SPACE, texts_of, utf8
 
-_ACCENTS = r"[\u0300-\u036f\p{Cf}]"  # and invisible marks, such as soft hyphens
+_ACCENTS = r"[\u0300-\u036f\u064b-\u0652\p{Cf}]"  # and invisible marks, such as soft hyphens
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _UNSPACED_LETTER = rf"([{UNSPACED}]\p{{M}}*)"
 _FOLDS = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "ς": "σ", "’": "'"}
+# Arabic and Persian keyboards have other codes for the same letters, and short vowels are optional.
+_FOLDS |= {"ي": "ی", "ى": "ی", "ك": "ک", "ة": "ه", "ـ": ""}
 
 
 _LETTER, _DIGIT, _FOREIGN, _DASH, _POINT, _OTHER = range(6)
@@ -42,6 +46,19 @@ def normalise(values: pl.Series) -> pl.Series:
     return texts_of(*_words(data, offsets)).alias(values.name)
 
 
+def ascii_digits(values: pl.Series) -> pl.Series:
+    """Write the digits of every script as 0 to 9."""
+    if values.str.len_bytes().sum() == values.str.len_chars().sum():
+        return values
+    return values.str.replace_many(_digits())
+
+
+@cache
+def _digits() -> dict[str, str]:
+    foreign = filter(str.isdecimal, map(chr, range(128, 0x20000)))
+    return {digit: str(unicodedata.decimal(digit)) for digit in foreign} | {"٫": ".", "٬": ","}
+
+
 def squash(words: pl.Series) -> pl.Series:
     return words.str.replace_all(" ", "", literal=True)
 
@@ -60,7 +77,7 @@ def joined(columns: list[pl.Series], size: int) -> pl.Series:
 
 def _fold(values: pl.Series) -> pl.Series:
     return (
-        pl.Series([html.unescape(value) for value in values])
+        ascii_digits(pl.Series([html.unescape(value) for value in values]))
         .str.normalize("NFKD")
         .str.to_lowercase()
         .str.replace_all(_ACCENTS, "")

@@ -7,7 +7,7 @@ import polars as pl
 
 from lfkit.errors import InputError
 from lfkit.similarity.hashing import fingerprints
-from lfkit.similarity.text import UNSPACED
+from lfkit.similarity.text import UNSPACED, ascii_digits
 from lfkit.tables.dates import SERIAL
 from lfkit.tables.parsing import parse_dates, parse_numbers, parse_places
 
@@ -61,7 +61,7 @@ def find_kind(values: pl.Series) -> Kind:
     >>> str(find_kind(pl.Series(["$12.50", "1,200", None]))), str(find_kind(pl.Series(["02134", "90210"])))
     ('number', 'code')
     """
-    sample = _sample(values.drop_nulls())
+    sample = sample_of(values)
     if sample.is_empty():
         return Kind.TEXT
     if _share(sample.str.contains(r"\d")) >= _NEARLY_ALL and (kind := _kind_of_figures(sample)):
@@ -82,8 +82,9 @@ def bare_years(values: pl.Series) -> pl.Series:
     return values.str.extract(rf"^\s*({_YEAR})\s*$").cast(pl.Int16)
 
 
-def _sample(values: pl.Series) -> pl.Series:
-    """At most `_SAMPLE` values, the same whatever their order."""
+def sample_of(values: pl.Series) -> pl.Series:
+    """Return at most `_SAMPLE` values, the same whatever their order."""
+    values = values.drop_nulls()
     if len(values) > _SAMPLE:
         bound = (2**63 - 1) // len(values) * min(4 * _SAMPLE, len(values) - 1)
         distinct = values.filter(fingerprints(values) < bound).unique()
@@ -93,7 +94,7 @@ def _sample(values: pl.Series) -> pl.Series:
             values = distinct.gather(np.argsort(fingerprints(distinct))[:_SAMPLE])
         else:  # Weighted by use, or a few hundred misspellings would outvote the twenty values that fill the column.
             values = values.sort().gather_every(len(values) // _SAMPLE + 1)
-    return values.str.strip_chars()
+    return ascii_digits(values.str.strip_chars())
 
 
 def _kind_of_figures(sample: pl.Series) -> Kind | None:

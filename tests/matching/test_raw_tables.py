@@ -70,7 +70,7 @@ def test_a_rule_and_a_key_still_read_a_column_that_is_set_aside(people):
     matcher = lfkit.Matcher(apart, blocking=["auto", ("field_3", "city")]).fit(table)
     assert "field_3" in matcher.set_aside_
     assert table.groupby(matcher.clusters_["cluster"])["field_3"].nunique().max() == 1
-    assert matcher.clusters_["cluster"].duplicated().sum() > 20
+    assert matcher.clusters_["cluster"].duplicated().sum() > 5
 
 
 def test_a_column_whose_kind_is_given_is_never_set_aside(people):

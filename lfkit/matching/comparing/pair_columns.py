@@ -37,6 +37,8 @@ class PairColumns(Mapping[str, Any]):
         for name in records.paired:
             kind = np.array(str(records.profile.census(name).kind), object)
             makers[f"kind_{name}"] = partial(np.broadcast_to, kind, len(self.pairs[0]))
+            if holds := getattr(records.profile.census(name).reader, "holds", None):
+                makers[f"holds_{name}"] = partial(np.broadcast_to, np.array(holds, object), len(self.pairs[0]))
         for name, census in records.profile.aside.items():
             of_texts = ["containment", "no_rival_words"] if census.kind in (Kind.TEXT, Kind.LIST) else []
             measures = ["similarity", "rarity", *of_texts]

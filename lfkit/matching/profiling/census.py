@@ -1,6 +1,6 @@
 """What is counted once about a column, and then holds for any records."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -36,6 +36,22 @@ class Census:
     @property
     def kind(self) -> Kind:
         return Kind(self.reader.like)
+
+    @property
+    def distinctions(self) -> Mapping[str, str]:
+        """The features that are 0 where a telling detail differs, each with the phrase that says so."""
+        return getattr(self.reader, "distinctions", {})
+
+    @cached_property
+    def subject(self) -> str | None:
+        """What the values are, as far as that is known: a "name", "contact", "address", "birth" or "key"."""
+        if known := getattr(self.reader, "subject", None):
+            return str(known)
+        if self.is_lifelong:
+            return "birth"
+        if self.chance * self.counts.sum() > k.FEWEST_ANCHORS:
+            return None
+        return "key" if self.kind == Kind.CODE else "name" if self.naming else None
 
     @cached_property
     def comparer(self) -> Comparer:

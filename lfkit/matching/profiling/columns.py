@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import polars as pl
 
-from lfkit import schema
 from lfkit.errors import InputError
 from lfkit.tables.frames import as_text
 from lfkit.tables.names import fold_name
@@ -30,23 +29,17 @@ def text_columns(frame: pl.DataFrame, axes: Sequence[str]) -> dict[str, pl.Serie
     return columns
 
 
-def pair_columns(
+def pair_by_name(
     left: Mapping[str, pl.Series], right: Mapping[str, pl.Series], given: Mapping[str, str]
 ) -> dict[str, str]:
-    """Return the right column for each left one that has a partner: as given, by name, or by schema matching."""
+    """Return the right column for each left one that has a partner: as given, or by name."""
     require_columns(given, list(left), "the left table")
     require_columns(given.values(), list(right), "the right table")
     pairs = dict(given)
     for spell in (str, fold_name):
         free = {spell(name): name for name in right if name not in pairs.values()}
         pairs |= {name: free.pop(spell(name)) for name in left if name not in pairs and spell(name) in free}
-    unpaired = [
-        pl.DataFrame({name: column for name, column in side.items() if name not in taken})
-        for side, taken in [(left, set(pairs)), (right, set(pairs.values()))]
-    ]
-    if all(side.width and side.height for side in unpaired):
-        pairs |= schema.pair_columns(*unpaired)
-    return {name: pairs[name] for name in left if name in pairs}
+    return pairs
 
 
 def require_columns(wanted: Iterable[str], present: Sequence[str], where: str) -> None:

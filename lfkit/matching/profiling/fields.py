@@ -120,7 +120,7 @@ class Field:
 
     @cached_property
     def _words(self) -> Strings:
-        words = self.values["words"]
+        words = self.values.get_column("text", default=self.values["words"])
         if self.kind == Kind.PLACE:
             squares = (
                 pl.format("{}_{}", *(pl.col(axis).round(digits) for axis in ("latitude", "longitude")))

@@ -8,7 +8,7 @@ import polars as pl
 from lfkit.arrays import Ints
 from lfkit.similarity import measures
 from lfkit.similarity.hashing import arrow
-from lfkit.similarity.text import mean_words, normalise
+from lfkit.similarity.text import ascii_digits, mean_words, normalise
 from lfkit.similarity.tokens import Vocabulary
 from lfkit.tables.kinds import Kind, bare_years
 from lfkit.tables.parsing import day_first, decimal_comma, parse_dates, parse_numbers, parse_places
@@ -26,7 +26,9 @@ class Comparer(Protocol):
 class ColumnKind(Protocol):
     """A way to read and compare a column. Give one in a matcher's ``kinds``.
 
-    ``like`` names the built-in kind whose bounds for `equal` and `unequal` apply, such as "code".
+    ``like`` names the built-in kind whose bounds for `equal` and `unequal` apply, such as "code". A kind may also
+    have ``distinctions``, which maps features that are 0 where a telling detail differs to phrases such as "the flats
+    differ". Each of those keeps records apart, and votes as a rule.
     """
 
     @property
@@ -49,9 +51,10 @@ class BuiltIn:
     convention: bool | None = None
 
     def convention_of(self, cells: pl.Series) -> bool | None:
-        return _CONVENTIONS[self.like](cells) if self.like in _CONVENTIONS else None
+        return _CONVENTIONS[self.like](ascii_digits(cells)) if self.like in _CONVENTIONS else None
 
     def parse(self, cells: pl.Series) -> pl.DataFrame:
+        cells = ascii_digits(cells) if self.like in _CONVENTIONS else cells
         match self.like:
             case Kind.NUMBER:
                 return _with_words(parse_numbers(cells, decimal_comma=self.convention).to_frame("number"), cells)

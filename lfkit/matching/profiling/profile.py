@@ -10,6 +10,7 @@ from lfkit.matching.profiling.census import Census
 from lfkit.matching.profiling.columns import text_columns
 from lfkit.matching.profiling.fields import Field
 from lfkit.matching.profiling.kinds import BuiltIn
+from lfkit.matching.profiling.layouts import Derived, rearranged
 from lfkit.matching.profiling.probe import Worth
 from lfkit.parallel import each
 from lfkit.similarity.codes import CodeCounts
@@ -31,6 +32,8 @@ class Profile:
     ----------
     columns, axes
         Each table's columns that are not ignored, and its latitude and longitude.
+    layouts
+        Each table's columns that are made from others, such as the postcode in an address.
     paired
         The right table's name for each column that both have, by its name in the left table.
     censuses, worths
@@ -57,6 +60,7 @@ class Profile:
 
     columns: list[list[str]]
     axes: list[tuple[str, ...]]
+    layouts: Sequence[Sequence[Derived]]
     paired: dict[str, str]
     censuses: dict[str, Census]
     worths: dict[str, Worth]
@@ -94,7 +98,7 @@ class Profile:
         return Field.by(self.aside[name], sides_of(self._texts(tables), name, self.paired))
 
     def _texts(self, tables: Sequence[Table]) -> Cells:
-        return list(map(texts_of, tables, self.columns, self.axes))
+        return list(map(rearranged, map(texts_of, tables, self.columns, self.axes), self.layouts))
 
 
 def texts_of(table: Table, columns: Sequence[str], axes: tuple[str, ...]) -> dict[str, pl.Series]:

@@ -13,10 +13,14 @@ from lfkit.arrays import Bools, Ints
 from lfkit.errors import LfkitWarning
 from lfkit.learning.odds import ramp
 from lfkit.matching import constants as k
-from lfkit.matching.profiling.columns import find_axes, pair_columns, require_columns
+from lfkit.matching.knowledge.finding import find_reader
+from lfkit.matching.knowledge.firms import Organisation
+from lfkit.matching.profiling.aligning import align
+from lfkit.matching.profiling.columns import find_axes, require_columns
 from lfkit.matching.profiling.fields import MISSING, Field, row_prints
 from lfkit.matching.profiling.fillers import find_fillers
 from lfkit.matching.profiling.kinds import BuiltIn, ColumnKind, kind_of
+from lfkit.matching.profiling.layouts import rearranged
 from lfkit.matching.profiling.probe import Probe, Worth, naming_column
 from lfkit.matching.profiling.profile import (
     Cells,
@@ -69,18 +73,24 @@ def survey(
     spans, size = spans_of(tables), sum(map(len, tables))
     population = population or size
     fillers = frozenset[str]().union(*(map(find_fillers, texts) if probing else ()))
-    paired = pair_columns(texts[0], texts[-1], columns)
+    aligned = align(texts[0], texts[-1], columns, kinds, by_values=probing and len(tables) > 1)
+    paired, layouts = aligned.paired, aligned.layouts[: len(tables)]
+    texts = list(map(rearranged, texts, layouts))
     sides = {name: sides_of(texts, name, paired) for name in paired}
-    compared = _compared(sides, kinds, fillers, size)
+    compared = _compared(sides, kinds, fillers, size, knowing=probing)
     found = Findings(compared, {name: Worth.usual(one.census) for name, one in compared.items()}, {}, None)
     if probing:
         found = _probed(compared, sides, spans, population, spared=[*columns, *kinds])
 
     unpaired = {
         f"\0{side} {name}": (side, name)
-        for side, (text, taken) in enumerate(zip(texts, (paired, paired.values()), strict=False))
-        for name in sorted(text.keys() - set(taken))
+        for side, text in enumerate(texts)
+        for name in sorted(text.keys() - aligned.taken(side))
     }
+    # Columns that only looked alike, and then did not agree, are no pair.
+    refuted = aligned.guessed & found.aside.keys()
+    paired = {name: own for name, own in paired.items() if name not in refuted}
+    found = found._replace(aside={name: one for name, one in found.aside.items() if name not in refuted})
     fields = found.fields | {name: unpaired_field(texts, tables, *at, fillers) for name, at in unpaired.items()}
     cells = [
         {name: field.words(span) for name, field in fields.items() if name in paired or unpaired[name][0] == side}
@@ -108,6 +118,7 @@ def survey(
     profile = Profile(
         columns=[frame.columns for frame in frames],
         axes=axes,
+        layouts=layouts,
         paired=paired,
         censuses=censuses,
         worths=found.worths,
@@ -127,7 +138,7 @@ def survey(
     return profile, fields
 
 
-def _compared(sides: Sides, kinds: Kinds, fillers: frozenset[str], size: int) -> Fields:
+def _compared(sides: Sides, kinds: Kinds, fillers: frozenset[str], size: int, *, knowing: bool) -> Fields:
     require_columns(kinds, list(sides), "the comparison")
 
     def encode(name: str) -> Field:
@@ -135,7 +146,7 @@ def _compared(sides: Sides, kinds: Kinds, fillers: frozenset[str], size: int) ->
             return Field(sides[name], kind_of(kinds[name]), fillers)
         cells = pl.concat(sides[name])
         stated = cells.filter(~normalise(cells).is_in(list(fillers))) if fillers else cells
-        return Field(sides[name], BuiltIn(find_kind(stated)), fillers)
+        return Field(sides[name], find_reader(stated) if knowing else BuiltIn(find_kind(stated)), fillers)
 
     fields = dict(zip(sides, each(encode, sides), strict=True))
     if blank := [name for name, field in fields.items() if field.values.is_empty() and size]:
@@ -220,6 +231,8 @@ def _prose(cells: Cells, found: Findings) -> float:
         length = mean_words(words)
         relevance = found.worths[name].relevance if field else k.USUAL_STEADINESS
         weights.append(filled * relevance * np.log(words.n_unique() + 1) * np.sqrt(min(length, k.LONG_TEXT)))
+        if field and isinstance(field.reader, Organisation):
+            length = k.PROSE  # without its legal form a name is short, and still a phrase
         wordiness.append(field.kind in WORDY and float(ramp(length, 1, k.PROSE)) if field else 1)
     return float(ramp(float(np.average(wordiness, weights=weights)), k.LITTLE_PROSE, 2 * k.LITTLE_PROSE))
 

@@ -21,6 +21,7 @@ def set_aside(records: Records) -> dict[str, str]:
     for side, (columns, axes) in enumerate(zip(profile.columns, profile.axes, strict=True)):
         used = {*(profile.paired.values() if side else profile.paired), *axes}
         used |= {name for own, name in profile.unpaired.values() if own == side}
+        used |= {name for derived in profile.layouts[side] for name in derived.sources}
         reasons |= {name: "has no counterpart in the other table" for name in columns if name not in used}
     return reasons
 

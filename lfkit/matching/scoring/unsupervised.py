@@ -8,11 +8,13 @@ from lfkit.arrays import Floats, Ints
 from lfkit.learning.odds import ramp
 from lfkit.matching import constants as k
 from lfkit.matching.comparing.features import compare
+from lfkit.matching.knowledge.known import UNRELATED
 from lfkit.matching.pairs import Pairs, best_of
 from lfkit.matching.profiling.dependence import implications
 from lfkit.matching.profiling.probe import naming_column
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.scoring.distinctions import Distinctions
 from lfkit.matching.scoring.rivals import Rivals
 from lfkit.parallel import in_chunks
 from lfkit.similarity.measures import IN_DOUBT
@@ -34,6 +36,11 @@ class UnsupervisedMatcher:
     compare = staticmethod(compare)
 
     def fit_score(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
+        scores = self._fit_likeness(records, first, second, features)
+        self.distinctions_ = Distinctions(records.profile, features, scores)
+        return self.distinctions_.lowered(scores, features)
+
+    def _fit_likeness(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
         self._weigh_columns(records)
         self._weigh_luck(records)
         self.naming_, self.rival_words_ = naming_column(records.profile.censuses, records.profile.worths), 0.0
@@ -43,7 +50,7 @@ class UnsupervisedMatcher:
         self.text_cut_ = k.TEXT_CUT + (1 - k.TEXT_CUT) * (
             named.low - k.AGREEMENT["text"][0] if named and is_text else 0
         )
-        scores = self.score(records, first, second, features)
+        scores = self._likeness(records, first, second, features)
         if not records.has_prose or not is_text:
             return scores
         # Where a name is most of a record and matches repeat it nearly word for word, a swapped word is no slip.
@@ -52,7 +59,7 @@ class UnsupervisedMatcher:
         likely = (alike > k.CUT) & (records.one_table | (scores >= np.maximum(best[first], best[second])))
         verbatim = (alike[likely] > k.NEARLY_VERBATIM).sum() / (likely.sum() + 1)
         self.rival_words_ = k.RIVAL_WORDS * float(ramp(verbatim, *k.VERBATIM)) / len(records.fields)
-        return self.score(records, first, second, features)
+        return self._likeness(records, first, second, features)
 
     def fit_cut(self, records: Records, pairs: Pairs, scores: Floats, given: Rivalry | None) -> Rivalry:
         """Learn the cut from the scores of rival candidates. Return the ``given`` limit on partners, or an estimate."""
@@ -65,6 +72,9 @@ class UnsupervisedMatcher:
         return np.asarray(k.STEEPNESS * (scores - self.cut_), np.float32)
 
     def score(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
+        return self.distinctions_.lowered(self._likeness(records, first, second, features), features)
+
+    def _likeness(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
         def of_chunk(chunk: slice) -> Floats:
             worths = records.profile.worths.items()
             rows = [worth.agreement(features[f"similarity_{name}"][chunk]) for name, worth in worths]
@@ -137,6 +147,9 @@ class UnsupervisedMatcher:
 
     def _with_text(self, records: Records, score: Floats, features: Features, pairs: slice) -> Floats:
         prose, cosine = records.profile.prose, np.nan_to_num(features["text_cosine"][pairs])
+        if len(records.fields) == 1 and f"{UNRELATED}_{self.naming_}" in features:
+            # The name is the whole text, and its kind knows it in more forms than the cosine does.
+            cosine = np.fmax(cosine, features[f"similarity_{self.naming_}"][pairs])
         text = np.interp(cosine, [0, self.text_cut_, 1], [0, 0.5, 1])
         share = prose * (1 - k.COLUMN_SHARE * (len(records.fields) > 1))
         score = (1 - share) * score + share * text

@@ -25,6 +25,16 @@ def proposed_ladders(records: Records) -> list[Ladder]:
     return [_ladder(feature, sorted({round(float(one), 2) for one in own})) for feature, own in bounds.items()]
 
 
+def proposed_distinctions(records: Records) -> list[ThresholdRule]:
+    """Return a rule against a match for each telling detail that a column's kind knows, such as a flat's number."""
+    rules = []
+    for column, census in records.profile.censuses.items():
+        for detail, phrase in census.distinctions.items():
+            rules.append(ThresholdRule([Threshold(f"{detail}_{column}", "<", 0.5)], NON_MATCH))
+            rules[-1].__doc__ = f"in {column}, {phrase}"
+    return rules
+
+
 def own_ladders(features: Mapping[str, Floats], scores: Floats) -> list[Ladder]:
     """Return a ladder for each of the user's features, which may rise with the ``scores`` or fall."""
     ladders = []
