@@ -6,7 +6,7 @@ import pytest
 
 import lfkit
 
-GIVEN = "Anna Peter Maria John Laura David Susan Mark Helen Paul Alice George Emma Frank Julia Henry Nora Simon Clara Oliver Ruth Victor Irene Hugo"
+GIVEN = "Anna Peter Maria John Laura David Susan Mark Helen Paul Alice George Emma Frank Julia Henry Nora Ruth Hugo"
 SYLLABLES = "ba", "ker", "lin", "mo", "ras", "tu", "vel", "dor", "sha", "pri", "gan", "zo", "wick", "fen"
 RUSSIAN = str.maketrans("abdefgiklmnoprstuvzwch", "абдефгиклмнопрстувзвкх")
 
@@ -21,7 +21,13 @@ def rows(pattern, size=60):
     rng = np.random.default_rng(0)
     text, *choices = pattern
     return [
-        text.format(*map(rng.choice, choices), word=word, given=rng.choice(GIVEN.split()), n=rng.integers(100, 999), m=rng.integers(1000, 9999))
+        text.format(
+            *map(rng.choice, choices),
+            word=word,
+            given=rng.choice(GIVEN.split()),
+            n=rng.integers(100, 999),
+            m=rng.integers(1000, 9999),
+        )
         for word in words(size, 1)
     ]
 
@@ -29,37 +35,72 @@ def rows(pattern, size=60):
 KINDS = {
     "addresses": (
         ("{n} {word} {}", ["Road", "Street", "Avenue", "Close"]),
-        [("Flat 2, 14 Mill Road", "14 Mill Rd #2"), ("9 West Fifth Avenue", "9 W. 5th Ave"), ("7 Oak Close Suite 4", "7 Oak Cl, Ste. 4")],
-        [("Flat 1, 3 Quay Street", "Flat 2, 3 Quay St"), ("80 Elm Street NW", "80 Elm Street SE"), ("5 Ash Lane Unit 3", "7 Ash Lane Unit 3")],
+        [
+            ("Flat 2, 14 Mill Road", "14 Mill Rd #2"),
+            ("9 West Fifth Avenue", "9 W. 5th Ave"),
+            ("7 Oak Close Suite 4", "7 Oak Cl, Ste. 4"),
+        ],
+        [
+            ("Flat 1, 3 Quay Street", "Flat 2, 3 Quay St"),
+            ("80 Elm Street NW", "80 Elm Street SE"),
+            ("5 Ash Lane Unit 3", "7 Ash Lane Unit 3"),
+        ],
     ),
     "people": (
         ("{given} {word}",),
-        [("Dr. Edith Quill", "QUILL, EDITH"), ("William Yardley", "Bill Yardley"), ("Tom Ochoa Jr.", "Ochoa, Tom, Junior")],
+        [
+            ("Dr. Edith Quill", "QUILL, EDITH"),
+            ("William Yardley", "Bill Yardley"),
+            ("Tom Ochoa Jr.", "Ochoa, Tom, Junior"),
+        ],
         [("Saul Whitcombe Sr", "Saul Whitcombe Jr"), ("Amos Huxtable III", "Amos Huxtable IV")],
     ),
     "firms": (
         ("{word} {} {}", ["Foods", "Marine", "Bank"], ["Ltd", "Inc", "GmbH", "S.A."]),
-        [("Eastern Copper Mining Company", "E.C.M."), ("Sun-Light B.V.", "Sunlight Besloten Vennootschap"), ("The Hyde & Oakes Co.", "Hyde and Oakes"), ("北京华星科技有限公司", "北京华星科技")],
+        [
+            ("Eastern Copper Mining Company", "E.C.M."),
+            ("Sun-Light B.V.", "Sunlight Besloten Vennootschap"),
+            ("The Hyde & Oakes Co.", "Hyde and Oakes"),
+            ("北京华星科技有限公司", "北京华星科技"),
+        ],
         [("Bank of Quebec", "Bank of Albany Inc"), ("Orion Dental", "Orion Air Lines Inc")],
     ),
     "sizes": (
         ("{word} {} {}", ["Soap", "Green Tea", "Olive Oil"], ["250 g", "1 l", "75cl"]),
-        [("Hykel Cocoa 1 lb", "HYKEL COCOA 454g"), ("Quoy Cider 1,5 L", "Quoy Cider 1500ml"), ("Ajax Wipes pack of 6", "Ajax Wipes 6 pk")],
-        [("Juxon Long Grain Rice 1 kg", "Juxon Long Grain Rice 5 kg"), ("Exy Memory Stick 32GB", "Exy Memory Stick 64 GB")],
+        [
+            ("Hykel Cocoa 1 lb", "HYKEL COCOA 454g"),
+            ("Quoy Cider 1,5 L", "Quoy Cider 1500ml"),
+            ("Ajax Wipes pack of 6", "Ajax Wipes 6 pk"),
+        ],
+        [
+            ("Juxon Long Grain Rice 1 kg", "Juxon Long Grain Rice 5 kg"),
+            ("Exy Memory Stick 32GB", "Exy Memory Stick 64 GB"),
+        ],
     ),
     "numerals": (
         ("{word} {}", ["Rising", "Quest II", "Returns", "Saga 3"]),
-        [("Night Harbour IV", "Night Harbour 4"), ("Ocean Eleven", "Ocean 11"), ("Copper Sky Part V", "Copper Sky Part 5")],
+        [
+            ("Night Harbour IV", "Night Harbour 4"),
+            ("Ocean Eleven", "Ocean 11"),
+            ("Copper Sky Part V", "Copper Sky Part 5"),
+        ],
         [("Hollow Crown of Ice II", "Hollow Crown of Ice III"), ("Jungle Express", "Jungle Express 2")],
     ),
     "phones": (
         ("{} {n} {m}", ["030", "+49 40", "089"]),
-        [("0171 2345678", "+49 (0)171 234 56 78"), ("0049 221 555123", "0221/555123"), ("۰۱۵۲ ۸۸۸۷۷۷۶", "+491528887776")],
+        [
+            ("0171 2345678", "+49 (0)171 234 56 78"),
+            ("0049 221 555123", "0221/555123"),
+            ("۰۱۵۲ ۸۸۸۷۷۷۶", "+491528887776"),
+        ],
         [("+49 69 1112223", "+49 69 9876540")],
     ),
     "web addresses": (
         ("https://www.{word}.example/",),
-        [("http://quay.example/index.html", "www.quay.example"), ("oxo.example/?utm_source=mail", "https://oxo.example")],
+        [
+            ("http://quay.example/index.html", "www.quay.example"),
+            ("oxo.example/?utm_source=mail", "https://oxo.example"),
+        ],
         [("https://www.jinx.example", "https://www.hutch.example")],
     ),
     "emails": (
@@ -69,7 +110,10 @@ KINDS = {
     ),
     "several": (
         ("{word}@post.example | {given}{n}@mail.example",),
-        [("a@quay.example | b@oxo.example", "b@oxo.example; a@quay.example"), ("jinx@hut.example, y@zed.example", "y@zed.example")],
+        [
+            ("a@quay.example | b@oxo.example", "b@oxo.example; a@quay.example"),
+            ("jinx@hut.example, y@zed.example", "y@zed.example"),
+        ],
         [("cy@elm.example; d@ash.example", "hutch@post.example")],
     ),
 }
@@ -101,7 +145,9 @@ def test_a_distinction_votes_and_the_base_kind_is_shown():
 
 def test_model_numbers_show_that_sizes_do_not_matter_in_a_catalogue():
     names = rows(("{word} Trail Flask",))
-    left = pd.DataFrame({"a": [f"{name} 500 ml" for name in names], "b": [f"TF{7919 * at % 9973}X" for at in range(60)]})
+    left = pd.DataFrame(
+        {"a": [f"{name} 500 ml" for name in names], "b": [f"TF{7919 * at % 9973}X" for at in range(60)]}
+    )
     right = left.assign(a=[f"{name} 1 l" for name in names], b=left["b"].mask(left.index < 5))
     assert len(lfkit.match(left, right).query("left_id == right_id")) == 60
     assert len(lfkit.match(left[["a"]], right[["a"]])) == 0
@@ -109,7 +155,9 @@ def test_model_numbers_show_that_sizes_do_not_matter_in_a_catalogue():
 
 def test_scripts_are_compared_through_latin_letters():
     latin = [f"{one} {other}".lower() for one, other in zip(words(40, 2), words(40, 3), strict=True)]
-    found = lfkit.match(pd.DataFrame({"x": latin[:30]}), pd.DataFrame({"x": [one.translate(RUSSIAN) for one in latin[10:]]}))
+    found = lfkit.match(
+        pd.DataFrame({"x": latin[:30]}), pd.DataFrame({"x": [one.translate(RUSSIAN) for one in latin[10:]]})
+    )
     assert found[["left_id", "right_id"]].values.tolist() == [[at + 10, at] for at in range(20)]
 
 

@@ -18,7 +18,9 @@ def in_parts(people):
 
 def in_lines(people, comma=","):
     place = people["street"] + f"{comma} " + people["city"] + " " + people["postcode"]
-    return pd.DataFrame({"id": people["id"], "a": (people["last_name"] + ", " + people["first_name"]).str.upper(), "b": place})
+    return pd.DataFrame(
+        {"id": people["id"], "a": (people["last_name"] + ", " + people["first_name"]).str.upper(), "b": place}
+    )
 
 
 def in_brief(people):
@@ -56,7 +58,9 @@ def test_link_joins_three_layouts_and_a_tables_own_duplicates(everyone):
     tables = {"x": in_lines(everyone[60:]), "y": in_parts(twice), "z": in_brief(everyone[30:170])}
     found = lfkit.link({name: table.drop(columns="id") for name, table in tables.items()})
     assert found.columns.tolist() == ["source", "id", "cluster"]
-    assert found[["source", "id"]].values.tolist() == [[name, str(at)] for name in tables for at in range(len(tables[name]))]
+    assert found[["source", "id"]].values.tolist() == [
+        [name, str(at)] for name in tables for at in range(len(tables[name]))
+    ]
     truth = pd.DataFrame({"id": found.index, "cluster": pd.concat(tables.values())["id"].to_numpy()})
     assert lfkit.evaluate(found.assign(id=found.index), truth)["f1"] > 0.93
     own = found.query("source == 'y'")["cluster"].tolist()

@@ -26,7 +26,11 @@ _OTHERS = spellings_of(
 _SPELLINGS = _STREETS | _DIRECTIONS | _OTHERS | NUMBER_WORDS
 _STREET, _DIRECTION = ("|".join(sorted(set(one.values()))) for one in (_STREETS, _DIRECTIONS))
 _FLAT = r"\b(?:unit|fl) (\w*\d\w*(?: \w\b)?|\w)\b"
-_SIGN = rf"\b(?:{_STREET}|unit|rue|via|calle|rua|ul|ulica)\b|\w(?:str|weg|platz|gasse|allee|straat|laan|gatan|vej)\b"
+# Many words for streets are also those of goods, such as a flash drive, so the number must come before them.
+_SIGN = (
+    rf"\b\d+[a-z]? (?:\w+ ){{1,4}}(?:{_STREET})\b|\b(?:st|rd|ave|rue|via|calle|rua|ul|ulica)\b"
+    r"|\w(?:str|weg|platz|gasse|allee|straat|laan|gatan|vej) \d"
+)
 
 
 def _flat(words: pl.Expr) -> pl.Expr:

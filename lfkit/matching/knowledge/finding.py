@@ -27,10 +27,10 @@ def find_reader(cells: pl.Series) -> BuiltIn:
     if romanised := mixes_scripts(sample):
         sample = romanise(sample)[0]
     if mean_words(sample) < k.LONGEST_NAME:
-        if Address.fits(sample):
-            return Address(like, romanised=romanised)
         if Sized.fits(sample):
             return Sized(Kind.TEXT, romanised=romanised)
+        if Address.fits(sample):
+            return Address(like, romanised=romanised)
         if Organisation.fits(sample):
             return Organisation(like, romanised=romanised).knowing(cells)
         # The list of given names is English, and can't vouch for names in other scripts.
