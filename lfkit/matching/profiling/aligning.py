@@ -174,7 +174,8 @@ class _Anchors:
                     found.silent[side].add(name)
 
     def _best_cut(self, side: int, name: str, other: str) -> tuple[str, float]:
-        reader, wanted = self.fields[1 - side][other].reader, self.sets[1 - side][other]
+        reader, both = self.fields[1 - side][other].reader, (self.sets[1 - side][other], self.sets[side][name])
+        wanted = [part if whole else set() for part, whole in zip(*both, strict=True)]
         pieces = Field([pl.concat(cut(self.cells[side][name]) for cut in CUTS.values())], reader).words()
         likeness = [
             _likeness(_sets(pieces.slice(at * self.size, self.size)), wanted, blanks=True) for at in range(len(CUTS))
