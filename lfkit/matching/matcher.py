@@ -30,7 +30,7 @@ from lfkit.matching.comparing.own_features import OwnFeatures
 from lfkit.matching.incremental.lookup import look_up
 from lfkit.matching.incremental.new_records import appended, conformed
 from lfkit.matching.incremental.restoring import lists_pairs
-from lfkit.matching.incremental.updating import changed, check_ids, relinked, still_here, unbroken
+from lfkit.matching.incremental.updating import changed, check_ids, relinked, still_here, synced, unbroken
 from lfkit.matching.pairs import Pairs, distinct_pairs, positions
 from lfkit.matching.pool import Pool
 from lfkit.matching.profiling.indexed import load_indexed, speaks_of_index
@@ -313,7 +313,10 @@ class Matcher(TaskEstimator):
         stale = places < 0 if only_added else changed(before.records, records, places, self.task_.read)
         labels = labels if only_added else still_here(labels, records)
         pool, links = relinked(before, records, places, stale, labels, self.blocking, decider)
-        after = decider.weigh(pool, links, unbroken(before, records, links) if only_added else None)
+        if only_added:
+            after = decider.weigh(pool, links, unbroken(before, records, links))
+        else:
+            after = synced(before, pool, links, places, stale, decider)
         if refit or (not is_large(tables) and records.size >= k.OUTGROWN * records.profile.population):
             self._refit(after)
             after, places = self.outcome_, self.outcome_.records.numbers_of(before.records)

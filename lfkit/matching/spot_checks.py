@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lfkit.arrays import Bools, Floats
+from lfkit.arrays import Bools, Floats, Ints
 from lfkit.crowd.panel import Ask, Panel
 from lfkit.crowd.questions import NO, YES, Answer
 from lfkit.learning.stage import UNKNOWN
 from lfkit.matching import constants as k
-from lfkit.matching.pairs import Pairs, distinct_pairs, positions, subset
+from lfkit.matching.pairs import Pairs, distinct_pairs, pair_keys, positions, subset
 from lfkit.matching.questions import pair_question, question_about
 from lfkit.matching.resolving import precision
 from lfkit.matching.resolving.clustering import components
+from lfkit.matching.resolving.links import Links
 from lfkit.matching.resolving.outcome import Decider, Outcome
 from lfkit.matching.resolving.ranking import ranked
 from lfkit.rules.labels import MATCH
@@ -64,7 +65,9 @@ class SpotCheck:
         # A "yes" that would bring unchecked pairs with it is left to the threshold.
         heeded = ~checks.is_right | (ranking.sizes[checks.steps] == 1)
         after = decider.cut(_told(outcome, decider, subset(pairs, heeded), checks.is_right[heeded]))
-        bounds = precision.interval(ranking, accepted, checks, target, _count_pairs(after))
+        bounds = precision.interval(
+            ranking, accepted, checks, target, _tally(after, ranking.links[np.arange(accepted)])
+        )
         quality = precision.estimated(ranking, accepted, target, chances)
         likeliest = float(np.clip(quality.precision, *bounds))
         n_checked = int((checks.steps < accepted).sum())
@@ -106,8 +109,19 @@ def _told(outcome: Outcome, decider: Decider, pairs: Pairs, is_right: Bools) -> 
     return replace(outcome, links=links.overruled(replace(told, probability=told.labels.astype(float))))
 
 
-def _count_pairs(outcome: Outcome) -> int:
+def _tally(outcome: Outcome, steps: Links) -> precision.Tally:
+    """Count an outcome's pairs by whether these steps of a ranking hold them."""
+    chosen = outcome.links[outcome.chosen]
     if outcome.clusters is None:
-        return len(outcome.chosen)
-    sizes = np.bincount(outcome.clusters)
+        is_ranked = np.isin(pair_keys(*chosen.pairs), pair_keys(*steps.pairs))
+        counts = len(is_ranked), int(is_ranked.sum())
+    else:
+        groups = components(outcome.rivalry.size, *steps.pairs)
+        is_ranked = groups[chosen.first] == groups[chosen.second]
+        counts = _pairs_within(outcome.clusters), _pairs_within(groups << 32 | outcome.clusters)
+    return precision.Tally(*counts, int((~is_ranked & (chosen.labels == MATCH)).sum()))
+
+
+def _pairs_within(clusters: Ints) -> int:
+    sizes = np.unique(clusters, return_counts=True)[1]
     return int(sizes @ (sizes - 1) // 2)

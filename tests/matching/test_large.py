@@ -1,5 +1,7 @@
 """The path of large tables, taken here by small ones."""
 
+import copy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,6 +34,14 @@ def test_a_sample_and_a_screen_suffice_for_people(register):
     assert len(matcher.task_.items) < matcher.n_candidates_ == len(matcher.pairs_frame())
     assert matcher.decider_.scorer.screen is not None
     assert lfkit.evaluate(matcher.clusters_, truth)["f1"] > 0.9
+
+
+def test_a_sync_decides_the_clusters_near_a_change_as_a_whole_pass_would(register):
+    table, _, matcher = register
+    now = table[100:].assign(city=table["city"].mask(table.index % 100 == 0, "Springfield"))
+    synced = copy.copy(matcher).sync(now)
+    assert set(synced.changes_["change"]) >= {"retirement"}
+    assert lfkit.evaluate(synced.clusters_, matcher.predict(now))["f1"] > 0.999
 
 
 def test_products_are_found_by_their_words():

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,9 @@ from lfkit.learning.stage import UNKNOWN
 from lfkit.matching.blocking.candidates import labelled_pairs
 from lfkit.matching.pairs import distinct_pairs, subset, touching
 from lfkit.matching.pool import Pool
+from lfkit.matching.profiling.ordering import is_large
 from lfkit.matching.profiling.records import Records
+from lfkit.matching.resolving.clustering import components
 from lfkit.matching.resolving.links import Links
 from lfkit.matching.resolving.outcome import Decider, Outcome
 from lfkit.rules.labels import NON_MATCH
@@ -82,6 +85,27 @@ def relinked(
     links = old.renumbered(intact).overruled(judged.labelled(known, values))
     kept = intact[before.pool.pairs[0]], intact[before.pool.pairs[1]]
     return Pool(records, distinct_pairs([judged.pairs, subset(kept, np.minimum(*kept) >= 0)])), links
+
+
+def synced(before: Outcome, pool: Pool, links: Links, places: Ints, stale: Bools, decider: Decider) -> Outcome:
+    """Decide about `relinked` links. In one large table, the clusters that no change can reach are left as they are."""
+    records = pool.records
+    if before.clusters is None or before.rivalry.source is not None or not is_large(records.tables):
+        return decider.weigh(pool, links)
+    earlier, old = np.full(records.size, -1), before.links
+    earlier[places[~stale]] = before.clusters[~stale]
+    kept = np.flatnonzero(earlier >= 0)
+    # Each earlier cluster is a node after the records, which holds its own together.
+    ends = map(np.append, links.joining(decider.threshold, one_table=True), (kept, records.size + earlier[kept]))
+    reach = components(records.size + before.next_number, *ends)
+    bereft = places[np.concatenate(subset(old.pairs, stale[old.first] | stale[old.second]))]
+    starts = [np.flatnonzero(earlier < 0), bereft[bereft >= 0], *subset(links.pairs, links.is_told)]
+    is_open = np.isin(reach, reach[np.concatenate(starts)], kind="table")[: records.size]
+    near = decider.weigh(pool, links[is_open[links.first] & is_open[links.second]])
+    clusters = np.where(is_open, before.next_number + np.asarray(near.clusters), earlier)
+    links = links[~is_open[links.first] & ~is_open[links.second]].overruled(near.links)
+    chosen = np.flatnonzero(clusters[links.first] == clusters[links.second])
+    return replace(near, links=links, chosen=chosen, clusters=clusters)
 
 
 def unbroken(before: Outcome, records: Records, links: Links) -> Ints | None:

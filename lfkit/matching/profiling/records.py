@@ -161,7 +161,8 @@ class Records:
         """Return the records of the left (0) or right (1) side that have these ids, or -1."""
         span = self.sides[side]
         own, wanted = self.ids[span.start : span.stop], pl.Series(ids, dtype=pl.String)
-        found = own.is_in(wanted.implode()).arg_true()
+        # Narrowing the search pays only where few are wanted.
+        found = (own.is_in(wanted.implode()) if 2 * len(wanted) < len(own) else own.is_not_null()).arg_true()
         return wanted.replace_strict(
             own.gather(found), found + span.start, default=-1, return_dtype=pl.Int64
         ).to_numpy()

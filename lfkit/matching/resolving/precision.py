@@ -61,6 +61,15 @@ class Checks:
     is_right: Bools
 
 
+@dataclass(frozen=True)
+class Tally:
+    """A result's ``pairs``: those ``ranked`` above the cut, others ``confirmed`` by labels, and any copies besides."""
+
+    pairs: int
+    ranked: int
+    confirmed: int
+
+
 def estimated(ranking: Ranking, steps: int, target: float | None, chances: Floats | None = None) -> Quality:
     """Return the quality of the first steps, by their ``chances`` of being right, or else their probabilities."""
     right = ranking.sizes * (ranking.probability if chances is None else chances)
@@ -106,17 +115,20 @@ def checked(ranking: Ranking, sampled: int, checks: Checks, target: float, least
     return steps or widest(ranking, target, least, chances), chances
 
 
-def interval(ranking: Ranking, steps: int, checks: Checks, target: float, kept: int) -> tuple[float, float]:
-    """Bound the precision of ``kept`` pairs: those of the first steps, less some that hold all the known wrong ones."""
+def interval(ranking: Ranking, steps: int, checks: Checks, target: float, result: Tally) -> tuple[float, float]:
+    """Bound the precision of a result that was cut after these steps, and holds none of the pairs found wrong."""
+    if not result.pairs:
+        return 0.0, 1.0  # it shows nothing
     is_right, pairs = checks.is_right[checks.steps < steps], int(ranking.sizes[:steps].sum())
     asked, wrong, risk = len(is_right), int((~is_right).sum()), risk_of_each(len(checks.steps), target)
-    if not asked or not kept:  # a result without pairs shows nothing
-        return 0.0, 1.0
-    counts = range(wrong, pairs - (asked - wrong) + 1)
-    most = bisect(counts, False, key=lambda count: hypergeom.cdf(wrong, pairs, count, asked) <= risk) - 1
-    fewest = bisect(counts, False, key=lambda count: hypergeom.sf(wrong - 1, pairs, count, asked) > risk)
-    confirmed = int((checks.is_right & (checks.steps >= steps)).sum())  # which the result may hold besides
-    return max(1 - most / kept, 0.0), min((pairs - wrong - fewest + confirmed) / kept, 1.0)
+    most, fewest = pairs, 0  # of the wrong pairs that were not found
+    if asked:
+        counts = range(wrong, pairs - (asked - wrong) + 1)
+        most = bisect(counts, False, key=lambda count: hypergeom.cdf(wrong, pairs, count, asked) <= risk) - 1
+        fewest = bisect(counts, False, key=lambda count: hypergeom.sf(wrong - 1, pairs, count, asked) > risk)
+    least_right = max(result.ranked - most, 0) + result.confirmed
+    most_right = min(pairs - wrong - fewest, result.ranked) + result.pairs - result.ranked
+    return least_right / result.pairs, most_right / result.pairs
 
 
 def risk_of_each(answers: int, target: float) -> float:
