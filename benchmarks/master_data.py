@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/master_data.py [PART ...] [--sets NAME ...] [--seeds N] [--rows N]
 
-The parts are calibration, precision, months and time. A set is a folder of ../shared/data/em or exports.
+The parts are calibration, precision, months, updates and time. A set is a folder of ../shared/data/em or exports.
 """
 
 import argparse
@@ -97,6 +97,17 @@ def months(args):
         print_row(name, *scores, float(min(kept)), float(np.mean(kept)))
 
 
+def updates(args):
+    print_header("Seed", "Half and ten updates", "One fit")
+    for seed in range(args.seeds):
+        people, truth = lfkit.datasets.people(1000, random_state=seed)
+        people = people.sample(frac=1, random_state=0)
+        matcher = lfkit.Matcher().fit(people[:500])
+        for start in range(500, 1000, 50):
+            matcher.update(people[start : start + 50])
+        print_row(seed, *(lfkit.evaluate(one, truth)["f1"] for one in (matcher.clusters_, lfkit.dedupe(people))))
+
+
 def timing(args):
     print_header("Rows", "Job", "Seconds", "CPU seconds")
     whole, share = lfkit.datasets.people(args.rows)[0], args.rows // 300
@@ -108,7 +119,7 @@ def timing(args):
         print_row(args.rows, job, time.perf_counter() - start, time.process_time() - cpu)
 
 
-PARTS = {"calibration": calibration, "precision": precision, "months": months, "time": timing}
+PARTS = {"calibration": calibration, "precision": precision, "months": months, "updates": updates, "time": timing}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

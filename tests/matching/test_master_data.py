@@ -177,13 +177,14 @@ def test_numbers_keep_the_clusters_apart_and_are_never_used_again(moves):
 
 
 @pytest.mark.slow
-def test_half_a_table_and_ten_updates_are_as_good_as_one_fit():
-    table, truth = lfkit.datasets.people(1000, random_state=1)
-    table = table.sample(frac=1, random_state=0)
-    matcher = lfkit.Matcher().fit(table[:500])
-    for start in range(500, 1000, 50):
-        matcher.update(table[start : start + 50])
-    assert lfkit.evaluate(matcher.clusters_, truth)["f1"] > lfkit.evaluate(lfkit.dedupe(table), truth)["f1"] - 0.02
+def test_a_grown_table_is_learned_again_with_its_clusters_and_answers(people):
+    matcher = lfkit.Matcher().fit(people.records[:300])
+    matcher.refine(5, lfkit.MatchOracle(people.clusters), strategy="uncertain")
+    before, answers, learned = numbers(matcher), matcher.learner_.answers_, len(matcher.learner_.predictions_)
+    assert len(matcher.update(people.records[300:320]).learner_.predictions_) == learned
+    assert len(matcher.update(people.records[320:500]).learner_.predictions_) > learned
+    assert numbers(matcher)[:300].equals(before)
+    assert matcher.learner_.answers_ == answers
 
 
 @pytest.mark.parametrize(
