@@ -63,7 +63,12 @@ KINDS = {
             ("The Hyde & Oakes Co.", "Hyde and Oakes"),
             ("北京华星科技有限公司", "北京华星科技"),
         ],
-        [("Bank of Quebec", "Bank of Albany Inc"), ("Orion Dental", "Orion Air Lines Inc")],
+        [
+            ("Bank of Quebec", "Bank of Albany Inc"),
+            ("Orion Dental", "Orion Air Lines Inc"),
+            ("Hyxel Growth Fund II LP", "Hyxel Growth Fund III LP"),
+            ("Eastern Wool Traders Ltd", "Western Wool Traders Ltd"),
+        ],
     ),
     "sizes": (
         ("{word} {} {}", ["Soap", "Green Tea", "Olive Oil"], ["250 g", "1 l", "75cl"]),

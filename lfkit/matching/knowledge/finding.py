@@ -11,7 +11,7 @@ from lfkit.matching.knowledge.people import Person
 from lfkit.matching.knowledge.scripts import mixes_scripts, romanise
 from lfkit.matching.knowledge.titles import Numbered, Quantity, Sized
 from lfkit.matching.profiling.kinds import BuiltIn
-from lfkit.similarity.text import mean_words
+from lfkit.similarity.text import mean_words, normalise
 from lfkit.tables.kinds import Kind, find_kind, sample_of
 
 
@@ -23,7 +23,7 @@ def find_reader(cells: pl.Series) -> BuiltIn:
     if contact := _contact(sample, like) or _several(sample, like):
         return contact
     if like in (Kind.NUMBER, Kind.CODE):
-        return Quantity(Kind.CODE) if Quantity.fits(sample) else BuiltIn(like)
+        return Quantity(Kind.CODE) if Quantity.fits(sample) and _unites(Quantity(Kind.CODE), sample) else BuiltIn(like)
     if romanised := mixes_scripts(sample):
         sample = romanise(sample)[0]
     if mean_words(sample) < k.LONGEST_NAME:
@@ -39,6 +39,11 @@ def find_reader(cells: pl.Series) -> BuiltIn:
         if Numbered.fits(sample):
             return Numbered(like, romanised=romanised)
     return Known(like, romanised=True) if romanised else BuiltIn(like)
+
+
+def _unites(kind: Known, sample: pl.Series) -> bool:
+    """Say whether the kind reads as one some values that plain text keeps apart."""
+    return kind.parse(sample)["words"].n_unique() < normalise(sample).n_unique()
 
 
 def _contact(sample: pl.Series, like: Kind) -> Known | None:

@@ -13,6 +13,7 @@ from rapidfuzz.process import cpdist
 from lfkit.arrays import Bools, Floats, Ints
 from lfkit.matching import constants as k
 from lfkit.matching.knowledge.known import UNRELATED, Distinction, Known, Witnesses, other, respelt, share, spellings_of
+from lfkit.matching.knowledge.numerals import NUMERALS
 from lfkit.similarity.text import normalise, squash
 
 # cleanco lists the short legal forms of many countries, but not what they stand for.
@@ -44,6 +45,14 @@ def _form(words: pl.Expr) -> pl.Expr:
     return words.str.extract(rf"{_MARK}.*?(\S+)$")
 
 
+def _direction(words: pl.Expr) -> pl.Expr:
+    return words.str.extract(r"\b((?:north|south)(?: ?(?:east|west))?|east|west)(?:ern)?\b").str.replace(" ", "")
+
+
+def _number(words: pl.Expr) -> pl.Expr:
+    return words.str.extract(r"\b(\d+)(?:st|nd|rd|th)?\b")
+
+
 @dataclass(frozen=True)
 class Organisation(Known):
     """A name is compared without its legal form. ``aliases`` spell out the column's acronyms and joined words."""
@@ -51,8 +60,14 @@ class Organisation(Known):
     aliases: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
 
     holds, subject = "organization", "name"
-    overruled_by: ClassVar[Witnesses] = {UNRELATED: ("name", "contact", "key", "birth")}
-    details = (Distinction("same_legal_form", "the legal forms differ", other(_form)),)
+    overruled_by: ClassVar[Witnesses] = dict.fromkeys(
+        (UNRELATED, "same_direction", "same_number"), ("name", "contact", "key", "birth")
+    )
+    details = (
+        Distinction("same_legal_form", "the legal forms differ", other(_form)),
+        Distinction("same_direction", "the directions differ", other(_direction)),
+        Distinction("same_number", "the numbers differ", other(_number)),
+    )
 
     @staticmethod
     def fits(sample: pl.Series) -> bool:
@@ -82,44 +97,43 @@ class Organisation(Known):
 
     def recognise(self, values: pl.DataFrame, first: Ints, second: Ints, similarity: Floats) -> Floats:
         one, other = (values.select("text", "initials")[side] for side in (first, second))
-        is_acronym = (one["text"] == other["initials"]) | (one["initials"] == other["text"])
-        letters = [squash(side["text"]).to_numpy() for side in (one, other)]
-        slips, length = cpdist(*letters, scorer=OSA.distance), one["text"].str.len_chars().to_numpy()
-        is_misspelt = (slips == 1) & (np.minimum(length, other["text"].str.len_chars().to_numpy()) >= k.MISSPELT_FROM)
-        other_form = k.OTHER_FORM * (is_acronym.fill_null(False).to_numpy() | is_misspelt)
+        is_acronym = ((one["text"] == other["initials"]) | (one["initials"] == other["text"])).fill_null(False)
+        slips = cpdist(*(squash(side["text"]).to_numpy() for side in (one, other)), scorer=OSA.distance)
+        is_misspelt = slips == 1
+        lone = _lone_words(one["text"].filter(is_misspelt), other["text"].filter(is_misspelt))
+        is_misspelt[is_misspelt] = _shorter(*lone) >= k.MISSPELT_FROM
+        other_form = k.OTHER_FORM * (is_acronym.to_numpy() | is_misspelt)
         return np.maximum(similarity, np.where(slips == 0, 1, other_form), dtype=np.float32)
 
     def are_unrelated(self, values: pl.DataFrame, first: Ints, second: Ints, similarity: Floats) -> Bools:
-        return (similarity < k.LOOK_ALIKE) & _have_other_words(
-            values["text"].gather(first), values["text"].gather(second)
-        )
+        """Unlike names are, if each has words that the other lacks, and those are no misspelling or abbreviation."""
+        found = similarity < k.LOOK_ALIKE
+        lone = _lone_words(*(values["text"].gather(side[found]) for side in (first, second)))
+        shared = cpdist(*(side.to_numpy() for side in lone), scorer=LCSseq.similarity)
+        found[found] = shared < k.SAME_WORDS * _shorter(*lone)
+        return found
 
     def refined(self, values: pl.DataFrame, first: Ints, second: Ints, plain: dict[str, Floats]) -> dict[str, Floats]:
         features = super().refined(values, first, second, plain)
         if "no_rival_words" in features:
-            rivals = _have_other_words(values["text"].gather(first), values["text"].gather(second))
-            features["no_rival_words"][~rivals | (features["similarity"] >= np.float32(k.OTHER_FORM))] = 1
+            features["no_rival_words"][features["similarity"] >= np.float32(k.OTHER_FORM)] = 1
         return features
 
 
-def _have_other_words(ones: pl.Series, others: pl.Series) -> Bools:
-    """Say where each name has words that the other lacks, and those are no misspelling or abbreviation."""
+def _lone_words(ones: pl.Series, others: pl.Series) -> list[pl.Series]:
+    """Return for each side the words that the other lacks, run together."""
     words = ones.str.split(" "), others.str.split(" ")
-    lone = [own.list.set_difference(rest).list.sort().list.join("") for own, rest in (words, words[::-1])]
-    return np.asarray((_shared_letters(*lone) < k.SAME_WORDS) & (_shared_letters(squash(ones), squash(others)) < 1))
+    return [own.list.set_difference(rest).list.sort().list.join("") for own, rest in (words, words[::-1])]
 
 
-def _shared_letters(ones: pl.Series, others: pl.Series) -> Floats:
-    """Return the share of the shorter text's letters that the other has in the same order."""
-    shorter = np.minimum(ones.str.len_chars().to_numpy(), others.str.len_chars().to_numpy())
-    shared = cpdist(ones.to_numpy(), others.to_numpy(), scorer=LCSseq.similarity)
-    return np.where(shorter > 0, shared / np.maximum(shorter, 1), 1)
+def _shorter(ones: pl.Series, others: pl.Series) -> Ints:
+    return np.minimum(ones.str.len_chars().to_numpy(), others.str.len_chars().to_numpy())
 
 
 def _parts(cells: pl.Series) -> pl.DataFrame:
     """Return each name's ``text`` and its legal ``form``."""
     spaced = cells.str.normalize("NFKC").str.replace_many({old: f" {new} " for old, new in _UNSPACED_FORMS.items()})
-    words = respelt(normalise(spaced.str.replace_all(r"\b(\p{L})\.", "$1")), _FORMS | _WORDS)
+    words = respelt(normalise(spaced.str.replace_all(r"\b(\p{L})\.", "$1")), _FORMS | _WORDS | NUMERALS)
     words = words.str.replace_all(r"^the | the$", "").str.replace_all(" (and|und|et) ", " ")
     words = words.str.replace(rf"^({_LEADING_FORMS}) (.+)$", "$2 $1")
     form = words.str.extract(_endings())

@@ -15,3 +15,5 @@ ROMAN = {"x" * (number // 10) + _ROMAN_UNITS[number % 10]: str(number) for numbe
 NUMBER_WORDS = {word: str(number) for number, word in enumerate(_CARDINALS.split(), 1)} | {
     word: f"{number}{_ENDINGS.get(number, 'th')}" for number, word in enumerate(_ORDINALS.split(), 1)
 }
+# A lone I, V or X is more often a word or an initial.
+NUMERALS = NUMBER_WORDS | {letters: number for letters, number in ROMAN.items() if len(letters) > 1}

@@ -9,7 +9,7 @@ import polars as pl
 
 from lfkit.matching import constants as k
 from lfkit.matching.knowledge.known import Distinction, Known, Witnesses, respelt, share, spellings_of
-from lfkit.matching.knowledge.numerals import NUMBER_WORDS, ROMAN
+from lfkit.matching.knowledge.numerals import NUMERALS, ROMAN
 from lfkit.similarity.text import ascii_digits, normalise
 
 _UNITS: dict[str, dict[str, float]] = {
@@ -27,7 +27,6 @@ _UNIT_NAMES = spellings_of(
     "pack pk ct count pcs pieces"
 )
 _QUANTITY = rf"(?i)(^|[^\w.,/-]|\dx)(\d+(?:[.,]\d+)?|\.\d+)[ -]?(fl\.? ?oz|{'|'.join([*_SCALES, *_UNIT_NAMES])})\b"
-_NUMERALS = NUMBER_WORDS | {letters: number for letters, number in ROMAN.items() if len(letters) > 1}
 
 
 def _other_size(left: pl.Expr, right: pl.Expr) -> pl.Expr:
@@ -94,7 +93,7 @@ class Sized(Quantity):
 class Numbered(Known):
     """Roman numerals and number words are read as figures."""
 
-    overruled_by: ClassVar[Witnesses] = {"same_number": ("key", "birth")}
+    overruled_by: ClassVar[Witnesses] = {"same_number": ("key", "birth", "name")}
     details = (Distinction("same_number", "the numbers differ", _other_number),)
 
     @staticmethod
@@ -108,7 +107,7 @@ class Numbered(Known):
 
 
 def _figured(words: pl.Series) -> pl.Series:
-    words = respelt(words, _NUMERALS)
+    words = respelt(words, NUMERALS)
     # A lone letter is a numeral only at the end, or after a word that announces one.
     for letter in "ivx":
         words = words.str.replace(

@@ -7,6 +7,7 @@ import numpy as np
 from lfkit.arrays import Floats, Ints
 from lfkit.learning.odds import ramp
 from lfkit.matching import constants as k
+from lfkit.matching.profiling.probe import naming_column
 from lfkit.matching.profiling.profile import Profile
 
 
@@ -19,13 +20,14 @@ class Distinctions:
 
     def __init__(self, profile: Profile, features: Mapping[str, Floats], scores: Floats) -> None:
         self.worths, self.witnesses, self.weights = profile.worths, dict[str, list[str]](), dict[str, float]()
+        subject = {name: census.subject for name, census in profile.censuses.items()}
+        if naming := naming_column(profile.censuses, profile.worths):
+            subject[naming] = subject[naming] or "name"
         for column, census in profile.censuses.items():
             for detail in census.distinctions:
                 feature = f"{detail}_{column}"
                 subjects = getattr(census.reader, "overruled_by", {}).get(detail, ())
-                self.witnesses[feature] = [
-                    name for name, one in profile.censuses.items() if name != column and one.subject in subjects
-                ]
+                self.witnesses[feature] = [name for name in subject if name != column and subject[name] in subjects]
                 look_alikes = np.flatnonzero((features[feature] < 0.5) & (scores > k.CUT))
                 overruled = self._overruled(feature, features, look_alikes)
                 share = np.nansum(overruled) / (np.isfinite(overruled).sum() + k.FEWEST_ANCHORS)
