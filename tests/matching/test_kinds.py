@@ -144,7 +144,7 @@ def test_a_distinction_votes_and_the_base_kind_is_shown():
     matcher = lfkit.Matcher().fit(table)
     assert matcher.kinds_ == {"x": "text"}
     assert matcher.explain(0, 1).features["same_flat_x"] == 0
-    assert "same_flat_x < 0.5" in str(matcher.explain(0, 1))
+    assert "the flats differ" in str(matcher.explain(0, 1))
     assert "same_flat_x" not in lfkit.Matcher(kinds={"x": "text"}).fit(table).explain(0, 1).features
 
 
