@@ -127,7 +127,7 @@ def _lone_words(ones: pl.Series, others: pl.Series) -> list[pl.Series]:
 
 
 def _shorter(ones: pl.Series, others: pl.Series) -> Ints:
-    return np.minimum(ones.str.len_chars().to_numpy(), others.str.len_chars().to_numpy())
+    return np.asarray(np.minimum(ones.str.len_chars().to_numpy(), others.str.len_chars().to_numpy()))
 
 
 def _parts(cells: pl.Series) -> pl.DataFrame:
