@@ -44,10 +44,15 @@ class Explanation:
         lines = [f"{', '.join(self.key)}: {verdict}", f"Probability of {self.about}: {self.probability:.3f}"]
         lines += [f"  {belief:.3f}  after the {stage}" for stage, belief in self.beliefs.items()]
         lines += ["Rules that fired, with their precision:" if self.rules else "No rule fired."]
-        lines += [f"  {rule.precision:.3f}  {in_words(rule.name)}: {rule.label}" for rule in self.rules]
+        lines += [f"  {rule.precision:.3f}  {_shown(rule)}: {rule.label}" for rule in self.rules]
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
         from lfkit.display.rendering import render
 
         return render("display/explanation.html", why=self)
+
+
+def _shown(rule: FiredRule) -> str:
+    """Return a rule's name, or for a rule on features its sentence, which may say more: "the flats differ"."""
+    return rule.name if in_words(rule.name) == rule.name else rule.sentence.partition(": ")[2].removesuffix(".")
