@@ -16,10 +16,12 @@ from unittest import mock
 
 import numpy as np
 from harness import measure, peer_environment, print_header, print_row, run_lfkit, score, shared
+from sklearn.metrics import roc_auc_score
 
 import lfkit
 from lfkit.engine.chain import Chain
 from lfkit.engine.mining import judge, mine_candidates
+from lfkit.engine.validating import Validation
 from lfkit.learning.gan import GAN
 from lfkit.learning.label_model import LabelModel
 from lfkit.learning.observations import Observations
@@ -94,6 +96,13 @@ def by_rules_alone(matcher, rules, model):
     return alone
 
 
+def gain(folder, seed, options):
+    """F1 before and after 100 right answers, and how many of them were about rules."""
+    helped = refined(plain := fitted(folder, seed), folder)
+    n_rules = sum(answer.key[0] == "rule" for answer in helped.learner_.answers_)
+    yield {"No answers": f1(plain, folder), "100 answers": f1(helped, folder), "Rule questions": n_rules}
+
+
 def budgets(folder, seed, options):
     """F1 against the budget, for each way to spend it."""
     plain = fitted(folder, seed)
@@ -106,12 +115,12 @@ def budgets(folder, seed, options):
 def questions(folder, seed, options):
     """F1 of the default with its rule questions, and with pair questions only."""
     plain = fitted(folder, seed)
-    for budget, error in [(10, 0.0), (BUDGET, 0.0), (BUDGET, 0.25)]:
+    for budget, error in [(BUDGET, 0.0), (BUDGET, ERROR)]:
         mixed = refined(plain, folder, budget, error)
-        with mock.patch("lfkit.engine.choosing._RULES_WEIGHED", 0):
+        with mock.patch("lfkit.matching.task.mine_family_rules", return_value=[]):
             pairs_only = refined(plain, folder, budget, error)
         scores = {"Pairs only": f1(pairs_only, folder), "Mixed": f1(mixed, folder)}
-        n_rules = len(mixed.learner_.state_.heard.on_rules)
+        n_rules = sum(answer.key[0] == "rule" for answer in mixed.learner_.answers_)
         yield {"Budget": str(budget), "Wrong": f"{error:.0%}"} | scores | {"Rule questions": n_rules}
 
 
@@ -132,6 +141,30 @@ def confidence(folder, seed, options):
     for label, name in enumerate(matcher.task_.classes):
         rules = votes.for_class(label).sum(axis=0) > 0
         yield {"Rules": name} | {how: np.abs(guess - precision)[rules].mean() for how, guess in estimates.items()}
+
+
+def adversary(folder, seed, options):
+    """How well each judge ranks the family rules that deserve a yes, as the area under the ROC curve."""
+    matcher = fitted(folder, seed)
+    state, truth = matcher.learner_.state_, true_labels(matcher, folder)
+    votes, features = Validation.of(state, mine_once(state)).pool.votes, state.evidence.features
+    disputes = [
+        labels[wrong] == truth[items[wrong]]
+        for items, labels, _ in map(votes.firing, range(votes.n_rules))
+        for wrong in [state.decisions[items] != labels]
+    ]
+    askable = np.array([len(right) >= 10 for right in disputes])
+    deserves = [right.mean() >= 0.85 for right in disputes if len(right) >= 10]
+    says_match = votes.for_class(lfkit.MATCH).sum(axis=0)[askable] > 0
+    with_votes = np.hstack([features, (votes.matrix[:, askable] > 0).toarray()])
+    forms = {"No adversary": (0, features), "GAN": (0.1, features), "Strong adversary": (1, features)}
+    beliefs = {"Matcher": state.probabilities}
+    for name, (weight, inputs) in (forms | {"GAN that sees the votes": (0.1, with_votes)}).items():
+        gan = GAN(adversarial_weight=weight, random_state=seed).fit(inputs, state.probabilities)
+        beliefs[name] = state.constrain(gan.predict_proba(inputs))
+    for name, rules in (("non-match", ~says_match), ("match", says_match)):
+        ratings = {judge: votes.precision(belief)[askable][rules] for judge, belief in beliefs.items()}
+        yield {"Rules": name} | {judge: roc_auc_score(np.array(deserves)[rules], one) for judge, one in ratings.items()}
 
 
 def counted(votes, truth, weights):
@@ -174,7 +207,7 @@ def dedupe(folder, seed, options):
             yield {"Tool": name, "F1": score(folder, out, "score.py")["f1"]} | costs
 
 
-PARTS = {part.__name__: part for part in (answers, budgets, questions, confidence, mine, dedupe)}
+PARTS = {part.__name__: part for part in (gain, answers, budgets, questions, confidence, adversary, mine, dedupe)}
 
 
 def main():

@@ -77,6 +77,26 @@ plt.savefig("04_answers.png")
 plt.show()
 
 # %% [markdown]
+# ## One answer about a rule
+#
+# Some things no table can tell. In these generated offers, another capacity is another product and another colour is
+# not, but both are one word of a long title. So lfkit mines rules about families of words, and asks about those that
+# would change most decisions. A rule that the person accepts overrules the models.
+
+# %%
+offers, products = lfkit.datasets.offers(300)
+person = lfkit.MatchOracle(products)
+runs = {
+    "no answers": lfkit.Matcher().fit(offers),
+    "10 questions about pairs": lfkit.Matcher().fit(offers).refine(10, person, strategy="uncertain"),
+    "10 about rules and pairs": (asked := lfkit.Matcher().fit(offers).refine(10, person)),
+}
+for answer in asked.learner_.answers_:
+    print(f"{answer.choice:3}  {' '.join(answer.key)}")
+for name, run in runs.items():
+    print(f"F1 with {name}: {lfkit.evaluate(run.result(), products)['f1']:.3f}")
+
+# %% [markdown]
 # ## Your turn, in the browser
 #
 # Run this file with `--browser` and a local page opens. Press Y, N or U for unsure, and Z to undo. Another size or

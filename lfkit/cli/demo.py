@@ -1,6 +1,7 @@
 """``lfkit demo``."""
 
 import logging
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import click
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
     from lfkit.matching.matcher import Matcher
 
-BUDGET, SHOWN = 50, 3
+BUDGET, FEW, SHOWN = 50, 10, 3
 
 
 @click.command()
@@ -38,7 +39,7 @@ def demo(seed: int, report: str | None) -> None:
 
     _heading("2. lfkit mines more rules, and asks a simulated person")
     answers = matcher.refine(BUDGET, lfkit.MatchOracle(truth, random_state=seed)).learner_.answers_
-    about_rules = len(matcher.learner_.state_.heard.on_rules)
+    about_rules = sum(answer.key[0] == "rule" for answer in answers)
     click.echo(f"Of {len(answers)} questions, {len(answers) - about_rules} show a pair and {about_rules} show a rule.")
 
     mined = matcher.rule_summary().query("origin == 'mined'")
@@ -49,10 +50,33 @@ def demo(seed: int, report: str | None) -> None:
     _show_matches(matcher, shop.set_index("id")["title"], other_shop.set_index("id")["title"])
 
     _heading("5. Against the truth")
-    helped = lfkit.evaluate(matcher.matches_, truth)
-    for stage, scores in [("No labels", alone), (f"{len(answers)} simulated answers", helped)]:
-        click.echo("  {:22}F1 {f1:.3f}   precision {precision:.3f}   recall {recall:.3f}".format(stage, **scores))
+    _show_scores("No labels", alone)
+    _show_scores(f"{len(answers)} simulated answers", lfkit.evaluate(matcher.matches_, truth))
     options.write_report(matcher, report, truth)
+
+    _heading("6. One answer about a rule can say what counts as the same")
+    _show_rule_question(seed)
+
+
+def _show_rule_question(seed: int) -> None:
+    import lfkit
+
+    offers, truth = lfkit.datasets.offers(300, random_state=seed)
+    click.echo(f"In {len(offers)} generated offers, another capacity is another product, and another colour is not.")
+    person, matcher = lfkit.MatchOracle(truth, random_state=seed), lfkit.Matcher(random_state=seed).fit(offers)
+    alone = lfkit.evaluate(matcher.result(), truth)
+    for answer in matcher.refine(FEW, person).learner_.answers_:
+        if answer.key[0] == "rule" and answer.choice == "yes":
+            label = matcher.rule_summary()["label"].get(answer.key[1], "refuted")
+            click.echo(f"  The person accepts a rule ({label}): {answer.key[1]}")
+    by_pairs = lfkit.Matcher(random_state=seed).fit(offers).refine(FEW, person, strategy="uncertain")
+    _show_scores("No labels", alone)
+    _show_scores(f"{FEW} pair questions", lfkit.evaluate(by_pairs.result(), truth))
+    _show_scores(f"{FEW}, with rule questions", lfkit.evaluate(matcher.result(), truth))
+
+
+def _show_scores(stage: str, scores: Mapping[str, float]) -> None:
+    click.echo("  {:25}F1 {f1:.3f}   precision {precision:.3f}   recall {recall:.3f}".format(stage, **scores))
 
 
 def _heading(text: str) -> None:

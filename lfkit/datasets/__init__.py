@@ -6,7 +6,7 @@ from lfkit.datasets.households import people
 from lfkit.datasets.ledgers import orders
 from lfkit.datasets.peaks import mountains
 from lfkit.datasets.press import news
-from lfkit.datasets.shops import products
+from lfkit.datasets.shops import offers, products
 
 __all__ = [
     "abt_buy",
@@ -16,6 +16,7 @@ __all__ = [
     "fodors_zagats",
     "mountains",
     "news",
+    "offers",
     "orders",
     "people",
     "products",

@@ -1,4 +1,4 @@
-"""Two shops' catalogues of partly the same products."""
+"""Shops' listings of partly the same products."""
 
 from string import ascii_uppercase
 
@@ -7,9 +7,11 @@ import polars as pl
 
 from lfkit.datasets import words
 from lfkit.datasets.draws import Draws, check_size, compounds, shuffled
-from lfkit.datasets.shapes import TwoTables
+from lfkit.datasets.shapes import OneTable, TwoTables
 
 _SHARE_IN_BOTH = 0.7
+_OFFERS_OF_A_LINE = 24
+_DRIVES, _CAPACITIES = ("Portable Solid State Drive", "USB Flash Drive", "Memory Card"), (32, 64, 128, 256)
 
 
 def products(n: int = 500, *, random_state: int | None = 0) -> TwoTables:
@@ -44,6 +46,55 @@ def products(n: int = 500, *, random_state: int | None = 0) -> TwoTables:
     right = shuffled(rng, _terse_shop(goods.tail(n), Draws(rng, n)), "R")
     matches = left.join(right, on="product", maintain_order="left").select(left_id="id", right_id="id_right")
     return TwoTables(left.drop("product").to_pandas(), right.drop("product").to_pandas(), matches.to_pandas())
+
+
+def offers(n: int = 500, *, random_state: int | None = 0) -> OneTable:
+    """Generate a marketplace's offers of invented drives and memory cards.
+
+    A product has about six offers. Another capacity is another product, and another colour is not.
+
+    Parameters
+    ----------
+    n : int
+        The number of rows.
+    random_state : int
+
+    Returns
+    -------
+    records : pandas.DataFrame
+        id, title, brand.
+    clusters : pandas.DataFrame
+        id, cluster.
+
+    Examples
+    --------
+    >>> records, clusters = offers(100)
+    >>> list(records.columns), len(clusters)
+    (['id', 'title', 'brand'], 100)
+    """
+    check_size(n)
+    rng = np.random.default_rng(random_state)
+    draw = Draws(rng, n_lines := 1 + n // _OFFERS_OF_A_LINE)
+    lines = pl.select(
+        brand=draw.popular(compounds(rng, words.BRAND_STARTS, words.BRAND_ENDS)[: 3 + n_lines // 3]),
+        series=draw.pick(compounds(rng, words.SERIES_STARTS, words.SERIES_ENDS)),
+        model=draw.pick(list(ascii_uppercase)) + draw.digits(3),
+        kind=draw.pick(_DRIVES),
+    ).with_row_index("line")
+    draw = Draws(rng, n)
+    listed = lines[draw.integer(0, n_lines)].with_columns(capacity=draw.pick(_CAPACITIES).cast(pl.String))
+    title = _join(
+        pl.col("brand"),
+        draw.typo(0.05, "series"),
+        draw.blank(0.1, pl.col("model")),
+        pl.col("capacity") + draw.pick(["GB", " GB"]),
+        pl.col("kind"),
+        draw.blank(0.3, pl.lit(draw.pick(list(words.COLOURS)))),
+        draw.blank(0.5, pl.lit(draw.pick(words.SALES_TALK))),
+    )
+    cluster = pl.struct("line", "capacity").rank("dense")
+    rows = shuffled(rng, listed.select(title=title, brand=draw.blank(0.1, pl.col("brand")), cluster=cluster), "O")
+    return OneTable(rows.drop("cluster").to_pandas(), rows.select("id", "cluster").to_pandas())
 
 
 def _goods(rng: np.random.Generator, count: int) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """Which questions to ask next."""
 
+import heapq
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from itertools import islice
@@ -13,6 +14,7 @@ from lfkit.engine.chain import last
 from lfkit.engine.interview import Interview
 from lfkit.engine.mining import Pool
 from lfkit.engine.state import State
+from lfkit.engine.validating import Offer, Validation
 from lfkit.learning.gain import Gains, doubt, rule_shifts
 from lfkit.learning.observations import N_EXAMPLES
 from lfkit.learning.stage import UNKNOWN
@@ -25,8 +27,10 @@ _DOUBTFUL_CLUSTER = 0.2  # the mean doubt of its links; asking surer ones whole 
 _EVEN_CHANCE = 0.84  # ten examples, each this likely to be right, pass half of the time
 
 
-def next_questions(state: State, interview: Interview, pool: Pool | None, strategy: str, size: int) -> list[Question]:
-    """Return up to ``size`` new questions, best first. Rules are drawn from the ``pool``, if there is one."""
+def next_questions(
+    state: State, interview: Interview, pool: Pool | None, validation: Validation | None, strategy: str, size: int
+) -> list[Question]:
+    """Return up to ``size`` new questions, best first. Rules are drawn from the ``pool`` and the ``validation``."""
     asked = interview.asked()
     rng = np.random.default_rng([state.recipe.random_state, len(asked)])
     items = rng.permutation(np.flatnonzero(_open(state)))
@@ -34,7 +38,9 @@ def next_questions(state: State, interview: Interview, pool: Pool | None, strate
     def ranked() -> Iterator[Question]:
         if strategy == "default" and len(items):
             yield from map(state.task.question, state.task.leads(state.probabilities))
-            yield from _by_gain(state, interview, pool, items, rng)
+            offered = () if validation is None else validation.offers(state, interview, _open(state), rng)
+            offers = heapq.merge(offered, _by_gain(state, interview, pool, items, rng), key=lambda offer: -offer.gain)
+            yield from (offer.question for offer in offers)
         if strategy == "random":
             order = random_order(state)
             order = order[_open(state)[order]]
@@ -95,7 +101,7 @@ def _open(state: State) -> Bools:
 
 def _by_gain(
     state: State, interview: Interview, pool: Pool | None, items: Ints, rng: np.random.Generator
-) -> Iterator[Question]:
+) -> Iterator[Offer]:
     """Yield questions about a sample of the doubtful items, each the best given those before it."""
     variances, stakes = doubt(state.probabilities[items]), state.heeded.stakes[items]
     # Priority sampling: an item with a stake below the bar stands for as many as would reach it.
@@ -118,19 +124,20 @@ def _by_gain(
     available, stakes = np.ones(len(shifts), bool), np.pad(stakes[sampled], (0, len(rules)))
     costs = np.repeat([1, _RULE_COST], [len(shortlist), len(rules)])
     while available.any():
-        best = int(np.where(available, gains.values() / costs + stakes, -1).argmax())
+        values = np.where(available, gains.values() / costs + stakes, -1)
+        best = int(values.argmax())
         gains.take(best)
         # No item is shown twice, so that the answers stay independent.
         available &= ~shifts[:, shifts[best] > 0].any(axis=1)
         available[best] = False
         if pool is None or best < len(shortlist):
-            yield state.task.question(int(shortlist[best]))
+            yield Offer(values[best], state.task.question(int(shortlist[best])))
             continue
         rule, label, places = rules[best - len(shortlist)]
         question = interview.rule_question(pool.rules[rule], label, shortlist[places].tolist())
         # The log names an example by its card, which must lead back to this item alone.
         if [state.task.find(example.card.key) for example in question.examples] == shortlist[places].tolist():
-            yield question
+            yield Offer(values[best], question)
 
 
 def _rules_to_show(state: State, pool: Pool, shortlist: Ints) -> Iterator[tuple[int, int, Ints]]:

@@ -68,7 +68,8 @@ class Interview(Panel):
             examples = tuple(item for key, _ in asked.cards if (item := self.task.find(key)) is not None)
             choices = self.task.question(examples[0]).choices if examples else ()
             claimed = [label for label, choice in enumerate(choices) if asked.claim.startswith(f"{choice}: ")]
-            on_rules += [RuleAnswer(examples, label, answer.choice == YES, errors[answer.person]) for label in claimed]
+            said = answer.choice == YES, errors[answer.person], answer.key[1]
+            on_rules += [RuleAnswer(examples, label, *said) for label in claimed]
         return Observations(on_items, on_rules, len(self.task.classes))
 
     def rule_question(self, rule: LabelingFunction, label: int, examples: Sequence[int]) -> RuleQuestion:

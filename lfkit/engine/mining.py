@@ -55,11 +55,20 @@ def judge(state: State) -> Floats:
 
 
 def with_rules(state: State, pool: Pool, kept: Ints, confidence: Floats) -> State:
-    """Return the state with its own rules and the ``kept`` ones of the pool, which do not vote yet."""
-    chosen = np.union1d(np.arange(state.n_own), kept).astype(int)
-    rules = [pool.rules[rule] for rule in chosen]
-    evidence = replace(state.evidence, votes=pool.votes.of_rules(chosen), rule_names=[rule.name for rule in rules])
-    return replace(state, rules=rules, evidence=evidence, confidence=confidence[chosen])
+    """Return the state with its own and its upheld rules, and the ``kept`` ones of the pool, which do not vote yet."""
+    kept = np.unique(kept[kept >= state.n_own])
+    rated = np.concatenate([confidence[: state.n_own], list(state.heard.upheld.values()), confidence[kept]])
+    return replace(with_added(state, pool, kept), confidence=rated)
+
+
+def with_added(state: State, pool: Pool, added: Ints) -> State:
+    """Return the state with these rules of the pool after all that it has."""
+    if not len(added):
+        return state
+    rules, votes = [*state.rules, *(pool.rules[rule] for rule in added)], state.evidence.votes
+    firings = [*map(votes.firing, range(votes.n_rules)), *map(pool.votes.firing, added.tolist())]
+    votes, names = Votes.of_firings(firings, votes.n_items, votes.n_classes), [rule.name for rule in rules]
+    return replace(state, rules=rules, evidence=replace(state.evidence, votes=votes, rule_names=names))
 
 
 def learn_rules(state: State, pool: Pool, taught: tuple[Ints, Ints] | None = None) -> State:
@@ -70,14 +79,17 @@ def learn_rules(state: State, pool: Pool, taught: tuple[Ints, Ints] | None = Non
     confidence = pool.votes.precision(judged)
     if state.task.decides_alone:
         agreed = (confidence + pool.votes.precision(state.probabilities)) / 2
-        mined = mined[agreed[mined] >= pruning_threshold(GAMMA)]
+        # A rule that only repeats the upheld ones would lengthen the list for nothing.
+        ruled = state.evidence.votes.of_rules(np.arange(state.n_own, len(state.rules))).covered()
+        is_new = np.array([not ruled[pool.votes.firing(rule).items].all() for rule in mined.tolist()], bool)
+        mined = mined[is_new & (agreed[mined] >= pruning_threshold(GAMMA))]
         kept = mined[select_sparingly(pool.votes.of_rules(mined), state.probabilities)]
     else:
         kept = mined[select_rules(pool.votes.of_rules(mined), judged)]
     state = with_rules(state, pool, kept, confidence)
     if not len(kept) and not hasattr(state.recipe.aggregator, "confidences"):
         return state
-    trial = state.refitted(np.arange(len(state.rules)), taught)
+    trial = state.refitted(np.flatnonzero([rule.name not in state.heard.upheld for rule in state.rules]), taught)
     referee = (judged + state.probabilities) / 2
     before, after = (expected_score(one.decisions, referee, has_none=state.task.has_none) for one in (state, trial))
     return trial if after >= before - _TOLERANCE or not len(kept) else state

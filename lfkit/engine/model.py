@@ -1,6 +1,6 @@
 """What a fit has learned, apart from the items that it learned from."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +13,11 @@ from lfkit.engine.frames import FrameTask
 from lfkit.engine.settling import conclude, settled_labels
 from lfkit.engine.task import Task
 from lfkit.learning.correction import Correction
+from lfkit.learning.rulings import overruled
 from lfkit.learning.stage import Evidence
 from lfkit.rules.apply import apply_rules
 
-ANSWERS = "answers"
+ANSWERS, UPHELD = "answers", "upheld rules"
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Model:
     """Judges any items of the fitted kind, each alone, so in chunks of any size and on any machine.
 
     The first ``n_written`` rules are the user's. ``precision`` is each rule's, over the fitted items.
+    ``upheld`` names the rules that overrule the models.
     """
 
     rules: Sequence[LabelingFunction]
@@ -32,6 +34,7 @@ class Model:
     correction: Correction | None
     threshold: float | None
     precision: Floats
+    upheld: Sequence[str] = ()
 
     def gather(self, task: Task, n_jobs: int | None = None) -> Evidence:
         """Apply the rules to a task's items."""
@@ -39,7 +42,7 @@ class Model:
 
     def trace(self, evidence: Evidence) -> dict[str, Floats]:
         """Return the belief after each stage."""
-        return corrected(self.correction, evidence, self.chain.trace(evidence))
+        return corrected(self.correction, evidence, self.chain.trace(evidence), self.upheld)
 
     def settle(self, task: Task, evidence: Evidence, labels: Ints | None = None) -> Ints:
         """Return each item's known label, or else its hard vote, or else -1. Refuse hard votes that conflict."""
@@ -65,6 +68,10 @@ def _names(rules: Sequence[LabelingFunction]) -> list[str]:
     return [rule.name for rule in rules]
 
 
-def corrected(correction: Correction | None, evidence: Evidence, beliefs: dict[str, Floats]) -> dict[str, Floats]:
-    """Add the belief after labels and answers, if there were any."""
-    return beliefs if correction is None else beliefs | {ANSWERS: correction.predict_proba(evidence, last(beliefs))}
+def corrected(
+    correction: Correction | None, evidence: Evidence, beliefs: dict[str, Floats], upheld: Collection[str] = ()
+) -> dict[str, Floats]:
+    """Add the belief after labels and answers, and after the rules that they upheld, if there were any."""
+    if correction is not None:
+        beliefs = beliefs | {ANSWERS: correction.predict_proba(evidence, last(beliefs))}
+    return beliefs | {UPHELD: overruled(last(beliefs), evidence, upheld)} if upheld else beliefs

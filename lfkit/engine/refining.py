@@ -17,6 +17,7 @@ from lfkit.engine.game import Game
 from lfkit.engine.interview import Interview
 from lfkit.engine.mining import Pool, learn_rules, mine_candidates
 from lfkit.engine.state import State
+from lfkit.engine.validating import Validation
 from lfkit.learning.observations import Observations
 
 STRATEGIES = ("default", "crowdgame", "uncertain", "random")
@@ -73,8 +74,8 @@ class Rounds:
         if is_default and not self._early and self._midway is None and 2 * spent >= budget:
             self._midway = mine_candidates(state)
         size = min(budget - spent, budget if interview.in_one_batch else max(1, min(_BATCH, budget // 5), spent // 10))
-        pool, most = self._early or self._midway, min(2 * size, budget - spent)
-        if not (questions := next_questions(state, interview, pool, self.strategy, most)):
+        most = min(2 * size, budget - spent)
+        if not (questions := next_questions(state, interview, self._midway, self._validation, self.strategy, most)):
             return "everything that can be asked has an answer"
         batch, spare = questions[:size], questions[size:]
         if is_default:
@@ -95,8 +96,13 @@ class Rounds:
     def _early(self) -> Pool | None:
         return mine_candidates(self.plain) if self.strategy == "default" and self.plain.task.decides_alone else None
 
+    @cached_property
+    def _validation(self) -> Validation | None:
+        return None if self._early is None else Validation.of(self.plain, self._early)
+
     def _state(self) -> State:
-        return replace(self.plain, heard=self.interview.observations())
+        heard = self.interview.observations()
+        return replace(self.plain, heard=heard) if self._validation is None else self._validation.state(heard)
 
 
 def _teach(state: State) -> tuple[State, tuple[Ints, Ints] | None]:

@@ -24,7 +24,7 @@ def summarise(state: State) -> pd.DataFrame:
     return rule_summary(names, state.evidence.votes, state.probabilities, state.task.classes, found).assign(
         confidence=confidence(state),
         origin=np.select([numbers < state.evidence.n_written, numbers < state.n_own], ["written", "proposed"], "mined"),
-        voting=np.isin(numbers, state.chain.voters),
+        voting=np.isin(numbers, state.chain.voters) | np.isin(names, list(state.heard.upheld)),
     )
 
 

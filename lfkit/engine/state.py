@@ -11,7 +11,7 @@ from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
 from lfkit.engine.chain import Chain, last
-from lfkit.engine.model import Model, corrected
+from lfkit.engine.model import ANSWERS, Model, corrected
 from lfkit.engine.settling import calibrating, conclude, impose, is_hard
 from lfkit.engine.task import Heeded, Task
 from lfkit.learning.aggregators import Aggregator
@@ -19,6 +19,7 @@ from lfkit.learning.correction import Correction
 from lfkit.learning.cut import decide
 from lfkit.learning.label_model import LabelModel
 from lfkit.learning.observations import Observations
+from lfkit.learning.rulings import left_to_models
 from lfkit.learning.stage import UNKNOWN, Evidence, Stage
 
 RULED_DOUBT = 0.2
@@ -39,7 +40,8 @@ class Recipe:
 class State:
     """A fit. Each step of learning returns a new one, so that a refit can be tried and dropped.
 
-    The first ``n_own`` rules are written or proposed, and the rest are mined. ``labels`` are those known, and
+    The first ``n_own`` rules are written or proposed, and the rest are mined, the upheld ones first.
+    ``labels`` are those known, and
     ``settled`` adds the hard votes. ``confidence`` is each rule's, if the GAN has judged them.
     """
 
@@ -89,16 +91,21 @@ class State:
 
     @cached_property
     def correction(self) -> Correction | None:
-        labels = calibrating(self.task, self.labels)
-        if (labels == UNKNOWN).all() and not len(self.heard.items):
+        labels, heard = calibrating(self.task, self.labels), left_to_models(self.heard, self.evidence)
+        if (labels == UNKNOWN).all() and not len(heard.items):
             return None
         belief = last(self.chain_beliefs)
-        return self.task.correction().fit(self.evidence, belief, labels, self.task.constrain, self.heard)
+        return self.task.correction().fit(self.evidence, belief, labels, self.task.constrain, heard)
 
     @cached_property
     def beliefs(self) -> dict[str, Floats]:
         """The belief after each stage, with each item judged alone."""
-        return corrected(self.correction, self.evidence, self.chain_beliefs)
+        return corrected(self.correction, self.evidence, self.chain_beliefs, self.heard.upheld)
+
+    @property
+    def unruled(self) -> Floats:
+        """The last belief before the upheld rules."""
+        return self.beliefs.get(ANSWERS, last(self.chain_beliefs))
 
     @cached_property
     def belief(self) -> Floats:
@@ -106,8 +113,9 @@ class State:
         belief, items = last(self.beliefs), self.heard.items
         if len(items):
             belief, asked = belief.copy(), [answer.item for answer in self.heard.on_items]
-            # An answer outranks an ordinary rule, however sure that has made the belief.
-            ruled = self.evidence.votes.matrix[:, : self.evidence.n_written].sum(axis=1)[asked] > 0
+            # An answer outranks an ordinary or an upheld rule, however sure that has made the belief.
+            deciding = np.r_[: self.evidence.n_written, self.n_own : self.n_own + len(self.heard.upheld)]
+            ruled = self.evidence.votes.matrix[:, deciding].sum(axis=1)[asked] > 0
             doubt = np.maximum(self.task.least_doubt, RULED_DOUBT * (ruled & self.task.decides_alone))[:, None]
             belief[asked] = belief[asked].clip(doubt, 1 - doubt)
             belief[items] = self.heard.weigh(impose(belief[items], self.settled[items]))[0]
@@ -140,4 +148,5 @@ class State:
 
     @cached_property
     def model(self) -> Model:
-        return Model(self.rules, self.evidence.n_written, self.chain, self.correction, self.threshold, self.precision)
+        fitted = self.chain, self.correction, self.threshold, self.precision
+        return Model(self.rules, self.evidence.n_written, *fitted, list(self.heard.upheld))

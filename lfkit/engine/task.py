@@ -73,6 +73,10 @@ class Task(Protocol):
         """Return the written rules that should not vote, each with the reason. ``told`` has labels and answers."""
         return {}
 
+    def dissenting_rules(self, belief: Floats, mined: Sequence[LabelingFunction]) -> list[LabelingFunction]:
+        """Return rules that go against the belief, each with one label. A person's yes lets one overrule the models."""
+        return []
+
     def unsupervised(self) -> Floats | None:
         """Return items by classes, judged with no rule and no label."""
         return None

@@ -5,9 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import linalg, optimize, sparse
-from scipy.special import softmax
+from scipy.special import logit, softmax
 
 from lfkit.arrays import Floats, Ints
+from lfkit.learning.cut import best_cut
 from lfkit.learning.observations import ItemAnswer, Observations
 from lfkit.learning.stage import Constraint, Evidence
 
@@ -31,6 +32,8 @@ class Correction:
         The standard deviations of the multiple, and of the weight on a dense feature's being missing.
     constrained
         Whether to explain the answers by the constrained belief, where losing to a rival makes a "no" no surprise.
+    recentred
+        Whether to move the cut with the best expected F1 to 0.5, for a constraint that decides there.
 
     Examples
     --------
@@ -42,10 +45,13 @@ class Correction:
     [0, 1]
     """
 
-    def __init__(self, *, slope_prior: float = 0.5, missing_prior: float = 0.0, constrained: bool = True) -> None:
+    def __init__(
+        self, *, slope_prior: float = 0.5, missing_prior: float = 0.0, constrained: bool = True, recentred: bool = False
+    ) -> None:
         self.slope_prior = slope_prior
         self.missing_prior = missing_prior
         self.constrained = constrained
+        self.recentred = recentred
 
     def fit(
         self, evidence: Evidence, belief: Floats, labels: Ints, constrain: Constraint, heard: Observations | None = None
@@ -67,6 +73,8 @@ class Correction:
             self.weights_ = inputs.T @ linalg.solve_triangular(root.T, weights)
         else:
             self.slope_, self.intercept_, self.weights_ = _most_probable(inputs, logs, start, heard, self.slope_prior)
+        if self.recentred:
+            self.intercept_[1] -= logit(best_cut(self.predict_proba(evidence, belief)))
         return self
 
     def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """People's answers as noisy evidence about items."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ class RuleAnswer(NamedTuple):
     label: int
     yes: bool
     error: float
+    rule: str = ""
 
 
 class Observations:
@@ -34,6 +35,7 @@ class Observations:
 
     An answer about a rule is evidence about the examples shown and nothing else, so it is read rightly
     however they were chosen. Other items learn from it through a model, as they do from any answer.
+    ``upheld`` names the rules that answers have set above the models, each with the chance that it deserves that.
 
     Examples
     --------
@@ -42,8 +44,14 @@ class Observations:
     [0.95, 0.02]
     """
 
-    def __init__(self, on_items: Sequence[ItemAnswer], on_rules: Sequence[RuleAnswer], n_classes: int) -> None:
-        self.on_items, self.on_rules, self.n_classes = on_items, on_rules, n_classes
+    def __init__(
+        self,
+        on_items: Sequence[ItemAnswer],
+        on_rules: Sequence[RuleAnswer],
+        n_classes: int,
+        upheld: Mapping[str, float] | None = None,
+    ) -> None:
+        self.on_items, self.on_rules, self.n_classes, self.upheld = on_items, on_rules, n_classes, upheld or {}
         shown = [item for answer in on_rules for item in answer.examples]
         self.items = np.unique(np.array([answer.item for answer in on_items] + shown, int))
         scores = np.zeros((len(self.items), n_classes))
@@ -62,7 +70,7 @@ class Observations:
         chances = posterior.sum(axis=1)
         posterior /= chances[:, None]
         log_likelihood = np.log(chances).sum()
-        for rows, (_, label, yes, error) in zip(self._examples, self.on_rules, strict=True):
+        for rows, (_, label, yes, error, _) in zip(self._examples, self.on_rules, strict=True):
             right, slip = posterior[rows, label], np.clip(error, _LEAST_ERROR, 1 - _LEAST_ERROR)
             said_yes = slip + (1 - 2 * slip) * np.array(chance_of_passing(right))
             if_right, if_wrong = said_yes if yes else 1 - said_yes

@@ -1,6 +1,6 @@
 """Record matching as a task for the engine."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -27,10 +27,13 @@ from lfkit.matching.resolving.partners import Rivalry
 from lfkit.matching.scoring.stages import pair_stages
 from lfkit.matching.scoring.unsupervised import SCORE, UnsupervisedMatcher
 from lfkit.matching.scoring.written import distrusted
+from lfkit.matching.voting.family_mining import mine_family_rules
 from lfkit.matching.voting.keyword_mining import mine_keyword_rules
 from lfkit.matching.voting.proposals import Ladder, own_ladders, proposed_distinctions, proposed_ladders
 from lfkit.rules.items import Items
-from lfkit.rules.labels import MATCHING_CLASSES
+from lfkit.rules.keywords import KeywordPairRule
+from lfkit.rules.labels import MATCH, MATCHING_CLASSES
+from lfkit.tables.kinds import Kind
 
 TOKENS_PER_RECORD, VOCABULARY = 20, 4096
 
@@ -113,8 +116,14 @@ class PairTask(Task):
     def find(self, key: tuple[str, ...]) -> int | None:
         if len(key) != 2:
             return None
-        item = int(positions(self.pairs, self.records.find(0, key[:1]), self.records.find(1, key[1:]))[0])
-        return None if item < 0 else item
+        # Every round of questions looks up all the answers so far.
+        if key not in self._found:
+            self._found[key] = int(positions(self.pairs, *(self.records.find(side, [key[side]]) for side in (0, 1)))[0])
+        return None if self._found[key] < 0 else self._found[key]
+
+    @cached_property
+    def _found(self) -> dict[tuple[str, ...], int]:
+        return {}
 
     def cluster(self, item: int, probabilities: Floats) -> Ints:
         if not self.records.one_table:
@@ -143,6 +152,13 @@ class PairTask(Task):
         chances[self.brought] = np.nan
         return distrusted(evidence, chances, told, well_founded=well_founded)
 
+    def dissenting_rules(self, belief: Floats, mined: Sequence[LabelingFunction]) -> list[LabelingFunction]:
+        census = self.records.profile.census
+        own = [name for name in self.records.fields if f"left_{name}" in self.items.columns]
+        columns = {name: census(name).kind not in (Kind.NUMBER, Kind.DATE) for name in own}
+        aligned = [rule for rule in mined if isinstance(rule, KeywordPairRule)]
+        return [*mine_family_rules(self.items, columns, belief[:, MATCH], aligned)]
+
     def unsupervised(self) -> Floats:
         return belief_of(self.setting.matcher.odds(self.by_name[SCORE]))
 
@@ -152,7 +168,7 @@ class PairTask(Task):
     def correction(self) -> Correction:
         # A cluster's pull is a step, which a small shift undoes. Counting on it would make every shift too large.
         pulled = self.records.one_table and self.rivalry.sources is None
-        return Correction(slope_prior=0.15, missing_prior=1.2, constrained=not pulled)
+        return Correction(slope_prior=0.15, missing_prior=1.2, constrained=not pulled, recentred=pulled)
 
     def heed(self, probabilities: Floats, unheard: Callable[[], Floats], heard: Observations) -> Heeded:
         if self.records.one_table:

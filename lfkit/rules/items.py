@@ -12,6 +12,7 @@ import pandas as pd
 from lfkit.errors import InputError
 from lfkit.rules.condition import Condition
 from lfkit.rules.values import Values
+from lfkit.rules.words import ColumnWords
 from lfkit.tables.kinds import Kind
 from lfkit.tables.names import fold_name, name_words
 
@@ -84,6 +85,14 @@ class Items:
         """True where one record has the word ``first`` but not ``second``, and the other the reverse."""
         a, b, c, d = (side("words").has_word(word) for side in (self.left, self.right) for word in (first, second))
         return (a & ~b & ~c & d) | (~a & b & c & ~d)
+
+    def shares(self, column: str, family: str = "*") -> Condition:
+        """True where the values have a word of the ``family`` in common, and false where each has other ones.
+
+        A family is words in lower case, as in "red green blue", or shapes: "#gb" has any number for its "#", and
+        "@999" is a letter and three digits. "*" is any word.
+        """
+        return ColumnWords(self.left(column).data, self.right(column).data).share(family)
 
     def find(self, *names: str, kind: str | None = None) -> str | None:
         """Return the compared column with one of ``names``, else the only one of ``kind``, else ``None``.

@@ -14,6 +14,8 @@ CLASSES = {
     "ThresholdRule": "lfkit.rules.threshold:ThresholdRule",
     "KeywordRule": "lfkit.rules.keywords:KeywordRule",
     "KeywordPairRule": "lfkit.rules.keywords:KeywordPairRule",
+    "Family": "lfkit.rules.families:Family",
+    "FamilyRule": "lfkit.rules.families:FamilyRule",
     "CueRule": "lfkit.extraction.entities_rules:CueRule",
     "PhraseRule": "lfkit.extraction.relations_rules:PhraseRule",
     "SeedRule": "lfkit.extraction.relations_rules:SeedRule",

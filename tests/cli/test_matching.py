@@ -74,8 +74,9 @@ def test_a_mistake_ends_in_one_clear_line(line, message):
 def test_the_demo_shows_the_full_chain():
     lines = run("demo").stdout.splitlines()
     assert any(" mined " in line for line in lines)
-    alone, helped = (float(line.split("F1 ")[1].split()[0]) for line in lines[-2:])
+    alone, helped, *offers, by_rules = (float(line.split("F1 ")[1].split()[0]) for line in lines if " F1 " in line)
     assert 0.8 < alone < helped
+    assert by_rules > max(offers) + 0.2
 
 
 def test_help_loads_no_heavy_library():

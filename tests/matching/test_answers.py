@@ -60,6 +60,16 @@ def test_a_border_is_staked_once_and_its_answers_are_pooled():
     assert heed(1).stakes[across[0]] == 0 < heed(1, 1).stakes.sum() < heed(1).stakes.sum()
 
 
+def test_clusters_that_answers_join_are_not_asked_about_again():
+    task = lfkit.Matcher().fit(pd.DataFrame({"name": [f"ann lee {n}" for n in range(6)]})).task_
+    border = task.first // 2 + task.second // 2  # three clusters of two records
+    belief = belief_of(np.where(task.first // 2 == task.second // 2, 6.0, -2.0))
+    joins = [ItemAnswer(np.flatnonzero(border == one)[0], 1, 0.05) for one in (1, 3)]
+    heeded = task.heed(belief, lambda: belief, Observations(joins, [], 2))
+    assert (heeded.probabilities[:, 1] > 0.5).all()
+    assert not heeded.stakes[border == 2].any()
+
+
 def test_nothing_is_mined_while_a_person_is_answering(shops, caplog):
     person, seen = lfkit.MatchOracle(shops.matches), []
 

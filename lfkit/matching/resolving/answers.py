@@ -9,7 +9,7 @@ from lfkit.learning.observations import Observations
 from lfkit.learning.odds import belief_of, log_odds
 from lfkit.matching import constants as k
 from lfkit.matching.pairs import best_of
-from lfkit.matching.resolving.clustering import cluster
+from lfkit.matching.resolving.clustering import cluster, components
 from lfkit.matching.resolving.partners import Rivalry
 
 _CORE = 0.9  # records this surely alike stay together when a cluster is split
@@ -41,30 +41,43 @@ def heed_clusters(
     size, support = rivalry.size, np.zeros(len(first))
     support[heard.items] = heard.support()
     live = np.flatnonzero((unheard[:, 1] > _LEAST_LINK) | (support != 0))
-    ends, links = np.stack([first[live], second[live]]), unheard[live, 1]
+    ends, links, support = np.stack([first[live], second[live]]), unheard[live, 1], support[live]
     clusters, cores = (cluster(size, ends[0], ends[1], links, cut, rivalry.sources) for cut in (0.5, _CORE))
     inside = clusters[ends[0]] == clusters[ends[1]]
-    centrality = np.bincount(ends[:, inside].ravel(), np.tile(links[inside], 2), size)
-    # A second question about a border should show other records, in case the first two were misplaced.
-    centrality[ends[:, support[live] != 0]] = 0
-
-    sides = np.sort(np.where(inside, size + cores[ends], clusters[ends]), axis=0)
-    crossing = sides[0] != sides[1]
-    items, ends, links = live[crossing], ends[:, crossing], links[crossing]
-    keys, border = np.unique(sides[0, crossing] * 2 * size + sides[1, crossing], return_inverse=True)
-    pairs = np.bincount(np.append(clusters, size + cores))[np.stack(np.divmod(keys, 2 * size))].prod(axis=0)
-    seen = np.bincount(border)
-    mean = np.bincount(border, links) / (seen + k.UNSEEN_PAIR * (pairs - seen))
-    chance = expit(_TEMPER * logit(mean.clip(1e-9, 1 - 1e-9)) + np.bincount(border, support[items]))
+    groups, sides = np.append(clusters, size + cores), np.where(inside, size + cores[ends], clusters[ends])
+    border, _, chance = _borders(sides, groups, links, support)
+    # Clusters that answers have joined face the others as one, so that no border is asked about twice over.
+    wholes = components(size, *clusters[ends[:, ~inside & (support > 0) & (chance[border] > 0.5)]])[clusters]
+    apart = wholes[ends[0]] != wholes[ends[1]]
+    groups, sides = np.append(groups, 2 * size + wholes), np.where(apart, 2 * size + wholes[ends], sides)
+    border, pairs, chance = _borders(sides, groups, links, support)
+    crossing, answered = sides[0] != sides[1], np.isin(border, border[support != 0])
+    implied = ~apart & ~inside & ~answered
 
     probabilities, stakes = probabilities.copy(), np.zeros(len(first))
-    answered = np.isin(border, border[support[items] != 0]) & ~rivalry.forbidden(ends[0], ends[1])
-    probabilities[items[answered]] = np.column_stack([1 - chance, chance])[border[answered]]
-    merit = (support[items] == 0) * (1 + centrality[ends].sum(axis=0) + links)
+    told = crossing & (answered | implied) & ~rivalry.forbidden(ends[0], ends[1])
+    joined = np.where(implied, 1 - _SLIP, chance[border])[told]
+    probabilities[live[told]] = np.column_stack([1 - joined, joined])
+    centrality = np.bincount(ends[:, inside].ravel(), np.tile(links[inside], 2), size)
+    # A second question about a border should show other records, in case the first two were misplaced.
+    centrality[ends[:, support != 0]] = 0
+    merit = (crossing & ~implied & (support == 0)) * (1 + centrality[ends].sum(axis=0) + links)
     best = np.flatnonzero((merit > 0) & (merit == best_of(border, merit)[border]))
     staked, one_each = np.unique(border[best], return_index=True)
-    stakes[items[best[one_each]]] = _STAKE_SHARE * (pairs[staked] - 1) * _resolved(chance[staked])
+    stakes[live[best[one_each]]] = _STAKE_SHARE * (pairs[staked] - 1) * _resolved(chance[staked])
     return Heeded(probabilities, stakes)
+
+
+def _borders(sides: Ints, groups: Ints, links: Floats, support: Floats) -> tuple[Ints, Ints, Floats]:
+    """Return each link's border, and each border's number of pairs and chance of being no true border.
+
+    ``sides`` has the two groups that each link joins, and ``groups`` has a group's number once for each record in it.
+    """
+    sizes = np.bincount(groups)
+    keys, border = np.unique(sides.min(axis=0) * len(sizes) + sides.max(axis=0), return_inverse=True)
+    pairs, seen = sizes[np.stack(np.divmod(keys, len(sizes)))].prod(axis=0), np.bincount(border)
+    mean = np.bincount(border, links) / (seen + k.UNSEEN_PAIR * (pairs - seen))
+    return border, pairs, expit(_TEMPER * logit(mean.clip(1e-9, 1 - 1e-9)) + np.bincount(border, support))
 
 
 def cluster_pairs(first: Ints, second: Ints, links: Floats, pair: int) -> Ints:

@@ -1,0 +1,168 @@
+"""CrowdGame inside the default strategy: have dissenting rules validated, and check the pairs that could refute them.
+
+A dissenting rule goes against the models. Its examples are drawn from the decisions that it would change, so a yes speaks
+for all of those, and the rule then overrules the models until answers about items refute it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit, logit
+
+from lfkit.arrays import Bools, Floats, Ints
+from lfkit.crowd.questions import Question
+from lfkit.engine.interview import Interview
+from lfkit.engine.mining import Pool, judge, with_added
+from lfkit.engine.state import State
+from lfkit.learning.observations import N_EXAMPLES, Observations
+from lfkit.rules.apply import apply_rules
+
+_RIGHT_IF_VALID, _RIGHT_IF_NOT = 0.88, 0.45  # of the answers about doubtful items that a rule covers
+_USUALLY_VALID, _PRIOR_QUESTIONS = 0.25, 4  # the share of rules that pass, and how many answers that guess is worth
+_SELDOM_VALID = 0.11  # once fewer of a label's rules pass, its others are not asked
+_TRUSTED = 0.92  # a yes and one item that bears it out
+_PASSING_ODDS = -1.0  # that a rule passes, if the GAN and the models give it an even chance
+_USUAL_SIZE, _PER_SIZE = 100, 0.4  # the more decisions a rule would change, the less likely it is to pass
+_WORTH = 0.1  # of a mended decision, beside the squared error that answers about items are expected to save
+
+
+class Offer(NamedTuple):
+    gain: float
+    question: Question
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """The dissenting rules of a fit to no answers. They are the same in every run, and so is what a log says about them."""
+
+    plain: State
+    pool: Pool
+
+    @classmethod
+    def of(cls, plain: State, mined: Pool) -> Self:
+        task, taken = plain.task, {rule.name for rule in mined.rules}
+        offered = {
+            rule.name: rule
+            for rule in task.dissenting_rules(plain.probabilities, mined.rules)
+            if rule.name not in taken
+        }
+        rules = list(offered.values())
+        return cls(plain, Pool(rules, apply_rules(rules, task.items, len(task.classes), n_jobs=plain.recipe.n_jobs)))
+
+    def state(self, heard: Observations) -> State:
+        """Return the fit with these answers, and with the rules that they uphold."""
+        verdicts = self._verdicts(heard)
+        trust = expit(logit(_USUALLY_VALID) + verdicts + self._checks(heard))
+        upheld = np.flatnonzero((verdicts > 0) & (trust > 0.5))
+        # A dissenting rule's examples were all drawn against the models, so the models learn nothing from them.
+        others = [answer for answer in heard.on_rules if answer.rule not in self._numbers]
+        names = {self.pool.rules[rule].name: float(trust[rule]) for rule in upheld.tolist()}
+        heard = Observations(heard.on_items, others, heard.n_classes, names)
+        return replace(with_added(self.plain, self.pool, upheld), heard=heard)
+
+    def offers(self, state: State, interview: Interview, is_open: Bools, rng: np.random.Generator) -> Iterator[Offer]:
+        """Yield items that could refute the upheld rules, and then the rules that are expected to mend most."""
+        if not self.pool.rules:
+            return
+        heard, asked = interview.observations(), interview.asked()
+        free = self._free(state) & is_open[:, None]
+        yield from self._refuting(state, free, rng)
+        disputed = free & (state.decisions[:, None] != np.arange(heard.n_classes))
+        chances, sizes = self._chances(state, heard, disputed), self._over(disputed)
+        chances[[("rule", rule.name) in asked for rule in self.pool.rules]] = 0
+        while (gains := _WORTH * chances * sizes * (sizes >= N_EXAMPLES)).any():
+            rule = int(gains.argmax())
+            items, label = self.pool.votes.firing(rule).items, int(self._labels[rule])
+            items = items[disputed[items, label]]
+            examples = rng.choice(items, N_EXAMPLES, replace=False).tolist()
+            yield Offer(gains[rule], interview.rule_question(self.pool.rules[rule], label, examples))
+            # What it would change must wait for its answer.
+            disputed[items, label] = False
+            sizes = self._over(disputed)
+
+    def _chances(self, state: State, heard: Observations, disputed: Bools) -> Floats:
+        """Return each rule's chance of a yes: by the GAN over all its votes, by the models over those in dispute."""
+        sizes, passing = np.maximum(self._over(disputed), 1), self._passing(heard)
+        right = self._over(disputed * state.probabilities) / sizes
+        odds = (
+            _PASSING_ODDS + (_hedged(self._confidence) + _hedged(right)) / 2 - _PER_SIZE * np.log(sizes / _USUAL_SIZE)
+        )
+        odds += logit(passing) - logit(_USUALLY_VALID) + self._checks(heard) + self._refusals(heard)
+        return np.asarray(expit(odds) * (passing >= _SELDOM_VALID))
+
+    def _refuting(self, state: State, free: Bools, rng: np.random.Generator) -> Iterator[Offer]:
+        for name, trust in state.heard.upheld.items():
+            items, label = self.pool.votes.firing(self._numbers[name]).items, self._labels[self._numbers[name]]
+            items = items[free[items, label]]
+            changed = items[state.unruled[items].argmax(axis=1) != label]
+            if trust < _TRUSTED and len(changed):
+                yield Offer(np.inf, state.task.question(int(rng.choice(changed))))
+
+    def _free(self, state: State) -> Bools:
+        """Return items by classes, false where an upheld rule for class 0 would overrule a vote for that class."""
+        free = np.ones(state.probabilities.shape, bool)
+        for rule in map(self._numbers.__getitem__, state.heard.upheld):
+            free[self.pool.votes.firing(rule).items, 1:] &= self._labels[rule] != 0
+        return free
+
+    def _over(self, values: Floats | Bools) -> Floats:
+        """Sum, for each rule, the ``values`` of the items that it covers, in the column of its label."""
+        return np.asarray((self._covers @ values.astype(np.float32))[np.arange(len(self._labels)), self._labels])
+
+    def _verdicts(self, heard: Observations) -> Floats:
+        """Return the log odds that answers about the rules themselves give each."""
+        odds = np.zeros(len(self._labels))
+        for answer in heard.on_rules:
+            if answer.rule in self._numbers:
+                odds[self._numbers[answer.rule]] += logit(np.clip(answer.error, 0.005, 0.5)) * (-1 if answer.yes else 1)
+        return odds
+
+    def _checks(self, heard: Observations) -> Floats:
+        """Return the log odds that answers about items give each rule. A vetoed item refutes no other label."""
+        is_said = np.zeros((self.pool.votes.n_items, heard.n_classes), np.float32)
+        for answer in heard.on_items:
+            is_said[answer.item] = np.log((1 - _RIGHT_IF_VALID) / (1 - _RIGHT_IF_NOT))
+            is_said[answer.item, answer.label] = np.log(_RIGHT_IF_VALID / _RIGHT_IF_NOT)
+        for veto in np.flatnonzero((self._verdicts(heard) > 0) & (self._labels == 0)).tolist():
+            is_said[self.pool.votes.firing(veto).items, 1:] = 0
+        return self._over(is_said)
+
+    def _refusals(self, heard: Observations) -> Floats:
+        """Return the log odds against the rules that cover most of the examples of one that was turned down."""
+        odds = np.zeros(len(self._labels))
+        for answer in heard.on_rules:
+            if answer.rule in self._numbers and not answer.yes:
+                share = self._covers[:, list(answer.examples)].sum(axis=1) / len(answer.examples)
+                odds += (self._labels == answer.label) * np.log1p(-0.95 * share**2)
+        return odds
+
+    def _passing(self, heard: Observations) -> Floats:
+        """Return, for each rule, the share of those with its label that pass in this table."""
+        said = np.zeros((heard.n_classes, 2)) + _PRIOR_QUESTIONS * np.array([1 - _USUALLY_VALID, _USUALLY_VALID])
+        for answer in heard.on_rules:
+            said[answer.label, int(answer.yes)] += answer.rule in self._numbers
+        return np.asarray(said[:, 1] / said.sum(axis=1))[self._labels]
+
+    @cached_property
+    def _confidence(self) -> Floats:
+        return np.nan_to_num(self.pool.votes.precision(judge(self.plain)))
+
+    @cached_property
+    def _covers(self) -> sparse.csr_array:
+        return sparse.csr_array(self.pool.votes.matrix.T > 0, dtype=np.float32)
+
+    @cached_property
+    def _labels(self) -> Ints:
+        return np.array([rule.label for rule in self.pool.rules], int)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {rule.name: at for at, rule in enumerate(self.pool.rules)}
+
+
+def _hedged(chances: Floats) -> Floats:
+    return np.asarray(logit(chances.clip(0.003, 0.997)))
