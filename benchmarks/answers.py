@@ -148,11 +148,8 @@ def adversary(folder, seed, options):
     matcher = fitted(folder, seed)
     state, truth = matcher.learner_.state_, true_labels(matcher, folder)
     votes, features = Validation.of(state, mine_once(state)).pool.votes, state.evidence.features
-    disputes = [
-        labels[wrong] == truth[items[wrong]]
-        for items, labels, _ in map(votes.firing, range(votes.n_rules))
-        for wrong in [state.decisions[items] != labels]
-    ]
+    firings = map(votes.firing, range(votes.n_rules))
+    disputes = [(labels == truth[items])[state.decisions[items] != labels] for items, labels, _ in firings]
     askable = np.array([len(right) >= 10 for right in disputes])
     deserves = [right.mean() >= 0.85 for right in disputes if len(right) >= 10]
     says_match = votes.for_class(lfkit.MATCH).sum(axis=0)[askable] > 0

@@ -90,7 +90,9 @@ def _show_rules(summary: "pd.DataFrame") -> None:
 
 
 def _show_matches(matcher: "Matcher", left_titles: "pd.Series[str]", right_titles: "pd.Series[str]") -> None:
+    from lfkit.crowd.formulas import in_words
+
     for left, right, probability in matcher.matches_.head(SHOWN).to_numpy():
         click.echo(f"  {left:5} {left_titles[left]}\n  {right:5} {right_titles[right]}")
-        reasons = [rule.name for rule in matcher.explain(left, right).rules if rule.label == "match"]
+        reasons = [in_words(rule.name) for rule in matcher.explain(left, right).rules if rule.label == "match"]
         click.echo(f"        probability {probability:.3f}; best rule: {next(iter(reasons), 'none')}")

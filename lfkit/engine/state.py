@@ -40,9 +40,8 @@ class Recipe:
 class State:
     """A fit. Each step of learning returns a new one, so that a refit can be tried and dropped.
 
-    The first ``n_own`` rules are written or proposed, and the rest are mined, the upheld ones first.
-    ``labels`` are those known, and
-    ``settled`` adds the hard votes. ``confidence`` is each rule's, if the GAN has judged them.
+    The first ``n_own`` rules are written or proposed, and the rest are mined, the upheld ones first. ``labels`` are
+    those known, and ``settled`` adds the hard votes. ``confidence`` is each rule's, if the GAN has judged them.
     """
 
     task: Task

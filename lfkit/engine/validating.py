@@ -1,7 +1,7 @@
 """CrowdGame inside the default strategy: have dissenting rules validated, and check the pairs that could refute them.
 
-A dissenting rule goes against the models. Its examples are drawn from the decisions that it would change, so a yes speaks
-for all of those, and the rule then overrules the models until answers about items refute it.
+A dissenting rule goes against the models. Its examples are drawn from the decisions that it would change, so a yes
+speaks for all of those, and the rule then overrules the models until answers about items refute it.
 """
 
 from collections.abc import Iterator
@@ -27,6 +27,7 @@ _SELDOM_VALID = 0.11  # once fewer of a label's rules pass, its others are not a
 _TRUSTED = 0.92  # a yes and one item that bears it out
 _PASSING_ODDS = -1.0  # that a rule passes, if the GAN and the models give it an even chance
 _USUAL_SIZE, _PER_SIZE = 100, 0.4  # the more decisions a rule would change, the less likely it is to pass
+_FEWEST_MENDED = 0.5  # decisions, on average, for a rule to be worth reading
 _WORTH = 0.1  # of a mended decision, beside the squared error that answers about items are expected to save
 
 
@@ -37,7 +38,7 @@ class Offer(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """The dissenting rules of a fit to no answers. They are the same in every run, and so is what a log says about them."""
+    """The dissenting rules of a fit to no answers. They are the same in every run, so a log means the same too."""
 
     plain: State
     pool: Pool
@@ -74,7 +75,7 @@ class Validation:
         disputed = free & (state.decisions[:, None] != np.arange(heard.n_classes))
         chances, sizes = self._chances(state, heard, disputed), self._over(disputed)
         chances[[("rule", rule.name) in asked for rule in self.pool.rules]] = 0
-        while (gains := _WORTH * chances * sizes * (sizes >= N_EXAMPLES)).any():
+        while (gains := _WORTH * chances * sizes * (sizes >= N_EXAMPLES)).max() >= _WORTH * _FEWEST_MENDED:
             rule = int(gains.argmax())
             items, label = self.pool.votes.firing(rule).items, int(self._labels[rule])
             items = items[disputed[items, label]]
