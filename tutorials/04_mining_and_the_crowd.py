@@ -79,8 +79,8 @@ plt.show()
 # %% [markdown]
 # ## One answer about a rule
 #
-# Some things no table can tell. In these generated offers, another capacity is another product and another colour is
-# not, but both are one word of a long title. So lfkit mines rules about families of words, and asks about those that
+# Some things no table can tell. In these generated offers, another colour is another product and a seller's remark
+# is not, but each is a word or two of a title. So lfkit mines rules about families of words, and asks about those that
 # would change most decisions. A rule that the person accepts overrules the models.
 
 # %%

@@ -62,7 +62,7 @@ def _show_rule_question(seed: int) -> None:
     import lfkit
 
     offers, truth = lfkit.datasets.offers(300, random_state=seed)
-    click.echo(f"In {len(offers)} generated offers, another capacity is another product, and another colour is not.")
+    click.echo(f"In {len(offers)} generated offers, another colour is another product, which no table can tell.")
     person, matcher = lfkit.MatchOracle(truth, random_state=seed), lfkit.Matcher(random_state=seed).fit(offers)
     alone = lfkit.evaluate(matcher.result(), truth)
     for answer in matcher.refine(FEW, person).learner_.answers_:

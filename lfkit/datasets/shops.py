@@ -51,7 +51,7 @@ def products(n: int = 500, *, random_state: int | None = 0) -> TwoTables:
 def offers(n: int = 500, *, random_state: int | None = 0) -> OneTable:
     """Generate a marketplace's offers of invented drives and memory cards.
 
-    A product has about six offers. Another capacity is another product, and another colour is not.
+    A product has about six offers. Another colour is another product, and a seller's remark changes nothing.
 
     Parameters
     ----------
@@ -80,19 +80,20 @@ def offers(n: int = 500, *, random_state: int | None = 0) -> OneTable:
         series=draw.pick(compounds(rng, words.SERIES_STARTS, words.SERIES_ENDS)),
         model=draw.pick(list(ascii_uppercase)) + draw.digits(3),
         kind=draw.pick(_DRIVES),
+        capacity=draw.pick(_CAPACITIES).cast(pl.String),
     ).with_row_index("line")
     draw = Draws(rng, n)
-    listed = lines[draw.integer(0, n_lines)].with_columns(capacity=draw.pick(_CAPACITIES).cast(pl.String))
+    listed = lines[draw.integer(0, n_lines)].with_columns(colour=draw.pick(list(words.COLOURS)[:4]))
     title = _join(
         pl.col("brand"),
         draw.typo(0.05, "series"),
         draw.blank(0.1, pl.col("model")),
         pl.col("capacity") + draw.pick(["GB", " GB"]),
         pl.col("kind"),
-        draw.blank(0.3, pl.lit(draw.pick(list(words.COLOURS)))),
+        pl.col("colour"),
         draw.blank(0.5, pl.lit(draw.pick(words.SALES_TALK))),
     )
-    cluster = pl.struct("line", "capacity").rank("dense")
+    cluster = pl.struct("line", "colour").rank("dense")
     rows = shuffled(rng, listed.select(title=title, brand=draw.blank(0.1, pl.col("brand")), cluster=cluster), "O")
     return OneTable(rows.drop("cluster").to_pandas(), rows.select("id", "cluster").to_pandas())
 

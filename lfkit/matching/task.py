@@ -154,7 +154,8 @@ class PairTask(Task):
 
     def dissenting_rules(self, belief: Floats, mined: Sequence[LabelingFunction]) -> list[LabelingFunction]:
         census = self.records.profile.census
-        own = [name for name in self.records.fields if f"left_{name}" in self.items.columns]
+        readable = self.items.columns
+        own = [name for name in self.records.fields if f"left_{name}" in readable and f"right_{name}" in readable]
         columns = {name: census(name).kind not in (Kind.NUMBER, Kind.DATE) for name in own}
         aligned = [rule for rule in mined if isinstance(rule, KeywordPairRule)]
         return [*mine_family_rules(self.items, columns, belief[:, MATCH], aligned)]

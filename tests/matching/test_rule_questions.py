@@ -60,7 +60,11 @@ def test_aligned_words_become_a_family_unless_a_value_holds_both():
 def test_a_rule_question_mends_what_as_many_pair_questions_cannot(asked):
     by_pairs = lfkit.Matcher().fit(OFFERS).refine(8, PERSON, strategy="uncertain")
     assert f1(asked[0].result()) > 0.9 > 0.7 > f1(by_pairs.result())
-    summary = asked[0].rule_summary().filter(regex="^title has a different word like '\\d+gb'", axis=0)
+    summary = (
+        asked[0]
+        .rule_summary()
+        .filter(like="title has a different word among 'black', 'red', 'silver' or 'white'", axis=0)
+    )
     assert summary[["label", "origin", "voting"]].to_numpy().tolist() == [["non-match", "mined", True]]
 
 
