@@ -96,10 +96,12 @@ class Validation:
         return np.asarray(expit(odds) * (passing >= _SELDOM_VALID))
 
     def _refuting(self, state: State, free: Bools, rng: np.random.Generator) -> Iterator[Offer]:
-        for name, trust in state.heard.upheld.items():
-            items, label = self.pool.votes.firing(self._numbers[name]).items, self._labels[self._numbers[name]]
-            items = items[free[items, label]]
-            changed = items[state.unruled[items].argmax(axis=1) != label]
+        upheld = np.array([self._numbers[name] for name in state.heard.upheld], int)
+        for rule, trust in zip(upheld.tolist(), state.heard.upheld.values(), strict=True):
+            items, label = self.pool.votes.firing(rule).items, self._labels[rule]
+            # An item that another rule would change as well says little about this one.
+            alone = self._covers[upheld[self._labels[upheld] == label]].sum(axis=0)[items] == 1
+            changed = items[alone & free[items, label] & (state.unruled[items].argmax(axis=1) != label)]
             if trust < _TRUSTED and len(changed):
                 yield Offer(np.inf, state.task.question(int(rng.choice(changed))))
 

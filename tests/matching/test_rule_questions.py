@@ -87,11 +87,17 @@ def test_family_rules_are_exported_and_saved_with_their_votes(asked, tmp_path):
         assert (apply_rules(again, items, 2).dense() == votes).all()
 
 
-def test_pairs_refute_the_rules_that_a_careless_person_accepts():
-    def careless(question):
-        return isinstance(question, RuleQuestion) or PERSON.is_match(*question.card.key)
+@pytest.mark.slow
+def test_pairs_refute_a_rule_that_was_accepted_by_mistake():
+    mistaken = []
 
-    matcher = lfkit.Matcher().fit(OFFERS).refine(30, careless)
-    accepted = {answer.key[1] for answer in matcher.learner_.answers_ if answer.key[0] == "rule"}
-    assert accepted - set(matcher.rule_summary().index)
-    assert f1(matcher.result()) > 0.8
+    def slipping(question):
+        is_right = next(PERSON.ask([question])).choice == "yes"
+        if isinstance(question, RuleQuestion) and question.claim == "no" and not is_right and not mistaken:
+            mistaken.append(question.name)
+            return True
+        return is_right
+
+    matcher = lfkit.Matcher().fit(OFFERS).refine(30, slipping)
+    assert mistaken[0] not in matcher.rule_summary().index
+    assert f1(matcher.result()) > 0.95
