@@ -41,12 +41,6 @@ def same_name(pair: Items) -> Condition:
 
 
 @lfkit.rule(NON_MATCH)
-def other_name(pair: Items) -> Condition:
-    """there is no address or phone, and the names are less than half alike"""
-    return pair.similarity(_lone_name(pair)) < 0.5
-
-
-@lfkit.rule(NON_MATCH)
 def other_branch(pair: Items) -> Condition:
     """both the addresses and the phones differ"""
     return pair.unequal(_address(pair)) & pair.unequal(_phone(pair))
