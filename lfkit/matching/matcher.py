@@ -1,5 +1,6 @@
 """The estimator that matches two tables, or finds the duplicates in one."""
 
+import copy
 import logging
 import os
 from collections.abc import Mapping, Sequence
@@ -208,6 +209,13 @@ class Matcher(TaskEstimator):
 
         `changed_pairs` then lists what that changed.
         """
+        # On a copy, so that rules which are refused leave the matcher as it was.
+        trial = copy.copy(self)
+        trial._set_rules(rules)
+        vars(self).update(vars(trial))
+        return self
+
+    def _set_rules(self, rules: Any) -> None:
         before, answers, written = self._outcome(), self.learner_.standing_answers(), load_rules(rules)
         known, pool = before.links[before.links.labels != UNKNOWN], before.pool
         if self.task_.records is before.records:
@@ -221,7 +229,6 @@ class Matcher(TaskEstimator):
             self.learner_.recall_answers(answers)
             self.refine(0, lambda question: None)
         self._before, self.outcome_ = before, self.outcome_.following(before)
-        return self
 
     def rule_summary(self, truth: Source | None = None) -> pd.DataFrame:
         """Return a row for each rule. A written one is rated by a fit without it, and all by a ``truth`` if given."""

@@ -150,7 +150,9 @@ class PairTask(Task):
         chances = self.constrain(self.unsupervised())[:, 1]
         # A pair that a rule brought was chosen for its vote, and so can't speak against it.
         chances[self.brought] = np.nan
-        return distrusted(evidence, chances, told, well_founded=well_founded)
+        unused = {*self.records.table(0).frame.columns} - {*self.records.fields}
+        blinkered = any(f"{way}_{name}" in self.read for name in unused for way in ("left", "similarity"))
+        return distrusted(evidence, chances, told, well_founded=well_founded, blinkered=blinkered)
 
     def dissenting_rules(self, belief: Floats, mined: Sequence[LabelingFunction]) -> list[LabelingFunction]:
         census = self.records.profile.census

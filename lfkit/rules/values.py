@@ -73,6 +73,9 @@ class Values:
         places, texts = _distinct_texts(self.data)
         return Values(np.append(_days(texts), np.nan)[places])
 
+    def _is_text(self) -> bool:
+        return pd.api.types.infer_dtype(np.asarray(self.data, dtype=object), skipna=True) == "string"
+
     def _each(self, convert: Callable[[str], object]) -> "Values":
         places, texts = _distinct_texts(self.data)
         return Values(np.array([*map(convert, texts), None], object)[places])
@@ -82,6 +85,9 @@ class Values:
         known = self._known() & theirs._known()
         same = np.zeros(len(known), bool)
         same[known] = np.asarray(self.data, dtype=object)[known] == np.asarray(theirs.data, dtype=object)[known]
+        if self._is_text() != theirs._is_text():
+            # One table may hold as text the codes that the other holds as numbers.
+            same[known] |= (self._each(str).data == theirs._each(str).data)[known]
         return Condition.certain(same, known)
 
     def __ne__(self, other: object) -> Condition:  # type: ignore[override]
@@ -157,7 +163,13 @@ def _operand(value: Operand) -> float | Floats:
 def _distinct_texts(data: Any) -> tuple[Ints, list[str]]:
     """Return each value's place among the distinct ones, or -1 if it is missing, and those as text."""
     places, distinct = pd.factorize(pd.Series(data, dtype=object))
-    return places, [str(int(one) if isinstance(one, bool) else one).strip() for one in distinct]
+    return places, list(map(_text, distinct))
+
+
+def _text(value: object) -> str:
+    """Whole numbers become floats beside a blank."""
+    is_whole = isinstance(value, bool) or (isinstance(value, float) and value.is_integer())
+    return str(int(value) if is_whole else value).strip()  # type: ignore[call-overload]
 
 
 def _days(texts: list[str]) -> Floats:

@@ -193,3 +193,14 @@ def test_your_own_blocker_chooses_the_candidates(shops):
     assert set(zip(pairs["left_id"], pairs["right_id"], strict=True)) == set(zip(left["id"], right["id"], strict=True))
     with pytest.raises(lfkit.InputError, match="row positions"):
         lfkit.match(left, right, blocking=SameRow(1))
+
+
+@pytest.mark.parametrize("form", ["INV-2024-{:04}", "PO1{:03}"])
+def test_leftover_codes_are_not_paired_off(form):
+    left, right = (pd.DataFrame({"id": rows, "code": map(form.format, rows)}) for rows in (range(100), range(50, 150)))
+    matches = lfkit.match(left, right)
+    assert matches["left_id"].tolist() == matches["right_id"].tolist() == list(range(50, 100))
+
+
+def test_nothing_is_found_in_an_empty_table(shops):
+    assert lfkit.Matcher().fit(shops.left[:20], shops.right[:0]).lookup({"title": "lamp"}).empty

@@ -138,6 +138,8 @@ def test_proposed_rules_read_as_sentences(matcher, tmp_path):
         (lambda x: x["made"] >= date(2021, 1, 1), [False, True, False]),
         (lambda x: x["made"] < "2021-01-01", [True, False, False]),
         (lambda x: x["compact"].days() - x["made"] > 0.5, [False, True, False]),
+        (lambda x: x["zip"].extract(r"(\d{3})$") == "001", [True, False, False]),
+        (lambda x: x["zip"] == x["typed"], [True, False, False]),
         (lambda x: x["price"] > 1000, [True, False, False]),
         (lambda x: x["title"].extract(r"(\d+) ?gb") > 20, [True, False, False]),
         (lambda x: x["title"].extract(r"[a-z]+") == "stick", [True, True, False]),
@@ -150,6 +152,8 @@ def test_values_are_read_as_dates_amounts_patterns_and_sounds(condition, expecte
         "made": ["2020-01-31", "25 March 2021", None],
         "sold": [pd.Timestamp("2022-01-01"), pd.Timestamp("2021-03-27"), pd.NaT],
         "compact": ["20200131", "20210326", ""],
+        "zip": np.array([10001, 90210, np.nan]),
+        "typed": ["10001", "x1", None],
         "price": ["$1,200.50", "$7", "n/a"],
         "title": ["Stick 32GB", "STICK 16 gb", None],
         "name": ["Smith", "Smyth", None],
@@ -165,3 +169,46 @@ def test_a_rule_reads_the_parts_of_a_value():
     same_year = lfkit.rule(MATCH, hard=True)(lambda pair: pair.left("born", "year") == pair.right("born", "year"))
     other = lfkit.rule(NON_MATCH, name="other", hard=True)(lambda pair: ~same_year.function(pair))
     assert lfkit.dedupe(table, rules=[same_year, other])["cluster"].tolist() == [0, 0, 1]
+
+
+@pytest.fixture(scope="module")
+def firms():
+    rng = np.random.default_rng(0)
+    names = ["".join(rng.choice(list("bcdfglmnprstaeiou"), 9)) + " Trading" for _ in range(40)]
+    codes = rng.integers(10**8, 10**9, (2, 40)).astype(str)
+    return pd.DataFrame({"name": names, "phone": codes[0], "vat": [f"DE{code}" for code in codes[1]]})
+
+
+same_vat = lfkit.rule(MATCH, name="same vat")(lambda pair: pair.left("vat") == pair.right("vat"))
+
+
+def test_a_rule_does_not_match_two_placeholders(firms):
+    table = firms.assign(vat=firms["vat"].mask(firms.index < 5, "N/A"))
+    assert lfkit.dedupe(table, rules=same_vat)["cluster"].is_unique
+
+
+def test_a_rule_passes_a_guessed_source(firms):
+    again = firms[:3].assign(name=firms["name"] + " Ltd", system="crm")
+    table = pd.concat([firms.assign(system="crm"), firms.assign(system="erp"), again], ignore_index=True)
+    matcher = lfkit.Matcher(same_vat).fit(table)
+    assert (matcher.source_, matcher.clusters_["cluster"].nunique()) == ("system", 40)
+
+
+def test_a_key_rule_is_trusted_in_a_small_table_that_the_models_cannot_match(firms):
+    left, right = firms[["name", "vat"]][:20], firms[["name"]][20:].assign(vat=firms["vat"][:20].to_numpy())
+    assert len(lfkit.match(left, right, rules=same_vat, ignore="vat")) == 20
+
+
+def test_rules_that_are_refused_change_nothing(firms):
+    matcher = lfkit.Matcher(same_vat).fit(firms, labels=pd.DataFrame({"left_id": [0], "right_id": [1], "label": [0]}))
+    with pytest.raises(lfkit.InputError):
+        matcher.set_rules(lfkit.rule(MATCH, name="all", hard=True)(lambda pair: ~pair.left("name").missing()))
+    assert matcher.rules is same_vat and matcher.rule_summary().index[0] == "same vat"
+
+
+def test_recurring_events_are_kept_apart_by_a_rule_on_their_date(firms):
+    events = firms[:30].merge(pd.DataFrame({"date": ["2024-03-01", "2024-04-12", "2024-05-24", "2024-07-05"]}), "cross")
+    events = pd.concat([events, events[:20]], ignore_index=True)
+    assert "different dates in 'date'" in lfkit.Matcher().fit(events).summary()
+    other_day = lfkit.rule(NON_MATCH, name="other day")(lambda pair: pair.left("date") != pair.right("date"))
+    assert lfkit.dedupe(events, rules=other_day)["cluster"].nunique() == 120

@@ -1,6 +1,6 @@
 """Everything that a rule can read about pairs of records."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from lfkit.arrays import Floats, Ints
 from lfkit.matching.comparing.features import TEXT_FEATURES, compare_text
 from lfkit.matching.pairs import Pairs
 from lfkit.matching.profiling.records import Records
+from lfkit.tables.frames import as_text
 from lfkit.tables.kinds import Kind
 
 
@@ -29,7 +30,9 @@ class PairColumns(Mapping[str, Any]):
             columns = {"id": table.ids, table.ids.name: table.ids, **table.frame.to_dict()}
             if side:
                 columns |= {name: columns[own] for name, own in records.paired.items() if own in columns}
-            makers |= {f"{prefix}_{name}": partial(_values, one, records, members) for name, one in columns.items()}
+            blanked = {name: records.profile.census(name).blanked for name in records.paired}
+            for name, one in columns.items():
+                makers[f"{prefix}_{name}"] = partial(_values, one, blanked.get(name, ()), records, members)
             for name in records.paired:
                 parts = (part for part in records.profile.census(name).values.columns if part != "words")
                 makers |= {f"{prefix}_{name}.{part}": partial(_part, records, members, name, part) for part in parts}
@@ -61,7 +64,9 @@ class PairColumns(Mapping[str, Any]):
         return len(self.makers) + len(self.features)
 
 
-def _values(column: pl.Series, records: Records, members: Ints) -> "pd.Series[Any]":
+def _values(column: pl.Series, placeholders: Sequence[str], records: Records, members: Ints) -> "pd.Series[Any]":
+    if placeholders:
+        column = column.set(as_text(column).is_in(placeholders).fill_null(False), None)
     # As objects, a blank is None on every version of pandas, and whole numbers stay whole beside one.
     plain = column.dtype.is_float() or (column.dtype.is_numeric() and not column.has_nulls())
     rows, places = np.unique(records.rows[members], return_inverse=True)

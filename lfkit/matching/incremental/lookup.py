@@ -41,7 +41,7 @@ def look_up(values: Any, outcome: Outcome, decider: Decider) -> pd.DataFrame:
     given = {name: field for name, field in both.fields.items() if field.codes[0] != MISSING}
     if 2 * len(given) <= len(both.fields):
         # The models know full records, in which a shared first name is never all that there is.
-        sharers = len(table) * math.prod(field.census.chance for field in given.values())
+        sharers = max(len(table), 1) * math.prod(field.census.chance for field in given.values())
         probability *= min(FEW_SHARERS / sharers, 1)
         is_found &= sharers <= FEW_SHARERS / max(decider.threshold, 1e-9)
         keys = [field.codes for field in given.values() if len(table) * field.census.chance <= FEW_SHARERS]

@@ -86,11 +86,11 @@ class Probe:
         suspects = [name for name in kept if name not in spared and not self.fields[name].census.is_personal]
         # Where two columns fail each other, the one that is less like a name goes.
         suspects.sort(key=lambda name: self.fields[name].census.naming)
-        while failing := [name for name in suspects if self._verdict(name, kept) is False]:
+        while failing := [name for name in suspects if self.verdict(name, kept) is False]:
             # A useless text makes false anchors, on which a useful column fails too.
             texts = [name for name in failing if self.fields[name].kind in (Kind.TEXT, Kind.LIST)]
             without = [[one for one in kept if one != text] for text in texts]
-            hopeless = (name for name in failing if not any(self._verdict(name, rest) for rest in without))
+            hopeless = (name for name in failing if not any(self.verdict(name, rest) for rest in without))
             failed = next(hopeless, failing[0])
             kept.remove(failed)
             suspects.remove(failed)
@@ -131,7 +131,7 @@ class Probe:
             by_chance >= 2 * k.FEWEST_ANCHORS and weights @ (self.columns[name].similarity == 1) < by_chance / 5
         )
 
-    def _verdict(self, name: str, kept: Sequence[str]) -> bool | None:
+    def verdict(self, name: str, kept: Sequence[str]) -> bool | None:
         """Say whether the column is relevant, if there are anchors enough to tell."""
         relevance, count = self.columns[name].relevance(self._anchors(name, kept))
         return relevance >= k.IRRELEVANT if count >= k.FEWEST_ANCHORS else None

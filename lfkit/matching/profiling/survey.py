@@ -174,6 +174,8 @@ def _probed(fields: Fields, sides: Sides, spans: Sequence[range], population: in
     if found:
         probe = Probe(_counted(kept, spans[1].stop), spans, population)
     worths = {name: probe.worth(name, list(kept)) for name in kept}
+    # Where the anchors disown a column that the user has named, they are look-alikes.
+    worths |= {name: Worth.usual(kept[name].census) for name in spared if probe.verdict(name, list(kept)) is False}
     return Findings(kept, worths, {name: fields[name] for name in useless}, source)
 
 

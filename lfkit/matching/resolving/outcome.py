@@ -113,6 +113,7 @@ class Decider:
             links = self._with_copies(pool, rivalry, links)
             chosen = decide_matches(links, rivalry, self.threshold, break_ties=not self.is_strict)
             return Outcome(pool, rivalry, links, chosen, None)
+        rivalry = rivalry.yielding(*links.pairs, links.odds)
         usual = 0.5 if self.is_strict else self.threshold
         with ThreadPoolExecutor(1) as meanwhile:
             meanwhile.submit(lambda: pool.records.by_id)

@@ -95,6 +95,17 @@ class Rivalry:
             return np.zeros(len(first), bool)
         return np.asarray((self.sources[first] == self.sources[second]) & (self.sources[first] >= 0))
 
+    def yielding(self, first: Ints, second: Ints, odds: Floats) -> Self:
+        """Return the limit without the records that a rule matches within their source, if that was only a guess."""
+        if self.sources is None or not self.estimated:
+            return self
+        freed = second[self.forbidden(first, second) & (odds > k.RULED - CERTAIN / 10)]
+        return (
+            replace(self, sources=np.where(np.isin(np.arange(self.size), freed), -1, self.sources))
+            if len(freed)
+            else self
+        )
+
     def leaders(self, first: Ints, second: Ints, odds: Floats) -> Ints:
         """Return for each pair the likeliest of those that differ from it only by copies of its records."""
         if self.original is None or self.one_table:
@@ -107,6 +118,8 @@ class Rivalry:
     def constrain(self, first: Ints, second: Ints, belief: Floats) -> Floats:
         """Return each pair's belief given all the others."""
         odds = log_odds(belief)
+        if (lenient := self.yielding(first, second, odds)) is not self:
+            return lenient.constrain(first, second, belief)
         odds[self.forbidden(first, second)] = -CERTAIN
         if self.one_table and self.sources is None:
             # Nothing competes, but records that are alike to the same others are alike to each other.

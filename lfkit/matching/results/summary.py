@@ -5,6 +5,7 @@ import numpy as np
 from lfkit.matching.profiling.fields import MISSING, row_prints
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.outcome import Outcome
+from lfkit.tables.kinds import Kind
 
 CLOSE_CALL = 0.1, 0.9  # probabilities
 MANY_CLOSE_CALLS = 0.2  # as a share of the matches
@@ -71,6 +72,12 @@ def doubts(outcome: Outcome) -> list[str]:
         found.append(
             f"One cluster has {largest:,} records; if they are not one thing, raise --threshold or add a rule."
         )
+    for name, census in records.profile.aside.items():
+        if census.kind == Kind.DATE and not census.is_stamp and len(outcome.chosen) > records.size / 2:
+            found.append(
+                f"Records were matched across different dates in {name!r}; if those are different events, "
+                f"add a non-match rule on that column."
+            )
     if len(outcome.chosen) < FEWEST and (sole := _sole_difference(records)):
         found.append(
             f"{sole[1]:,} records have a twin that differs only in {sole[0]!r}; "

@@ -22,6 +22,14 @@ class Rivals:
 
     def __init__(self, records: Records, pairs: Pairs, scores: Floats) -> None:
         self.records, original = records, originals(records.prints, records.sides)
+        self.identical = len(
+            np.intersect1d(
+                *(
+                    records.prints[side.start : side.stop][records.complete[side.start : side.stop]]
+                    for side in records.sides
+                )
+            )
+        )
         self.all_pairs, self.all_scores = pairs, scores
         own = (original[pairs[0]] == pairs[0]) & (original[pairs[1]] == pairs[1])
         self.pairs, self.scores = subset(pairs, own), scores[own].astype(float)
@@ -55,6 +63,9 @@ class Rivals:
         sure = expit(k.STEEPNESS * (best[:, 0] - usual)) + 1e-9
         typical = float(np.quantile(best[:, 0], 0.5, weights=sure, method="inverted_cdf"))
         usual += max(typical - k.VERBATIM_SCORE, 0) * sure.sum() / (sure.sum() + k.FEW_MATCHES)
+        # Where the sure matches are all verbatim, the tables hold no noise that could explain a weak pair.
+        verbatim = float(ramp(self.identical / (sure[best[:, 0] > usual].sum() + k.FEWEST_ANCHORS), *k.ALL_VERBATIM))
+        usual = max(usual, k.CUT + verbatim * k.MOST_RAISED) if verbatim else usual
         weights, cut = np.exp(k.STEEPNESS * best), usual
 
         def odds(cut: Floats | float, rank: int) -> Floats:
@@ -74,7 +85,13 @@ class Rivals:
             # Few records can't show much, and then the usual cut stands.
             trust = k.CUT_EVIDENCE * matched.sum() / (matched.sum() + k.CUT_EVIDENCE)
             cut = float(np.average(CUTS, weights=np.exp(trust * f1 - distance**2 / 2)))
-        return float(cut)
+        # Where the runners-up are as good as the best, it is likelier that nothing matches than that all does.
+        is_precise = (right > k.LEAST_PRECISION * accepted.mean(axis=1)) | (CUTS >= k.CUT + k.MOST_RAISED)
+        cut = max(
+            cut,
+            float(CUTS[is_precise & (cut - (CUTS[1] - CUTS[0]) < CUTS)].min(initial=1)) * (sure.sum() > k.FEW_MATCHES),
+        )
+        return float(cut + verbatim * max(usual - cut, 0))
 
     def _usual_cut(self) -> float:
         """Return the cut for records of which as many have a partner. Where few have, a near miss is likelier."""

@@ -39,11 +39,14 @@ class WrittenRules:
         return np.where((verdict == 0)[:, None], belief, belief_of(verdict * k.RULED + odds / 10))
 
 
-def distrusted(evidence: Evidence, chances: Floats, told: Ints, *, well_founded: bool) -> dict[int, str]:
+def distrusted(
+    evidence: Evidence, chances: Floats, told: Ints, *, well_founded: bool, blinkered: bool
+) -> dict[int, str]:
     """Return the written rules that should not vote, each with the reason.
 
     ``chances`` are the threshold matcher's, which no rule has taught, and ``told`` the labels and answers. They are
-    ``well_founded`` if they rest on many separate columns, so that a sure match is one. NaN is no evidence.
+    ``well_founded`` if they rest on many separate columns, so that a sure match is one. NaN is no evidence. They are
+    ``blinkered`` if rules read a column that the models don't, which may be just what tells two sure matches apart.
     """
     sure, doubted = chances > 1 - k.NO_DOUBT, chances < k.NO_DOUBT
     surest = sure & (chances >= np.median(chances[sure])) if sure.any() else sure
@@ -56,6 +59,8 @@ def distrusted(evidence: Evidence, chances: Floats, told: Ints, *, well_founded:
             return
         if _share(wrong) > k.CONTRADICTED:
             yield f"{wrong.sum():,} of the {len(wrong):,} labels and answers that it votes on contradict it"
+        if sure.sum() < k.FEWEST_CHECKS:
+            return  # models that have found next to nothing are no judges
         # A rule that adds a few unlikely matches may know of them. One that adds many must be too broad.
         if _share(
             doubted[(said == MATCH) & ~np.isnan(chances)]
@@ -63,6 +68,8 @@ def distrusted(evidence: Evidence, chances: Floats, told: Ints, *, well_founded:
             yield f"it matches {invented.sum():,} pairs that plainly differ or have better partners"
         if _share(said[hopeless] == MATCH) > k.CONTRADICTED * k.BLINDNESS:
             yield "it matches many of the most hopeless pairs"
+        if blinkered:
+            return
         lost = _share(against[surest])
         if lost > k.CONTRADICTED / 2 and lost > k.BLINDNESS * _share(against[hopeless]):
             yield "it opposes the surest matches about as often as hopeless pairs"
