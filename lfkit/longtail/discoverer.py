@@ -24,7 +24,7 @@ from lfkit.longtail.raw import map_tables
 from lfkit.longtail.rules import MinedRules
 from lfkit.longtail.shards import Side
 from lfkit.longtail.steps import Step
-from lfkit.matching.matcher import ENSEMBLES
+from lfkit.matching.pipeline import ENSEMBLES
 from lfkit.matching.pool import Pool
 from lfkit.matching.results.explanation import PairExplanation
 from lfkit.matching.results.fusion import fuse

@@ -15,8 +15,9 @@ from lfkit.learning.stage import Constraint, Evidence, Stage
 from lfkit.longtail.rules import MinedRules, label_rules
 from lfkit.longtail.unsupervised import WeightedAverage
 from lfkit.matching.comparing.features import COMPETITION
-from lfkit.matching.matcher import ENSEMBLES, Matcher
+from lfkit.matching.matcher import Matcher
 from lfkit.matching.pairs import Pairs
+from lfkit.matching.pipeline import ENSEMBLES
 from lfkit.matching.pool import Pool
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.links import Links

@@ -1,7 +1,6 @@
 """The estimator that matches two tables, or finds the duplicates in one."""
 
 import copy
-import logging
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -10,38 +9,22 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from lfkit.arrays import Ints
 from lfkit.crowd.panel import Ask, logged_answers
-from lfkit.engine.estimator import TaskEstimator
-from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
-from lfkit.learning.gan import GAN
-from lfkit.learning.stage import UNKNOWN, Stage
+from lfkit.learning.stage import UNKNOWN
 from lfkit.matching import constants as k
-from lfkit.matching.blocking.candidates import (
-    AUTOMATIC,
-    answered_pairs,
-    candidate_pairs,
-    has_automatic,
-    labelled_pairs,
-)
-from lfkit.matching.blocking.ruled import widened
-from lfkit.matching.blocking.sample import among, draw_sample
-from lfkit.matching.comparing.own_features import OwnFeatures
 from lfkit.matching.incremental.lookup import look_up
 from lfkit.matching.incremental.new_records import appended, conformed
 from lfkit.matching.incremental.restoring import lists_pairs
 from lfkit.matching.incremental.updating import changed, check_ids, relinked, still_here, synced, unbroken
-from lfkit.matching.pairs import Pairs, distinct_pairs, positions
+from lfkit.matching.pairs import distinct_pairs
+from lfkit.matching.pipeline import Pipeline
 from lfkit.matching.pool import Pool
-from lfkit.matching.profiling.indexed import load_indexed, speaks_of_index
 from lfkit.matching.profiling.ordering import is_large
 from lfkit.matching.profiling.records import Records
-from lfkit.matching.profiling.survey import Kinds
 from lfkit.matching.questions import question_about
 from lfkit.matching.resolving.links import Links
-from lfkit.matching.resolving.outcome import Decider, Outcome
-from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.resolving.outcome import Outcome
 from lfkit.matching.resolving.precision import Quality
 from lfkit.matching.results import rule_checks, summary
 from lfkit.matching.results.explanation import PairExplanation, explain_pair
@@ -49,22 +32,15 @@ from lfkit.matching.results.golden import Golden
 from lfkit.matching.results.outputs import to_pandas
 from lfkit.matching.results.preferences import Prefer
 from lfkit.matching.results.review import doubtful
-from lfkit.matching.scoring.scorer import Scorer
-from lfkit.matching.scoring.stages import pair_stages
-from lfkit.matching.scoring.unsupervised import UnsupervisedMatcher
-from lfkit.matching.spot_checks import SpotCheck, by_estimate, quality_of
-from lfkit.matching.task import PairTask, Setting
+from lfkit.matching.spot_checks import SpotCheck, quality_of
+from lfkit.matching.task import PairTask
 from lfkit.parallel import without_blas_threads
 from lfkit.rules.loading import load_rules
 from lfkit.tables.reading import Source
 from lfkit.tables.table import Table
 
-ENSEMBLES = ("label model", "most confident")
 
-log = logging.getLogger(__name__)
-
-
-class Matcher(TaskEstimator):
+class Matcher(Pipeline):
     """Match the records of two tables, or cluster the duplicates in one.
 
     Parameters
@@ -131,51 +107,8 @@ class Matcher(TaskEstimator):
     [[1, 1]]
     """
 
-    outcome_: Outcome
-    _task_type, _unsupervised_type = PairTask, UnsupervisedMatcher
     _spot_checks = 0  # the questions that they have cost
     _is_outdated = False  # whether records that the learner knows have changed or gone
-
-    def __init__(
-        self,
-        rules: Any = None,
-        *,
-        id: str | Sequence[str] | None = None,
-        columns: Mapping[str, str] | None = None,
-        kinds: Kinds | None = None,
-        ignore: Sequence[str] = (),
-        features: OwnFeatures | None = None,
-        blocking: Any = AUTOMATIC,
-        partners: str | None = None,
-        source: str | None = None,
-        threshold: float | None = None,
-        precision: float | None = None,
-        ensemble: str = ENSEMBLES[0],
-        aggregator: Any = None,
-        mine: bool = False,
-        gan: GAN | None = None,
-        vectors: Any = None,
-        n_jobs: int | None = None,
-        random_state: int = 0,
-    ) -> None:
-        self.rules = rules
-        self.id = id
-        self.columns = columns
-        self.kinds = kinds
-        self.ignore = ignore
-        self.features = features
-        self.blocking = blocking
-        self.partners = partners
-        self.source = source
-        self.threshold = threshold
-        self.precision = precision
-        self.ensemble = ensemble
-        self.aggregator = aggregator
-        self.mine = mine
-        self.gan = gan
-        self.vectors = vectors
-        self.n_jobs = n_jobs
-        self.random_state = random_state
 
     @without_blas_threads
     def fit(self, left: Source, right: Source | None = None, *, labels: Source | None = None) -> Self:
@@ -183,25 +116,6 @@ class Matcher(TaskEstimator):
         self._check_options(one_table=right is None)
         rules = load_rules(self.rules)
         return self._fit_pool(self._pool(left, right), rules, labels)  # profile and block
-
-    def _fit_pool(self, pool: Pool, rules: Any, labels: Source | None) -> Self:
-        known, values = labelled_pairs(pool.records, labels)
-        log.info("Found %s candidate pairs among %s records", f"{len(pool):,}", f"{pool.records.size:,}")
-        self._spot_checks = 0
-        self._before: Outcome | None = None
-        pool = self._learn_from(pool, rules, known, values, known)  # compare, vote, label model, ensemble and forest
-        self._decide(pool, Links.none())  # resolve
-        return self
-
-    def _learn_from(self, pool: Pool, rules: Any, known: Pairs, values: Ints, wanted: Pairs) -> Pool:
-        """Learn from the pool, or a sample of it, and the ``wanted`` pairs. Return the pool to decide about."""
-        if is_large(pool.records.tables) and self._may_sample():
-            sample, numbers = draw_sample(pool, wanted)
-            self._learn(rules, self._compare(sample), among(numbers, known), values)
-            return pool
-        task = self._compare(Pool(pool.records, distinct_pairs([pool.pairs, wanted])))
-        self._learn(rules, self._with_ruled_pairs(task, rules), known, values)
-        return Pool(pool.records, self.task_.pairs)
 
     @without_blas_threads
     def set_rules(self, rules: Any) -> Self:
@@ -212,7 +126,7 @@ class Matcher(TaskEstimator):
         # On a copy, so that rules which are refused leave the matcher as it was.
         trial = copy.copy(self)
         trial._set_rules(rules)
-        vars(self).update(vars(trial))
+        self.__dict__ = trial.__dict__
         return self
 
     def _set_rules(self, rules: Any) -> None:
@@ -346,14 +260,6 @@ class Matcher(TaskEstimator):
             self.learner_.recall_answers(entries)
             super().refine(0, lambda question: None)
 
-    def _learn_again(self, pool: Pool, links: Links, asked: Sequence[tuple[str, ...]]) -> None:
-        """Learn from a pool, the labels among its links, and the pairs that people were ``asked`` about."""
-        before, known = self.learner_, links[links.labels != UNKNOWN]
-        wanted = distinct_pairs([known.pairs, answered_pairs(pool.records, asked)])
-        pool = self._learn_from(pool, before.written_, known.pairs, known.labels, wanted)
-        self.learner_.inherit_answers(before)
-        self._decide(pool, known)
-
     def lookup(self, record: "Mapping[str, Any] | pd.Series[Any]") -> pd.DataFrame:
         """Return the ``id`` and ``probability`` of each match of one record, the likeliest first, and its ``cluster``.
 
@@ -445,111 +351,6 @@ class Matcher(TaskEstimator):
     def n_candidates_(self) -> int:
         return len(self._outcome().pool)
 
-    def _outcome(self) -> Outcome:
-        self._learner()
-        return self.outcome_
-
-    def _compare(self, pool: Pool) -> PairTask:
-        setting = Setting(self._unsupervised_type(), self.features)
-        return self._task_type.of_candidates(pool.records, pool.pairs, setting, self._given_rivalry(pool.records))
-
-    def _with_ruled_pairs(self, task: PairTask, rules: Any) -> PairTask:
-        """Add the candidates that the rules bring, unless the user chose the candidates."""
-        return widened(task, rules) if has_automatic(self.blocking) and self._may_sample() else task
-
-    def _learn(self, rules: Any, task: PairTask, known: Pairs, values: Ints) -> None:
-        self.task_, records = task, task.records
-        task.vectors = self.vectors
-        log.info("Learning from the rules")
-        labels = np.full(len(task.items), UNKNOWN, np.int8)
-        labels[positions(task.pairs, *known)] = values
-        self.learner_ = RuleLearner(
-            rules,
-            aggregator=self.aggregator,
-            stages=self._stages(rules),
-            mine=self.mine,
-            gan=self.gan,
-            n_jobs=self.n_jobs,
-            random_state=self.random_state,
-        ).fit(task, labels)
-        self._is_outdated = False
-        self.kinds_ = {name: str(records.profile.census(name).kind) for name in records.paired}
-        self.columns_, self.partners_, self.source_ = records.paired, task.rivalry.partners, task.rivalry.source
-
-    def _decode(self) -> None:
-        links = self.outcome_.links
-        self._decide(self.outcome_.pool, links[links.labels != UNKNOWN])
-
-    def _decide(self, pool: Pool, labelled: Links) -> None:
-        """Decide about the pool, of which the learner may have seen only a part, and maybe not the ``labelled``."""
-        task, learner = self.task_, self.learner_
-        threshold = float((learner.threshold_ or 0) if self.threshold is None else self.threshold)
-        decider = Decider(Scorer.of(task, learner), task.rivalry, threshold, is_strict=self.threshold is not None)
-        learned = Links.learned(task.pairs, learner)
-        if task.records is pool.records:
-            outcome = decider.decide(pool, task.rivalry, learned.overruled(labelled))
-        else:
-            log.info("Scoring all the pairs")
-            if len((told := learned[learned.is_told]).first):
-                labelled = told.renumbered(pool.records.numbers_of(task.records)).overruled(labelled)
-            outcome = decider.judge(pool, labelled)
-        if self.precision is not None:
-            decider = by_estimate(decider, outcome, self.precision)
-            outcome = decider.cut(outcome)
-        self._adopt(decider, outcome)
-
-    def _adopt(self, decider: Decider, outcome: Outcome) -> None:
-        self.decider_, self.threshold_, self.outcome_ = decider, decider.threshold, outcome
-
-    def _pool(self, left: Source, right: Source | None) -> Pool:
-        sources = [left] if right is None else [left, right]
-        tables = [self._table(side, source, len(sources)) for side, source in enumerate(sources)]
-        records = Records.of(tables, self.columns or {}, self.kinds or {}, self._ignored())
-        return Pool(records, candidate_pairs(records, self.blocking))
-
-    def _may_sample(self) -> bool:
-        # A frame of features is in memory already, and names records that a sample lacks.
-        return not isinstance(self.features, pd.DataFrame)
-
-    def _stages(self, rules: Any) -> dict[str, Stage]:
-        return pair_stages(
-            self.task_.records,
-            self.task_.ladders,
-            rules,
-            own_label_model=self.aggregator is None,
-            most_confident=self.ensemble == ENSEMBLES[1],
-            random_state=self.random_state,
-        )
-
-    def _check_options(self, *, one_table: bool) -> None:
-        if self.threshold is not None and not 0 <= self.threshold <= 1:
-            raise InputError(f"the threshold is a probability from 0 to 1; got {self.threshold!r}")
-        if self.precision is not None and not 0 < self.precision < 1:
-            raise InputError(f"the precision is a share between 0 and 1, such as 0.99; got {self.precision!r}")
-        if self.precision is not None and self.threshold is not None:
-            raise InputError("a precision chooses the threshold; give one or the other")
-        if self.ensemble not in ENSEMBLES:
-            raise InputError(f"the ensemble must be {' or '.join(map(repr, ENSEMBLES))}; got {self.ensemble!r}")
-        if one_table and (self.columns or self.partners not in (None, "n:n")):
-            raise InputError("columns and partners are for two tables; in one, name a source column instead")
-        if not one_table and self.source is not None:
-            raise InputError("a source column is for one table; for two, set partners instead")
-
-    def _ignored(self) -> list[str]:
-        ignore = [self.ignore] if isinstance(self.ignore, str) else list(self.ignore)
-        return ignore + ([self.source] if self.source else [])
-
-    def _naming(self, side: int, n_tables: int) -> tuple[str, str | None]:
-        """Return what messages call a table, and its column of ids."""
-        ids = [self.id] * n_tables if self.id is None or isinstance(self.id, str) else list(self.id)
-        if len(ids) != n_tables:
-            raise InputError(f"give one id column, or one for each table; got {self.id!r}")
-        return "input" if n_tables == 1 else ("left", "right")[side], ids[side]
-
-    def _table(self, side: int, source: Source, n_tables: int) -> Table:
-        name, id = self._naming(side, n_tables)
-        return load_indexed(source, name=name, id=id, by_index=speaks_of_index(self.blocking, self.features))
-
     def _extensible(self) -> Outcome:
         if isinstance(self.features, pd.DataFrame):
             raise InputError("a frame of features has none for new records; fit with features that are functions")
@@ -564,8 +365,3 @@ class Matcher(TaskEstimator):
         fitted = self.outcome_.records
         needed = [*fitted.profile.columns[side], *([self.source] if self.source else [])]
         return conformed(self._table(side, source, len(fitted.tables)), fitted.table(side), needed)
-
-    def _given_rivalry(self, records: Records) -> Rivalry | None:
-        if self.source is not None:
-            return Rivalry(records.sides, source=self.source).over(records)
-        return None if self.partners is None else Rivalry(records.sides, self.partners).over(records)

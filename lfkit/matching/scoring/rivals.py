@@ -22,14 +22,6 @@ class Rivals:
 
     def __init__(self, records: Records, pairs: Pairs, scores: Floats) -> None:
         self.records, original = records, originals(records.prints, records.sides)
-        self.identical = len(
-            np.intersect1d(
-                *(
-                    records.prints[side.start : side.stop][records.complete[side.start : side.stop]]
-                    for side in records.sides
-                )
-            )
-        )
         self.all_pairs, self.all_scores = pairs, scores
         own = (original[pairs[0]] == pairs[0]) & (original[pairs[1]] == pairs[1])
         self.pairs, self.scores = subset(pairs, own), scores[own].astype(float)
@@ -54,44 +46,22 @@ class Rivals:
         Where a record has one partner, its runner-up is as good as the best candidate of a record with none. So the
         runners-up show how many false matches each cut would let through, and the cut with the best F1 is taken.
         """
-        usual = self._usual_cut()
-        single = [
-            best for best, limit in zip(self.best, rivalry.partners.split(":")[::-1], strict=True) if limit == "1"
-        ]
+        limits, usual = rivalry.partners.split(":")[::-1], self._usual_cut()
+        single = [best for best, limit in zip(self.best, limits, strict=True) if limit == "1"]
         if not single or not len(best := min(single, key=len)):
-            return float(usual)
+            return usual
         sure = expit(k.STEEPNESS * (best[:, 0] - usual)) + 1e-9
         typical = float(np.quantile(best[:, 0], 0.5, weights=sure, method="inverted_cdf"))
-        usual += max(typical - k.VERBATIM_SCORE, 0) * sure.sum() / (sure.sum() + k.FEW_MATCHES)
+        raised = usual + max(typical - k.VERBATIM_SCORE, 0) * sure.sum() / (sure.sum() + k.FEW_MATCHES)
         # Where the sure matches are all verbatim, the tables hold no noise that could explain a weak pair.
-        verbatim = float(ramp(self.identical / (sure[best[:, 0] > usual].sum() + k.FEWEST_ANCHORS), *k.ALL_VERBATIM))
-        usual = max(usual, k.CUT + verbatim * k.MOST_RAISED) if verbatim else usual
-        weights, cut = np.exp(k.STEEPNESS * best), usual
+        identical = self._count_identical() / (sure[best[:, 0] > raised].sum() + k.FEWEST_ANCHORS)
+        cut, strict = _best_cut(best, raised), max(raised, k.CUT + k.MOST_RAISED)
+        return float(cut + ramp(identical, *k.ALL_VERBATIM) * max(strict - cut, 0))
 
-        def odds(cut: Floats | float, rank: int) -> Floats:
-            rivals = weights[:, rank + 1 : rank + DEPTH - 1].sum(axis=1)
-            return np.asarray(np.log(weights[:, rank] / np.add.outer(np.exp(k.STEEPNESS * cut), rivals)))
-
-        # Some runners-up are second partners, so they are weaker evidence for a higher cut than for a lower one.
-        distance = (CUTS - usual) / np.where(usual > CUTS, k.CUT_SPREAD, k.CUT_SPREAD_UP)
-        accepted, false = odds(CUTS, 0) > 0, odds(CUTS, 1) > 0
-        for _ in range(4):
-            tops, decoys = odds(cut, 0), odds(cut, 1)
-            matched = expit(tops) + 1e-9
-            median = np.quantile(decoys, 0.5, weights=matched, method="inverted_cdf")
-            unmatched = min((tops <= median).mean() / np.average(decoys <= median, weights=matched), 1)
-            right = np.maximum(accepted.mean(axis=1) - unmatched * (false @ matched) / matched.sum(), 0)
-            f1 = 2 * right / (accepted.mean(axis=1) + right.max() + 1e-9)
-            # Few records can't show much, and then the usual cut stands.
-            trust = k.CUT_EVIDENCE * matched.sum() / (matched.sum() + k.CUT_EVIDENCE)
-            cut = float(np.average(CUTS, weights=np.exp(trust * f1 - distance**2 / 2)))
-        # Where the runners-up are as good as the best, it is likelier that nothing matches than that all does.
-        is_precise = (right > k.LEAST_PRECISION * accepted.mean(axis=1)) | (CUTS >= k.CUT + k.MOST_RAISED)
-        cut = max(
-            cut,
-            float(CUTS[is_precise & (cut - (CUTS[1] - CUTS[0]) < CUTS)].min(initial=1)) * (sure.sum() > k.FEW_MATCHES),
-        )
-        return float(cut + verbatim * max(usual - cut, 0))
+    def _count_identical(self) -> int:
+        """Return how many distinct records both tables have."""
+        left, right = (self.records.prints[side.start : side.stop] for side in self.records.sides)
+        return int(np.count_nonzero(np.intersect1d(left[self.records.complete[: len(left)]], right)))
 
     def _usual_cut(self) -> float:
         """Return the cut for records of which as many have a partner. Where few have, a near miss is likelier."""
@@ -129,6 +99,32 @@ class Rivals:
         sizes = [len(one) for one in self.records.sides]
         crowding = min(sizes[side] / sizes[1 - side], 1) ** k.CROWDING
         return float(np.sqrt(tied / (weights.sum() + some) * min(extra, 1)) * clear * crowding)
+
+
+def _best_cut(best: Floats, usual: float) -> float:
+    """Return the cut with the best estimated F1, drawn towards the ``usual`` one."""
+    weights, cut = np.exp(k.STEEPNESS * best), usual
+
+    def odds(cut: Floats | float, rank: int) -> Floats:
+        rivals = weights[:, rank + 1 : rank + DEPTH - 1].sum(axis=1)
+        return np.asarray(np.log(weights[:, rank] / np.add.outer(np.exp(k.STEEPNESS * cut), rivals)))
+
+    # Some runners-up are second partners, so they are weaker evidence for a higher cut than for a lower one.
+    distance = (CUTS - usual) / np.where(usual > CUTS, k.CUT_SPREAD, k.CUT_SPREAD_UP)
+    accepted, false = (odds(CUTS, 0) > 0).mean(axis=1), odds(CUTS, 1) > 0
+    for _ in range(4):
+        tops, decoys = odds(cut, 0), odds(cut, 1)
+        matched = expit(tops) + 1e-9
+        median = np.quantile(decoys, 0.5, weights=matched, method="inverted_cdf")
+        unmatched = min((tops <= median).mean() / np.average(decoys <= median, weights=matched), 1)
+        right = np.maximum(accepted - unmatched * (false @ matched) / matched.sum(), 0)
+        f1 = 2 * right / (accepted + right.max() + 1e-9)
+        # Few records can't show much, and then the usual cut stands.
+        trust = k.CUT_EVIDENCE * matched.sum() / (matched.sum() + k.CUT_EVIDENCE)
+        cut = float(np.average(CUTS, weights=np.exp(trust * f1 - distance**2 / 2)))
+    # Where the runners-up are as good as the best, it is likelier that nothing matches than that all does.
+    is_hopeless = np.interp(cut, CUTS, right - k.LEAST_PRECISION * accepted) < 0 and matched.sum() > k.FEW_MATCHES
+    return max(cut, k.CUT + k.MOST_RAISED) if is_hopeless else cut
 
 
 def _best(owners: Ints, scores: Floats) -> Floats:
