@@ -17,6 +17,7 @@ USUAL_STEADINESS_OF_NUMBERS = 0.25  # the same for amounts and counts
 STEADY = 0.7  # the steadiness from which a column helps to tell which rows repeat one thing
 UNSTEADY = 0.4  # as a share of the steadiest column's, the steadiness under which a text is left out of the whole
 OPEN_CLASS = 0.1  # the share of a column's names that occur once, from which they are taken for people's or things' own
+MISSPELT = 0.7  # the similarity to a common value from which a name that occurs once is only a misspelling of it
 UNREPEATED = 0.9  # the share of its cells that are distinct, from which a column may be a stamp on each row
 LIFETIME = 30  # the years that dates must span to be about things rather than about their records
 FILLER_SHARE = 0.01  # of a column's cells, from which a value may be a placeholder

@@ -204,3 +204,9 @@ def test_leftover_codes_are_not_paired_off(form):
 
 def test_nothing_is_found_in_an_empty_table(shops):
     assert lfkit.Matcher().fit(shops.left[:20], shops.right[:0]).lookup({"title": "lamp"}).empty
+
+
+def test_misspellings_do_not_make_a_few_owners_look_like_names(people):
+    table = cluttered(people.records)
+    table.loc[::5, ["field_3"]] = misspelt(table.loc[::5, ["field_3"]], np.random.default_rng(0)).to_numpy()
+    assert "field_3" in lfkit.Matcher().fit(table).set_aside_

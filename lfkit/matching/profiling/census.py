@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import cdist
 
 from lfkit.arrays import Floats, Ints
 from lfkit.matching import constants as k
@@ -73,7 +75,16 @@ class Census:
     @cached_property
     def is_open_name(self) -> bool:
         """Whether these are names of which new ones keep turning up, unlike those of a firm's staff or of its tiers."""
-        return self.kind == Kind.NAME and (self.counts == 1).sum() > k.OPEN_CLASS * len(self.counts)
+        if self.kind != Kind.NAME:
+            return False
+        words = self.values["words"]
+        single = words.filter(self.counts == 1).sort()
+        common = pl.DataFrame({"words": words, "count": self.counts}).filter(pl.col("count") > k.COUNTED_COPIES)
+        # A misspelling of a common value is no new name.
+        some, usual = single.gather_every(len(single) // 200 + 1), common.top_k(200, by=["count", "words"])["words"]
+        likeness = cdist(some.to_list(), usual.to_list(), scorer=OSA.normalized_similarity).max(axis=1, initial=0)
+        new = len(single) * (likeness < k.MISSPELT).sum() / max(len(some), 1)
+        return bool(new > k.OPEN_CLASS * len(self.counts))
 
     @cached_property
     def information(self) -> float:
