@@ -53,8 +53,9 @@ class Matcher(Pipeline):
     columns
         Left columns mapped to the right ones to compare them with, beyond those that lfkit pairs.
     kinds
-        Columns mapped to "text", "name", "code", "number", "date", "list" or "place", or to a `lfkit.ColumnKind`. A
-        column that is named here is never set aside.
+        Columns mapped to "text", "name", "code", "number", "date", "list" or "place"; to a kind that knows its values:
+        "person", "organization", "address", "product", "title", "phone", "email", "url", "quantity" or "codes"; or to
+        a `lfkit.ColumnKind`. A column that is named here is never set aside.
     ignore
         Columns that say nothing about identity. Rules can still read their values, but no similarity.
     features

@@ -177,3 +177,24 @@ def test_the_organization_rules_vote_on_a_list_of_names():
     names = rows(KINDS["firms"][0])
     table = pd.DataFrame({"x": names + [name.rsplit(" ", 1)[0] for name in names[:20]]})
     assert "same_name" in str(lfkit.Matcher("organization").fit(table).explain(0, 60))
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        ("person", "people"),
+        ("firm", "firms"),
+        ("organization", "firms"),
+        ("address", "addresses"),
+        ("product", "sizes"),
+        ("title", "numerals"),
+        ("phone", "phones"),
+        ("email", "emails"),
+        ("url", "web addresses"),
+    ],
+)
+def test_a_kind_can_be_named_where_the_values_do_not_show_it(kind, values):
+    pair = KINDS[values][1][0]
+    table = pd.DataFrame({"x": [*pair, *rows(("{word} {given}" if kind != "phone" else "{m}",), 30)]})
+    named, plain = (lfkit.Matcher(kinds={"x": one}).fit(table).explain(0, 1) for one in (kind, "text"))
+    assert named.features["similarity_x"] >= 0.9 > plain.features["similarity_x"]

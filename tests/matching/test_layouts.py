@@ -79,3 +79,12 @@ def test_stack_reads_each_tables_dates_and_decimals_in_its_own_way():
 def test_link_refuses_one_table_and_two_of_one_name(tables, message):
     with pytest.raises(lfkit.InputError, match=message):
         lfkit.link(tables)
+
+
+@pytest.mark.parametrize("home", ["07{}00 900{}", "07{}00900{}"])
+def test_a_phone_at_home_is_paired_with_one_from_abroad(everyone, home):
+    left, right = (
+        everyone[["first_name", "last_name"]].assign(**{name: [form.format(at % 7, 100 + at) for at in everyone.index]})
+        for name, form in (("p", home), ("q", "+44 7{}00 900{}"))
+    )
+    assert lfkit.Matcher().fit(left[:140], right[60:]).columns_["p"] == "q"

@@ -209,7 +209,8 @@ def _clear_matches(texts: Sequence[pl.Series]) -> list[Ints]:
 
 
 def _unsigned(words: pl.Series) -> pl.Series:
-    return words.str.strip_prefix("-")
+    """Drop a sign, and the zero that a phone number has only at home."""
+    return words.str.replace(r"^-|^0(\d{8,})$", "$1")
 
 
 def _sets(words: pl.Series) -> Words:

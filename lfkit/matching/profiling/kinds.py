@@ -94,10 +94,6 @@ class BuiltIn:
         return words.str.split(" ").list.sort().list.join(" ") if self.like == Kind.LIST else words
 
 
-def kind_of(given: "str | ColumnKind") -> ColumnKind:
-    return given if isinstance(given, ColumnKind) else BuiltIn(Kind.named(given))
-
-
 def _with_words(parts: pl.DataFrame, cells: pl.Series) -> pl.DataFrame:
     """Add one spelling for each parsed value. A cell that could not be parsed keeps its own words."""
     plain = pl.concat_str(pl.exclude("second").cast(pl.String).str.strip_suffix(".0"), separator="_", ignore_nulls=True)

@@ -15,11 +15,12 @@ from lfkit.learning.odds import ramp
 from lfkit.matching import constants as k
 from lfkit.matching.knowledge.finding import find_reader
 from lfkit.matching.knowledge.firms import Organisation
+from lfkit.matching.knowledge.named import kind_of
 from lfkit.matching.profiling.aligning import align
 from lfkit.matching.profiling.columns import find_axes, require_columns
 from lfkit.matching.profiling.fields import MISSING, Field, row_prints
 from lfkit.matching.profiling.fillers import find_fillers
-from lfkit.matching.profiling.kinds import BuiltIn, ColumnKind, kind_of
+from lfkit.matching.profiling.kinds import BuiltIn, ColumnKind
 from lfkit.matching.profiling.layouts import rearranged
 from lfkit.matching.profiling.probe import Probe, Worth, naming_column
 from lfkit.matching.profiling.profile import (
@@ -143,7 +144,7 @@ def _compared(sides: Sides, kinds: Kinds, fillers: frozenset[str], size: int, *,
 
     def encode(name: str) -> Field:
         if name in kinds:
-            return Field(sides[name], kind_of(kinds[name]), fillers)
+            return Field(sides[name], kind_of(kinds[name], pl.concat(sides[name])), fillers)
         cells = pl.concat(sides[name])
         stated = cells.filter(~normalise(cells).is_in(list(fillers))) if fillers else cells
         return Field(sides[name], find_reader(stated) if knowing else BuiltIn(find_kind(stated)), fillers)
