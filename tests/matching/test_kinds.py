@@ -194,7 +194,7 @@ def test_the_organization_rules_vote_on_a_list_of_names():
     ],
 )
 def test_a_kind_can_be_named_where_the_values_do_not_show_it(kind, values):
-    pair = KINDS[values][1][0]
+    pair = KINDS[values][1][kind == "address"]  # of addresses, one in the same order
     table = pd.DataFrame({"x": [*pair, *rows(("{word} {given}" if kind != "phone" else "{m}",), 30)]})
     named, plain = (lfkit.Matcher(kinds={"x": one}).fit(table).explain(0, 1) for one in (kind, "text"))
     assert named.features["similarity_x"] >= 0.9 > plain.features["similarity_x"]
