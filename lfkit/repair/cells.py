@@ -62,11 +62,14 @@ class Cells:
             self._typicality[column] = np.where(filled, counts[shapes] / counts.max(initial=1), 1)
         return self._typicality[column]
 
-    def systematic(self, column: str, rows: Ints) -> Bools:
-        """Say which of these rows make up most of those with some value in another column. Slips are scattered."""
+    def systematic(self, column: str, rows: Ints, *, blanks: bool = True) -> Bools:
+        """Say which of these rows make up most of those with some value in another column. Slips are scattered.
+
+        Without ``blanks``, a blank there is no value.
+        """
         others = np.ix_(np.flatnonzero([name != column for name in self.codes]), rows)
         _, value, found = np.unique(self.ids[others], return_inverse=True, return_counts=True)
-        counts = self.counts[others]
+        counts = self.counts[others] * (blanks | (self.grid[others] != BLANK))
         return np.asarray(((counts >= _LEAST_BLOCK) & (found[value].reshape(counts.shape) > 0.7 * counts)).any(axis=0))
 
 

@@ -64,7 +64,9 @@ class Exceptions(Dependency):
             if_dirty = telling * majority * ramp(lead / (lead + own), 0.7, 0.95) * refuted
             chance = if_dirty * ramp(lead, 4, 12) * (own == 1) * self.seconded
         floor = _DOUBTFUL * majority * self.purity**2 * max(self.lift, 0.1)
-        doubted = self.defended if given else self.defended | self.cells.systematic(self.rhs, self.rows)
+        # Even a given dependency may have been stated too widely.
+        doubted = self.defended | self.cells.systematic(self.rhs, self.rows, blanks=not given)
+        doubted |= given and kind == "overwrite" and self.uprooted
         elsewhere = self.misplaced if kind == "overwrite" else self._is_another if kind == "typo" and not given else 0
         weight = np.where(doubted | elsewhere, 0.1, 1)
         return weight * np.maximum(chance, floor), weight * if_dirty

@@ -86,9 +86,22 @@ class Dependency:
     @cached_property
     def contradicted(self) -> Bools:
         """Where the cell names another thing, such as another customer, and most of that thing's cells are not here."""
-        own = [one for found in self.others.values() if (one := found.get((self.rhs,))) and one.is_telling]
+        own = self.dependents
         against = sum((one.breaks & (one.lead > 2) & (one.lead > 0.7 * one.voters))[self.rows] for one in own)
         return np.broadcast_to(against >= max(2, len(own) // 2 + 1), len(self.rows))
+
+    @cached_property
+    def uprooted(self) -> Bools:
+        """Where the row fits what its own value names, such as a firm's second site, and not what the group's does."""
+        there = self.leader[self.rows]
+        differs = [one.values[self.rows] != one.values[one.leader[there]] for one in self.dependents]
+        breaks = [one.breaks[self.rows] for one in self.dependents]
+        return np.broadcast_to(np.any(differs, axis=0) & (2 * np.sum(breaks, axis=0) < len(breaks)), len(self.rows))
+
+    @cached_property
+    def dependents(self) -> list[Self]:
+        """The sound dependencies on the right-hand side."""
+        return [one for found in self.others.values() if (one := found.get((self.rhs,))) and one.is_telling]
 
     @cached_property
     def is_telling(self) -> bool:

@@ -230,3 +230,19 @@ def test_a_protected_column_is_evidence_but_never_changes(spoil):
     assert repairer.predict(dirty.head(4)).equals(dirty.head(4))
     with pytest.raises(InputError, match="no column 'town'"):
         Repairer(protect="town").fit(dirty)
+
+
+def test_a_given_dependency_spares_exceptions_that_come_in_a_block():
+    states = [state for state in ("al",) * 9 + ("ak",) for _ in range(12)]
+    tests = [f"test-{at}" for at in range(12)] * 10
+    table = pd.DataFrame({"state": states, "test": tests, "key": map("{}_{}".format, states, tests)})
+    table.loc[0, "key"] = "al_tezt-0"
+    assert changes(Repairer(fds=[("test", "key")]).fit(table)) == {(0, "key"): "al_test-0"}
+
+
+def test_a_given_dependency_does_not_move_a_firms_second_site():
+    sites = [(f"Firm {name}", str(100 + 7 * at), f"{name}ton") for at, name in enumerate("ABCDEFGH") for _ in range(6)]
+    table = pd.DataFrame(
+        [*sites, ("Firm A", "950", "Ely"), ("Firm B", "100", "Bton")], columns=["firm", "site", "town"]
+    )
+    assert changes(Repairer(fds=[("firm", "site"), ("site", "town")]).fit(table)) == {(49, "site"): "107"}
