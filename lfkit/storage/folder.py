@@ -14,6 +14,7 @@ import numpy as np
 
 from lfkit.errors import InputError
 from lfkit.storage.locking import locked
+from lfkit.tables.addresses import is_address, shown
 from lfkit.tables.writing import check_outputs, failing_clearly
 
 FORMAT, MANIFEST, MARK = 2, "model.json", "lfkit_model_format"
@@ -26,6 +27,8 @@ Folder = str | os.PathLike[str]
 
 def check_folder(folder: Folder) -> None:
     """Refuse to save anywhere but in a new folder, an empty one, or that of an earlier model."""
+    if is_address(folder):
+        raise InputError(f"a model is saved in a folder, and {shown(folder)!r} is a database; name a folder")
     path = Path(folder).expanduser()
     if path.exists() and not (path.is_dir() and (_is_model(path) or _is_unused(path))):
         raise InputError(f"{os.fspath(folder)!r} exists and is not a saved model; name a new or empty folder")

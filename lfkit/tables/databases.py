@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Self
@@ -17,6 +17,7 @@ from lfkit.tables.frames import as_text, column_of, distinct_names
 
 _PARTS = re.compile(r"(?s)(\w[\w+]*://(?:[^/]*@)?[^#]*)#\s*(\S.*)")
 _QUERY = re.compile(r"(?i)(select|with)\s")
+_TABLE_READ = re.compile(r'(?i)\b(?:from|join)\s+((?:"[^"]+"|[\w.])+)')
 _IN_FILES = ("sqlite", "duckdb")
 _ROWS_AT_ONCE = 20_000
 
@@ -61,8 +62,18 @@ class Place:
             re.sub(r"^(main|public)\.", "", self.target.lower()),
         )
 
+    @property
+    def is_query(self) -> bool:
+        return _QUERY.match(self.target) is not None
+
+    @property
+    def tables_read(self) -> list[Self]:
+        """The table itself, or those that a query names after "from" or "join"."""
+        names = _TABLE_READ.findall(self.target) if self.is_query else [self.target]
+        return [replace(self, target=name.replace('"', "")) for name in names]
+
     def table(self, *columns: "sql.Column[Any]") -> sql.Table:
-        if _QUERY.match(self.target):
+        if self.is_query:
             raise InputError(f"Cannot write {self.name!r}: it is a query. Name a table.")
         schema, _, name = self.target.rpartition(".")
         return sql.Table(name, sql.MetaData(), *columns, schema=schema or None)
@@ -74,7 +85,7 @@ def read_table(address: str) -> pl.DataFrame:
     if place.file is not None and not place.file.is_file():
         raise InputError(f"Cannot read {place.name!r}: there is no such file.")
     with _failing_clearly(place, "read"), _connected(place) as connection:
-        if _QUERY.match(place.target):
+        if place.is_query:
             result = connection.exec_driver_sql(place.target, execution_options={"no_parameters": True})
         else:
             result = connection.execute(sql.select(sql.text("*")).select_from(place.table()))

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 MAX_COLUMNS = 10_000
 MAX_CELL_LENGTH = 1_000_000
+_INTERVAL = "month_day_nano_interval"  # DuckDB's, which is written as in ISO 8601
+_AS_TEXT = pl.Object, pl.Int128, pl.UInt128  # Arrow, and so pandas, has no such whole numbers
 
 
 def tidy(frame: pl.DataFrame) -> pl.DataFrame:
@@ -21,7 +23,7 @@ def tidy(frame: pl.DataFrame) -> pl.DataFrame:
     check_width(frame.width)
     frame = frame.clone()
     frame.columns = distinct_names(frame.columns)
-    frame = frame.with_columns(column_of(c.to_list()).alias(c.name) for c in frame if c.dtype == pl.Object)
+    frame = frame.with_columns(column_of(c.to_list()).alias(c.name) for c in frame if c.dtype in _AS_TEXT)
     frame = frame.with_columns(pl.selectors.categorical().cast(pl.String), pl.selectors.enum().cast(pl.String))
     check_cells(frame)
     return blanks_as_null(frame.fill_nan(None))
@@ -80,6 +82,8 @@ def from_pandas(frame: "pd.DataFrame") -> pl.DataFrame:
 
 def from_arrow(column: Any) -> pl.Series:
     """An Arrow column as it is, or as text if polars has no type for it."""
+    if str(column.type) == _INTERVAL:
+        return column_of([one and f"P{one[0]}M{one[1]}DT{one[2] / 1e9:.15g}S" for one in column.to_pylist()])
     return column_of(column.to_pylist()) if is_foreign(column.type) else pl.Series(column)
 
 

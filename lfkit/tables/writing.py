@@ -170,7 +170,7 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[object], 
     Traceback (most recent call last):
     lfkit.errors.InputError: The output 'a.csv' is also an input. Choose another path.
     """
-    taken = {_identity(path): "an input" for path in inputs if isinstance(path, str | os.PathLike)}
+    taken = {one: "an input" for path in inputs if isinstance(path, str | os.PathLike) for one in _read_by(path)}
     for at, path in enumerate([log, *outputs]):
         if path is None or (is_file(path) and _is_stream(path)):
             continue
@@ -233,6 +233,14 @@ def _resolve(path: FilePath) -> Path:
 
 def _is_stream(path: FilePath) -> bool:
     return Path(path).is_char_device() or Path(path).is_fifo()
+
+
+def _read_by(path: FilePath) -> list[object]:
+    if not is_address(path):
+        return [_identity(path)]
+    from lfkit.tables.databases import Place
+
+    return [one.identity for one in Place.of(path).tables_read]
 
 
 def _identity(path: FilePath) -> object:

@@ -139,3 +139,23 @@ def test_a_duckdb_relation_is_a_frame():
 
     relation = duckdb.sql("select * from (values (1, 'Ann Lee'), (2, 'Bo Chan'), (3, 'ANN LEE')) t(id, name)")
     assert lfkit.dedupe(relation)["cluster"].tolist() == [0, 1, 0]
+
+
+def test_intervals_and_huge_whole_numbers_become_text():
+    months = pa.array([(1, 2, 0)], pa.month_day_nano_interval())
+    assert read_frame(pa.table({"term": months})).item() == "P1M2DT0S"
+    serials = pl.DataFrame({"name": ["Ann"], "serial": pl.Series([10**30], dtype=pl.Int128)})
+    assert lfkit.Matcher().fit(serials).entities()["serial"].tolist() == [str(10**30)]
+
+
+@pytest.mark.parametrize("query", ["select * from people", 'select p.* from (select 1) x join "people" p'])
+def test_a_table_that_a_query_reads_is_not_replaced(query):
+    lfkit.write_tables({"sqlite:///crm.db#people": pl.DataFrame({"name": ["Ann", "Bo"]})})
+    line = ["dedupe", f"sqlite:///crm.db#{query}", "--out", "sqlite:///crm.db#people", "--replace"]
+    assert "is also an input" in CliRunner().invoke(main, line).stderr
+    assert read_frame("sqlite:///crm.db#people").columns == ["name"]
+
+
+def test_a_model_is_not_saved_in_a_folder_named_after_a_url():
+    with pytest.raises(lfkit.InputError, match="is a database"):
+        lfkit.save(lfkit.Matcher().fit(pl.DataFrame({"name": ["Ann", "Bo"]})), "sqlite:///crm.db#model")
