@@ -19,6 +19,9 @@ def _assignments(context: click.Context, option: click.Parameter, given: Sequenc
     return {name: value for name, _, value in (text.rpartition("=") for text in given)}
 
 
+_changes = click.option("--changes", metavar="FILE", help="Also write the clusters' merges, splits and retirements.")
+
+
 def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
     shared: list[Callable[[Any], Any]] = [
         options.out,
@@ -75,7 +78,7 @@ def match(left: str, right: str, **given: Any) -> None:
 @click.command()
 @click.argument("table")
 @click.option("--source", metavar="COLUMN", help="The column that names each record's duplicate-free source.")
-@click.option("--changes", metavar="FILE", help="Also write the clusters' merges, splits and retirements.")
+@_changes
 @_shared_options
 def dedupe(table: str, **given: Any) -> None:
     """Find the duplicates in a table.
@@ -88,15 +91,15 @@ def dedupe(table: str, **given: Any) -> None:
 
 @click.command()
 @click.argument("tables", nargs=-1, required=True)
+@_changes
 @_shared_options
 def link(tables: Sequence[str], **given: Any) -> None:
     """Find the same things in several tables, each with its own layout.
 
     The result has source, id and cluster, one line for each row. A source is named by its file's stem. Where two
-    tables use one id, all other files and options name a record as SOURCE:ID.
+    tables use one id, all other files and options name a record as SOURCE:ID. With --model, the rows of any of the
+    sources join the stored clusters. With --sync as well, give all the tables as they are now.
     """
-    if given["learning"].model and not given["sync"]:
-        raise click.UsageError("link takes a --model only with --sync, and all the tables as they are now")
     _run(tables, linking=True, **given)
 
 
@@ -146,21 +149,19 @@ def _match(
     from lfkit.tables.writing import together
 
     ids, out = options.split_ids(id_column), outputs["out"]
-    if linking:
-        from lfkit.matching.linking import by_source, stack
-
-        tables, ids = [stack(tables, id=ids)], None
-    revising = ("labels", "save", "explain", "prefer", "sync", "refit", *outputs)
     if not learning.model:
-        matcher = _fitted(tables, client, learning, id=ids, **settings)
-    elif sync:
-        matcher = _loaded(learning.model, learning.rules, ids, *revising)
-        matcher.sync(*tables, labels=learning.labels, refit=refit)
-    elif len(tables) == 1:
-        matcher = _loaded(learning.model, learning.rules, ids, *revising)
-        if not hasattr(matcher, "clusters_"):
-            raise click.UsageError(f"{learning.model!r} was fitted to two tables; give a model that dedupe saved")
-        matcher.update(*tables, labels=learning.labels)
+        matcher = _fitted(tables, client, learning, linking=linking, id=ids, **settings)
+    elif sync or linking or len(tables) == 1:
+        usable = ("labels", "save", "explain", "prefer", "sync", "refit", "report", "report_lists", "truth", *outputs)
+        matcher = _loaded(learning.model, learning.rules, None if linking else ids, *usable)
+        if linking:
+            from lfkit.matching.linking import later_stack
+
+            tables = [later_stack(tables, ids, matcher, whole=sync)]
+        if sync:
+            matcher.sync(*tables, labels=learning.labels, refit=refit)
+        else:
+            _update(matcher, tables[0], learning)
     else:
         matcher = _loaded(learning.model, learning.rules, ids)
         options.write_result(matcher.predict(*tables, keep_columns=keep_columns), out)
@@ -173,6 +174,8 @@ def _match(
     }
     # All are made before any is written, since standard output can't be taken back.
     frames = [(make(), outputs[name]) for name, make in others.items() if outputs[name]]
+    if linking:
+        from lfkit.matching.linking import by_source
     result = by_source(matcher, keep_columns=keep_columns) if linking else matcher.result(keep_columns=keep_columns)
     with together():
         for frame, path in [(result, out), *frames]:
@@ -187,10 +190,16 @@ def _match(
 
 
 def _fitted(
-    tables: Sequence[str], client: Any, learning: Learning, *, block: Sequence[str], **settings: Any
+    tables: Sequence[Any], client: Any, learning: Learning, *, linking: bool, block: Sequence[str], **settings: Any
 ) -> "Matcher":
     from lfkit.tables.reading import read_ahead
 
+    stacking = None
+    if linking:
+        from lfkit.matching.linking import first_stack
+
+        stack, stacking = first_stack(tables, settings.pop("id"))
+        tables = [stack]
     # The files are read on one core while the models' libraries load on another.
     sources = list(tables) if client else read_ahead(tables)
 
@@ -201,8 +210,24 @@ def _fitted(
     ask = learning.who_answers(MatchOracle)
     blocking = [tuple(key.split(",")) if "," in key else key for key in block] or AUTOMATIC
     matcher = matcher_on(client, blocking=blocking, **settings, **learning.options)
+    matcher.stacking_ = stacking
     learning.finish(matcher.fit(*sources, labels=learning.labels), ask)
     return matcher
+
+
+def _update(matcher: "Matcher", table: Any, learning: Learning) -> None:
+    if not hasattr(matcher, "clusters_"):
+        raise click.UsageError(f"{learning.model!r} was fitted to two tables; give a model that dedupe saved")
+    held = matcher.outcome_.records.table(0).frame
+    after = matcher.update(table, labels=learning.labels).outcome_.records.table(0).frame
+    ignored = [matcher.ignore] if isinstance(matcher.ignore, str) else matcher.ignore
+    # The stored records would come out blank there, and lose every contest for the newest.
+    lost = [name for name in ignored if name in held and not held[name].count() and after[name].count()]
+    if lost and stored.needs_all_columns():
+        raise click.UsageError(
+            f"{learning.model!r} was saved without the ignored column {lost[0]!r}, which this output needs; "
+            "give the whole table with --sync"
+        )
 
 
 def _loaded(folder: str, rules: Sequence[str], ids: str | list[str] | None, *usable: str) -> "Matcher":

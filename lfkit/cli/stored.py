@@ -57,5 +57,9 @@ def keep(fitted: object, folder: str | None) -> None:
     if folder is not None:
         from lfkit.storage.models import save as save_model
 
-        given = click.get_current_context().params
-        save_model(fitted, folder, keep_ignored=any(given.get(name) for name in _WITH_ALL_COLUMNS))
+        save_model(fitted, folder, keep_ignored=needs_all_columns())
+
+
+def needs_all_columns() -> bool:
+    """Say whether an output of the running command shows the ignored columns."""
+    return any(click.get_current_context().params.get(name) for name in _WITH_ALL_COLUMNS)

@@ -54,6 +54,8 @@ def read_result(source: Source, name: str) -> pl.DataFrame:
         labels = _select(frame, ["label"])
         return (pairs if labels is None else pairs.filter(is_match(labels.to_series(), name))).unique()
     if (clusters := _select(frame, _CLUSTERS)) is not None:
+        if (sources := _select(frame, ["source"])) is not None and clusters["id"].is_duplicated().any():
+            clusters = clusters.with_columns(id=sources["source"] + ":" + clusters["id"])  # as link names them
         load_table(clusters, name=name)  # refuses blank and repeated ids
         return clusters.drop_nulls()
     if frame.width == 2 and all("id" in name_words(column) for column in frame.columns):  # such as idAbt and idBuy

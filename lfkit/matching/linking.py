@@ -2,26 +2,30 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TypedDict
 
 import pandas as pd
 import polars as pl
 
 from lfkit.errors import InputError
+from lfkit.matching.incremental.updating import check_ids
 from lfkit.matching.matcher import Matcher
-from lfkit.matching.profiling.aligning import align
-from lfkit.matching.profiling.layouts import rearranged
-from lfkit.tables.frames import as_text
-from lfkit.tables.kinds import Kind, find_kind
-from lfkit.tables.parsing import decimal_comma, parse_dates, parse_numbers
-from lfkit.tables.reading import Source
-from lfkit.tables.table import Table, load_table
-
-SOURCE, ID = "source", "id"
-_OPEN_DATE = r"^\s*\d\d?[-/.] ?\d\d?[-/.] ?\d{2,4}"  # in which the day or the month may come first
+from lfkit.matching.stacking import ID, SOURCE, Layer, layered, layered_again
+from lfkit.tables.addresses import is_address
+from lfkit.tables.reading import Source, format_of, read_frame
+from lfkit.tables.table import Table, find_column, load_table
 
 Sources = Sequence[Source] | Mapping[str, Source]
-Columns = dict[str, pl.Series]
+_PREFIX = pl.col(SOURCE) + ":"
+
+
+class Stacking(TypedDict):
+    """How a stack was made, and whether all its ids name their source. A matcher keeps it as ``stacking_``."""
+
+    layers: list[Layer]
+    prefixed: bool
 
 
 def stack(tables: Sources, *, id: str | Sequence[str] | None = None) -> pd.DataFrame:
@@ -42,25 +46,77 @@ def stack(tables: Sources, *, id: str | Sequence[str] | None = None) -> pd.DataF
     >>> stack({"a": pd.DataFrame({"name": ["Ann"]}), "b": pd.DataFrame({"Name": ["Bo"]})}).values.tolist()
     [['a:0', 'a', 'Ann'], ['b:0', 'b', 'Bo']]
     """
-    return _stacked(_loaded(tables, id)).to_pandas()
+    return first_stack(tables, id)[0]
+
+
+def first_stack(tables: Sources, id: str | Sequence[str] | None) -> tuple[pd.DataFrame, Stacking]:
+    """Return the `stack`, and how it was made."""
+    if isinstance(tables, str) or not isinstance(tables, Sequence | Mapping) or len(tables) < 2:
+        raise InputError("give a list or a dict of two or more tables; for one, use dedupe")
+    named = _named(tables, id)
+    frame, layers = layered([load_table(source, name=name, id=own) for name, (source, own) in named.items()])
+    prefixed = frame.select((pl.col(ID).is_duplicated() | pl.col(ID).str.starts_with(_PREFIX)).any()).item()
+    frame = frame.with_columns((_PREFIX + pl.col(ID)).alias(ID)) if prefixed else frame
+    return _in_order(frame, list(named)).to_pandas(), Stacking(layers=layers, prefixed=prefixed)
+
+
+def later_stack(tables: Sources, id: str | Sequence[str] | None, fitted: Matcher, *, whole: bool) -> pl.DataFrame:
+    """Return later tables with the columns and ids of a fitted stack: the ``whole`` of each, or some new rows."""
+    if fitted.stacking_ is None:
+        raise InputError("the model was not fitted to several tables; give one that link saved")
+    layers, stored = fitted.stacking_["layers"], fitted.outcome_.records.table(0)
+    held = pl.DataFrame({ID: stored.ids, SOURCE: stored.frame[SOURCE]})
+    named, found = _named(tables, id), dict[str, Table]()
+    for name, (source, own) in named.items():
+        frame = read_frame(source)
+        free = [one for one in layers if one["name"] not in (*found, *named.keys() - {name})]
+        layer = _layer_of(name, frame, free)
+        table = load_table(frame, name=layer["name"], id=own or layer["id"])
+        if whole:
+            check_ids([replace(table, numbered=table.numbered or layer["id"] is None)])
+        elif table.numbered:
+            table = replace(table, ids=table.ids + (held[SOURCE] == table.name).sum())
+        found[table.name] = table
+    if whole and (absent := [one["name"] for one in layers if one["name"] not in found]):
+        raise InputError(f"a sync takes all the tables, and {absent[0]!r} is not among them; add it")
+    frame = _in_order(layered_again(found, layers), list(found))
+    is_bare = False if fitted.stacking_["prefixed"] else _keeps_its_id(held)
+    return frame.with_columns(pl.when(is_bare).then(ID).otherwise(_PREFIX + pl.col(ID)).alias(ID))
 
 
 def by_source(matcher: Matcher, *, keep_columns: bool = False) -> pd.DataFrame:
     """Return the clusters of a fitted `stack`, with each record's ``source`` first and its own id."""
     result = matcher.result(keep_columns=True)
     ids, sources = (pl.Series(result[name].tolist(), dtype=pl.String) for name in (ID, SOURCE))
-    if _have_sources(ids, sources):
-        result[ID] = ids.str.strip_prefix(sources + ":").to_list()
+    result[ID] = ids.str.strip_prefix(sources + ":").to_list()
     return result[[SOURCE, *(result.columns.drop(SOURCE) if keep_columns else (ID, "cluster"))]]
 
 
-def _have_sources(ids: pl.Series, sources: pl.Series) -> bool:
-    return (ids.str.strip_prefix(sources + ":") != ids).all()
+def _keeps_its_id(held: pl.DataFrame) -> pl.Expr:
+    """Say which records go by their bare id. A held record keeps its name, and a new one gives way if they clash."""
+    ids, full = (pl.lit(held.select(one).to_series()).implode() for one in (pl.col(ID), _PREFIX + pl.col(ID)))
+    name = _PREFIX + pl.col(ID)
+    clashes = pl.col(ID).is_duplicated() | pl.col(ID).is_in(ids) | name.is_in(ids)
+    return (name.is_in(full) | ~clashes) & ~pl.col(ID).str.starts_with(_PREFIX)
 
 
-def _loaded(tables: Sources, id: str | Sequence[str] | None) -> list[Table]:
-    if isinstance(tables, str) or not isinstance(tables, Sequence | Mapping) or len(tables) < 2:
-        raise InputError("give a list or a dict of two or more tables; for one, use dedupe")
+def _layer_of(name: str, frame: pl.DataFrame, layers: Sequence[Layer]) -> Layer:
+    """Return the source that a later table comes from: the one of its name, or else the one with its columns."""
+    fitting = [one for one in layers if one["name"] == name] or [
+        one for one in layers if all(find_column(frame, column) for column in one["columns"])
+    ]
+    if len(fitting) != 1:
+        names = " or ".join(repr(one["name"]) for one in fitting or layers) or "one of the fitted tables"
+        raise InputError(f"can't tell which source the table {name!r} comes from; give it the name {names}")
+    return fitting[0]
+
+
+def _in_order(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    return pl.concat(frame.filter(pl.col(SOURCE) == name) for name in names)
+
+
+def _named(tables: Sources, id: str | Sequence[str] | None) -> dict[str, tuple[Source, str | None]]:
+    """Return each table and its column of ids, by its name."""
     sources = list(tables.values() if isinstance(tables, Mapping) else tables)
     names = (
         list(map(str, tables)) if isinstance(tables, Mapping) else [_name(one, at) for at, one in enumerate(tables, 1)]
@@ -70,65 +126,15 @@ def _loaded(tables: Sources, id: str | Sequence[str] | None) -> list[Table]:
     ids = [id] * len(names) if id is None or isinstance(id, str) else list(id)
     if len(ids) != len(names):
         raise InputError(f"give one id column, or one for each table; got {id!r}")
-    return [load_table(source, name=name, id=own) for source, name, own in zip(sources, names, ids, strict=True)]
+    return dict(zip(names, zip(sources, ids, strict=True), strict=True))
 
 
 def _name(source: Source, place: int) -> str:
+    if is_address(source):
+        from lfkit.tables.databases import Place
+
+        return str(place) if (address := Place.of(source)).is_query else address.target
     if not isinstance(source, str | os.PathLike):
         return str(place)
-    in_database = source.rpartition("#")[2] if isinstance(source, str) and "://" in source else ""
-    return Path(in_database or source).stem
-
-
-def _stacked(tables: Sequence[Table]) -> pl.DataFrame:
-    # The widest comes first, as it has most in common with the others.
-    widest_first = sorted(tables, key=lambda table: (-table.frame.width, table.name))
-    columns, size = Columns(), 0
-    for table in widest_first:
-        own = {column.name: _unambiguous(as_text(column)) for column in table.frame}
-        columns, size = _above(columns, size, own, len(table)), size + len(table)
-    ids = pl.concat(as_text(table.ids) for table in widest_first)
-    sources = pl.concat(pl.repeat(table.name, len(table), dtype=pl.String, eager=True) for table in widest_first)
-    if ids.is_duplicated().any() or _have_sources(ids, sources):
-        ids = sources + ":" + ids
-    frame = pl.DataFrame({ID: ids, SOURCE: sources} | columns)
-    return pl.concat(frame.filter(sources == table.name) for table in tables)
-
-
-def _above(upper: Columns, n_upper: int, lower: Columns, n_lower: int) -> Columns:
-    """Return the columns of two tables, one above the other, with blanks where a table lacks one."""
-    aligned = align(upper, lower, {})
-    paired = aligned.paired
-    upper, lower = map(rearranged, (upper, lower), aligned.layouts)
-    parts = {one.name: one for one in aligned.layouts[0]}
-    stacked = Columns()
-
-    def add(name: str, top: pl.Series | None, bottom: pl.Series | None) -> None:
-        while name in (*stacked, ID, SOURCE):
-            name += "_"
-        blank = pl.Series(dtype=pl.String)
-        stacked[name] = pl.concat(
-            [blank.clear(n_upper) if top is None else top, blank.clear(n_lower) if bottom is None else bottom]
-        )
-
-    for name, column in upper.items():
-        if name in paired:
-            add(paired[name] if name in parts else name, column, lower[paired[name]])
-        elif name not in aligned.replaced[0]:
-            add(name, column, None)
-    for name, column in lower.items():
-        if name not in (*paired.values(), *aligned.replaced[1]):
-            add(name, None, column)
-    return stacked
-
-
-def _unambiguous(cells: pl.Series) -> pl.Series:
-    """Write dates and decimals in one way, since each table may have its own and a column is read in one only."""
-    kind = find_kind(cells)
-    if kind == Kind.NUMBER and decimal_comma(cells):
-        return as_text(parse_numbers(cells)).fill_null(cells).alias(cells.name)
-    if kind != Kind.DATE or not (is_open := cells.str.contains(_OPEN_DATE).fill_null(False)).any():
-        return cells
-    parts = (pl.col(part).cast(pl.String).str.zfill(2) for part in ("year", "month", "day"))
-    iso = parse_dates(cells).select(pl.concat_str(parts, separator="-")).to_series() + cells.str.replace(_OPEN_DATE, "")
-    return iso.zip_with(is_open & iso.is_not_null(), cells).alias(cells.name)
+    path = Path(source)
+    return path.stem if path.suffix.lower() == format_of(path) else Path(path.stem).stem

@@ -108,6 +108,7 @@ class Matcher(Pipeline):
     [[1, 1]]
     """
 
+    stacking_: Any = None  # how the command link put its tables together
     _spot_checks = 0  # the questions that they have cost
     _is_outdated = False  # whether records that the learner knows have changed or gone
 
@@ -182,9 +183,10 @@ class Matcher(Pipeline):
                 self._learn_again(before.pool, before.links, keys)
         to_learn = int(k.LEARNING_SHARE * budget) if is_checking else budget
         super().refine(to_learn, ask, answers=answers, strategy=strategy)
-        if is_checking and self.precision and not self.learner_.stopped_:
+        is_replay = budget == 0 and answers is not None and not self._spot_checks
+        if (is_checking or is_replay) and self.precision and not self.learner_.stopped_:
             check = SpotCheck(ask, answers, self.learner_.answers_)
-            size = max(budget - len({one.key for one in check.heard}) - self._spot_checks, 0)
+            size = max(budget - len({one.key for one in check.heard}) - self._spot_checks, 0) if budget else None
             self._adopt(*check.run(self.decider_, self.outcome_, self.precision, size, self.random_state))
             self._spot_checks += check.spent
         self.outcome_ = self.outcome_.following(before)

@@ -1,17 +1,15 @@
 """A pair of records as a person is asked about it."""
 
-from itertools import chain
-
 from lfkit.crowd.questions import Card, ItemQuestion
 from lfkit.matching.profiling.records import Records
+from lfkit.matching.results.outputs import ignored_columns
 
 SAME = "Are these two the same?"
 
 
 def pair_question(records: Records, pair: tuple[int, int], source: str | None, prompt: str = SAME) -> ItemQuestion:
     """Nobody is shown the ignored columns, and an answer outlives a change to them or to those that were set aside."""
-    shown, used = tuple(map(records.show, (0, 1), pair)), {*chain(*records.profile.columns), source}
-    hidden = tuple(name for table in records.tables for name in table.frame.columns if name not in used)
+    shown, hidden = tuple(map(records.show, (0, 1), pair)), tuple(ignored_columns(records, source))
     incidental = (*hidden, *records.profile.aside)
     return ItemQuestion(
         prompt, Card(tuple(records.ids[one] for one in pair), shown, hidden=hidden, incidental=incidental)

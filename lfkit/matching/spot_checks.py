@@ -2,27 +2,31 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from lfkit.arrays import Bools, Floats, Ints
-from lfkit.crowd.panel import Ask, Panel
+from lfkit.crowd.panel import Ask, Panel, logged_answers
 from lfkit.crowd.questions import NO, YES, Answer
 from lfkit.learning.stage import UNKNOWN
 from lfkit.matching import constants as k
+from lfkit.matching.blocking.candidates import answered_pairs
 from lfkit.matching.pairs import Pairs, distinct_pairs, pair_keys, positions, subset
 from lfkit.matching.questions import pair_question, question_about
 from lfkit.matching.resolving import precision
 from lfkit.matching.resolving.clustering import components
 from lfkit.matching.resolving.links import Links
 from lfkit.matching.resolving.outcome import Decider, Outcome
-from lfkit.matching.resolving.ranking import ranked
+from lfkit.matching.resolving.ranking import Ranking, ranked
 from lfkit.rules.labels import MATCH
 
 # Under its own prompt, the learner sets a logged spot check aside. So the sample stays the same when a run is resumed.
 PROMPT = "Spot check: are these two the same?"
+_MOST_UNANSWERED = 50  # how many times as large as its answered part a sample may be, and still be found in a log
+_NO_CHANCE = 10  # answers in a row that no other sample would share
 
 
 def by_estimate(decider: Decider, outcome: Outcome, target: float) -> Decider:
@@ -49,14 +53,21 @@ class SpotCheck:
     heard: Sequence[Answer]
     spent: int = 0
 
-    def run(self, decider: Decider, outcome: Outcome, target: float, size: int, seed: int) -> tuple[Decider, Outcome]:
-        """Ask about up to ``size`` pairs, and cut where the answers show the precision."""
+    def run(
+        self, decider: Decider, outcome: Outcome, target: float, size: int | None, seed: int
+    ) -> tuple[Decider, Outcome]:
+        """Ask about up to ``size`` pairs, and cut where the answers show the precision.
+
+        Without a size, ask nothing, and use the sample that the log has answers about.
+        """
         ranking = ranked(outcome.links, outcome.rivalry)
         sampled = precision.widest(ranking, target - k.CHECKED_BEYOND, k.WORTH_ACCEPTING)
-        # Shuffled, so that those who stop early have still answered a fair sample.
-        ranks = np.random.default_rng(seed).permutation(precision.sampled_ranks(ranking, sampled, size, seed))
-        steps, pairs = ranking.pairs_at(ranks)
-        said = self._said(outcome, pairs)
+        sample = partial(_sample, ranking, sampled, seed)
+        if size is None:
+            steps, pairs = sample(self._logged_size(outcome, sample, int(ranking.sizes[:sampled].sum())))
+        else:
+            steps, pairs = sample(size)
+        said = self._said(outcome, pairs, may_ask=size is not None)
         if not (is_said := said != 0).any():
             return decider, outcome
         checks, pairs = precision.Checks(steps[is_said], said[is_said] > 0), subset(pairs, is_said)
@@ -75,7 +86,27 @@ class SpotCheck:
             after, quality=replace(quality, precision=likeliest, interval=bounds, checked=n_checked)
         )
 
-    def _said(self, outcome: Outcome, pairs: Pairs) -> Floats:
+    def _logged_size(self, outcome: Outcome, sample: Callable[..., tuple[Ints, Pairs]], largest: int) -> int:
+        """Return the size of the sample that the log's spot checks answer from its start, or 0 if there is none."""
+
+        def keys_of(answers: Sequence[Answer]) -> Ints:
+            cards = [one.key[1:] for one in answers if one.key[0] == "item"]
+            return np.unique(pair_keys(*answered_pairs(outcome.records, cards)))
+
+        links = outcome.links
+        known = np.append(keys_of(self.heard), pair_keys(*subset(links.pairs, links.labels != UNKNOWN)))
+        logged, best, longest = np.setdiff1d(keys_of(logged_answers(self.ask, self.log)), known), 0, 0
+        heard_of = np.append(known, logged)
+        for size in range(1, min(largest, _MOST_UNANSWERED * len(logged)) + 1):
+            if pair_keys(*sample(size, first=1)[1])[0] in heard_of:
+                keys = pair_keys(*sample(size)[1])
+                is_answered = np.isin(keys[~np.isin(keys, known)], logged)
+                run = int(is_answered.cumprod().sum())
+                if run > longest and run >= min(len(logged), max(len(is_answered), _NO_CHANCE)):
+                    best, longest = size, run
+        return best
+
+    def _said(self, outcome: Outcome, pairs: Pairs, *, may_ask: bool) -> Floats:
         """Return for each pair a number that is positive if it is right, negative if wrong, and 0 if nobody knows."""
         records, links, source = outcome.records, outcome.links, outcome.rivalry.source
         labels = np.append(links.labels, UNKNOWN)[positions(links.pairs, *pairs)]
@@ -88,7 +119,7 @@ class SpotCheck:
             panel.check(lambda key: question_about(records, source, key, PROMPT))
             panel.expect(len(wanted))
             while True:
-                panel.ask(wanted)
+                panel.ask(wanted if may_ask else [])
                 if panel.dismiss(panel.log.version):
                     break
             answers = [entry.answer for one in wanted for entry in panel.log.about(one.key)]
@@ -96,6 +127,12 @@ class SpotCheck:
         votes = Counter((answer.key, answer.choice) for answer in (*self.heard, *answers))
         margins = [votes[one.key, YES] - votes[one.key, NO] for one in questions]
         return np.where(labels == UNKNOWN, margins, 2.0 * labels - 1)
+
+
+def _sample(ranking: Ranking, steps: int, seed: int, size: int, first: int | None = None) -> tuple[Ints, Pairs]:
+    # Shuffled, so that those who stop early have still answered a fair sample.
+    ranks = np.random.default_rng(seed).permutation(precision.sampled_ranks(ranking, steps, size, seed))
+    return ranking.pairs_at(ranks[:first])
 
 
 def _told(outcome: Outcome, decider: Decider, pairs: Pairs, is_right: Bools) -> Outcome:

@@ -64,16 +64,12 @@ class Paired:
 
     def case(self, left_id: str, right_id: str, true: bool | None = None) -> Case:
         """Explain a pair, with the other pairs that bear on it."""
-        why = self.explain(left_id, right_id)
+        why = self.matcher.explain(left_id, right_id)
         ends = np.append(self.records.require(0, [left_id]), self.records.require(1, [right_id]))
         matched = why.label == why.about
         mark = "" if true in (None, matched) else "wrong" if matched else "missed"
         related = [example for end in ends.tolist() for example in self._related(end, ends)]
         return Case(why, self.card(ends), mark, self._reason(why, ends), related=related)
-
-    def explain(self, left_id: str, right_id: str) -> PairExplanation:
-        why = self.matcher.explain(left_id, right_id)
-        return replace(why, columns=tuple(one for one in why.columns if one.column not in self.ignored))
 
     def _reason(self, why: PairExplanation, ends: Ints) -> str:
         clusters, matched = self.outcome.clusters, why.label == why.about

@@ -110,7 +110,7 @@ class _Matching(Stored):
     def results(self, fitted: Any) -> dict[str, Any]:
         from lfkit.matching.incremental.restoring import results_of
 
-        return results_of(fitted.outcome_)
+        return results_of(fitted.outcome_) | ({"stacking": fitted.stacking_} if fitted.stacking_ else {})
 
     def without_ignored(self, fitted: Any) -> AbstractContextManager[None]:
         from lfkit.matching.incremental.restoring import without_ignored
@@ -128,7 +128,9 @@ class _Matching(Stored):
     def restore(self, fitted: Any, results: dict[str, Any]) -> None:
         from lfkit.matching.incremental.restoring import restored
 
-        fitted.outcome_ = restored(fitted.outcome_, **results)
+        decisions = dict(results)
+        fitted.stacking_ = decisions.pop("stacking", None)
+        fitted.outcome_ = restored(fitted.outcome_, **decisions)
 
 
 class _Discovery(Stored):

@@ -277,3 +277,45 @@ def test_a_batch_has_the_ids_and_no_output_may_replace_it_or_the_log(people):
     assert set(pd.read_csv("lfkit-answers-batch-1.csv")["left_id"]) <= set(people.records["id"])
     assert "batch of questions" in run(f"{asking} --out lfkit-answers-batch-1.csv").stderr
     assert "log of answers" in run(f"{asking} --answers log --out log").stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("patience", [60, 30])
+def test_the_log_alone_gives_the_spot_checked_result_again(people, patience):
+    oracle, asked = lfkit.MatchOracle(people.clusters), []
+
+    class Tiring:
+        def ask(self, questions):
+            for question in questions[: patience - len(asked)]:
+                asked.append(question)
+                yield lfkit.crowd.Answer(question.key, "yes" if oracle.is_match(*question.card.key) else "no")
+
+    live, replayed = (lfkit.Matcher(precision=0.8).fit(people.records[:400]) for _ in range(2))
+    live.refine(60, Tiring(), answers="log.db", strategy="uncertain")
+    replayed.refine(0, lambda question: pytest.fail("asked"), answers="log.db", strategy="uncertain")
+    assert live.quality_.checked
+    assert replayed.quality_ == live.quality_
+    pd.testing.assert_frame_equal(replayed.clusters_, live.clusters_)
+
+
+def test_neither_an_explanation_nor_a_review_shows_an_ignored_column(anns):
+    why = anns.explain("a", "b")
+    assert "Ann Lee" in str(why)
+    assert "Leeds" not in str(why) + why._repr_html_()
+    assert anns.review().columns.tolist()[4:] == ["left_name", "right_name"]
+
+
+def test_an_update_refuses_an_output_that_needs_a_column_which_was_not_stored():
+    lfkit.write_tables({"may.csv": ANNS[:3], "june.csv": ANNS[:1].assign(id="e", city="Ely", seen="01/01/2020")})
+    run("dedupe may.csv --ignore seen --save model")
+    done = run("dedupe june.csv --model model --entities golden.csv --prefer newest=seen")
+    assert "without the ignored column 'seen'" in done.stderr
+    assert run("dedupe june.csv --model model").exit_code == 0
+    with pytest.raises(lfkit.InputError, match="no dates or numbers"):
+        lfkit.load("model").entities("newest=seen")
+
+
+def test_a_sync_refuses_labels_whose_ids_lost_their_zeros():
+    table = ANNS.assign(id=["008", "009", "010", "100"])
+    with pytest.raises(lfkit.InputError, match="'8' in the labels has lost its leading zeros"):
+        lfkit.Matcher().fit(table).sync(table, labels=labels((8, 100, 1)))

@@ -37,9 +37,14 @@ def still_here(labels: Source | None, records: Records) -> Source | None:
     if labels is None:
         return None
     frame = read_frame(labels)
-    ids = (as_text(frame[require_column(frame, name, table="labels")]) for name in ("left_id", "right_id"))
-    is_here = np.minimum(*map(records.find, (0, 1), ids)) >= 0
-    if not is_here.all():
+    frame = frame.filter(frame[require_column(frame, "label", table="labels")].is_not_null())
+    ids = [as_text(frame[require_column(frame, name, table="labels")]) for name in ("left_id", "right_id")]
+    found = list(map(records.find, (0, 1), ids))
+    if not (is_here := np.minimum(*found) >= 0).all():
+        for side, (own, places) in enumerate(zip(ids, found, strict=True)):
+            unpadded = as_text(records.table(side).ids).str.strip_chars_start("0").implode()
+            for lost in own.filter((places < 0) & own.is_in(unpadded).fill_null(False).to_numpy()).head(1):
+                raise InputError(f"the id {lost!r} in the labels has lost its leading zeros; use .xlsx for a review")
         message = f"{(~is_here).sum():,} rows of the labels name a record that is not in the input, and are skipped"
         warnings.warn(message, LfkitWarning, stacklevel=2)
     return frame.filter(is_here)

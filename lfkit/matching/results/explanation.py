@@ -12,6 +12,7 @@ from lfkit.matching.pairs import distinct_pairs, positions
 from lfkit.matching.resolving.links import Links
 from lfkit.matching.resolving.outcome import Outcome
 from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.results.outputs import ignored_columns
 from lfkit.matching.scoring.written import WRITTEN
 from lfkit.matching.task import PairTask
 from lfkit.rules.labels import MATCHING_CLASSES
@@ -91,9 +92,11 @@ def explain_pair(learner: RuleLearner, task: PairTask, outcome: Outcome, key: tu
 
     features = {name: float(values[item]) for name, values in task.by_name.items()}
     left, right = records.show(0, int(one[0])), records.show(1, int(other[0]))
+    hidden = ignored_columns(records, outcome.rivalry.source)
     columns = tuple(
         Comparison(name, left.get(name), right.get(name), features.get(f"similarity_{name}", np.nan))
         for name in {**left, **right, **records.paired}
+        if name not in hidden
     )
     told = vars(replace(reasons, key=key, label=label, settled_by=cause))
     return PairExplanation(**told, candidate=candidate, columns=columns, features=features)

@@ -1,5 +1,8 @@
 """Results as frames, in the users' own ids and row order."""
 
+from collections.abc import Sequence
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -36,10 +39,17 @@ def with_records(result: pd.DataFrame, records: Records) -> pd.DataFrame:
     return to_pandas(beside(frame, records.table(0).frame) if records.one_table else with_both_records(frame, records))
 
 
-def with_both_records(pairs: pl.DataFrame, records: Records) -> pl.DataFrame:
+def ignored_columns(records: Records, source: str | None) -> list[str]:
+    """Return the columns that the user left out, and that are therefore shown to nobody."""
+    used = {*chain(*records.profile.columns), source}
+    return [name for table in records.tables for name in table.frame.columns if name not in used]
+
+
+def with_both_records(pairs: pl.DataFrame, records: Records, hidden: Sequence[str] = ()) -> pl.DataFrame:
     for side, name in enumerate(("left", "right")):
         rows = records.rows[records.require(side, as_text(pairs[f"{name}_id"]))]
-        pairs = beside(pairs, records.table(side).frame[rows].select(pl.all().name.prefix(f"{name}_")))
+        shown = records.table(side).frame[rows].drop(hidden, strict=False)
+        pairs = beside(pairs, shown.select(pl.all().name.prefix(f"{name}_")))
     return pairs
 
 

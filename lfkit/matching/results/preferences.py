@@ -62,13 +62,13 @@ def _read(column: str | None, choice: Choice, frame: pl.DataFrame) -> Preference
 
 
 def _recency(column: pl.Series) -> pl.Series:
-    if column.dtype.is_temporal() or column.dtype.is_numeric():
+    if column.count() and (column.dtype.is_temporal() or column.dtype.is_numeric()):
         return column
     year, month, day, second = map(pl.col, ("year", "month", "day", "second"))
     days = (year.cast(pl.Int64) * 12 + month.fill_null(1)) * 31 + day.fill_null(1)
     times = parse_dates(column, with_time=True, serials=False).select(days * 86_400 + second.fill_null(0)).to_series()
     times = max(as_text(column).cast(pl.Float64, strict=False), times, key=pl.Series.count)  # years, or versions
-    if column.count() and not times.count():
+    if len(column) and not times.count():
         raise InputError(f"the column {column.name!r} has no dates or numbers to say which record is newest")
     return times
 

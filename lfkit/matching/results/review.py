@@ -31,4 +31,5 @@ def doubtful(outcome: Outcome, threshold: float) -> pd.DataFrame:
     stakes = sizes * np.where(is_accepted, 1 - probability, probability)
     chosen = links[close[np.lexsort((pair_keys(*links.pairs)[close], -stakes[close]))]]
     pairs = outputs.named_pairs(outcome.records, chosen).with_columns(label=pl.lit(None, pl.String))
-    return outputs.to_pandas(outputs.with_both_records(pairs, outcome.records))
+    hidden = outputs.ignored_columns(outcome.records, outcome.rivalry.source)
+    return outputs.to_pandas(outputs.with_both_records(pairs, outcome.records, hidden))
