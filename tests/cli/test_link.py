@@ -18,16 +18,16 @@ def folder(tmp_path, monkeypatch):
 def tables():
     records, clusters = lfkit.datasets.people(200)
     people = records[~clusters["cluster"].duplicated()].dropna(subset=["first_name", "last_name"])
-    days = pd.date_range("2025-01-01", periods=400).strftime("%Y-%m-%d")
-    touched, joined = np.random.default_rng(0).choice(days, (2, len(people)))
+    days = pd.date_range("2025-01-01", periods=100).strftime("%Y-%m-%d")
+    changed, joined = np.random.default_rng(0).choice(days, (2, len(people)))
     club = {
         "id": "M" + people["id"],
         "member": people["last_name"] + ", " + people["first_name"],
         "born": pd.to_datetime(people["date_of_birth"], errors="coerce", format="ISO8601").dt.strftime("%m/%d/%Y"),
         "phone": people["phone"],
-        "joined": joined,
+        "joined_on": joined,
     }
-    crm = people[["id", "first_name", "last_name", "date_of_birth", "phone"]].assign(touched=touched)
+    crm = people[["id", "first_name", "last_name", "date_of_birth", "phone"]].assign(changed_on=changed)
     return {"crm": crm[:-20], "club": pd.DataFrame(club)[20:]}
 
 
@@ -55,8 +55,8 @@ def test_link_names_sources_by_their_files_and_saves():
 
 def test_columns_that_only_look_alike_stay_apart(tables):
     stacked = lfkit.stack(tables)
-    assert stacked["touched"].dropna().tolist() == tables["crm"]["touched"].tolist()
-    assert stacked["joined"].dropna().tolist() == tables["club"]["joined"].tolist()
+    assert stacked["changed_on"].dropna().tolist() == tables["crm"]["changed_on"].tolist()
+    assert stacked["joined_on"].dropna().tolist() == tables["club"]["joined_on"].tolist()
 
 
 @pytest.mark.parametrize("is_refitted", [False, pytest.param(True, marks=pytest.mark.slow)])

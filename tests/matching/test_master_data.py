@@ -4,6 +4,7 @@ import copy
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 import lfkit
 from lfkit.cli import main
 from lfkit.matching.resolving.numbering import inherited
+from lfkit.matching.resolving.precision import cut_after
 
 ANNS = pd.DataFrame(
     {
@@ -319,3 +321,28 @@ def test_a_sync_refuses_labels_whose_ids_lost_their_zeros():
     table = ANNS.assign(id=["008", "009", "010", "100"])
     with pytest.raises(lfkit.InputError, match="'8' in the labels has lost its leading zeros"):
         lfkit.Matcher().fit(table).sync(table, labels=labels((8, 100, 1)))
+
+
+@pytest.mark.parametrize(
+    "stamps",
+    [
+        ["2024-01-01T10:00:00+09:00", "2023-12-31T23:00:00-05:00", "2024-01-01T02:00:00Z"],
+        ["2024-01-01 10:00:00+09", "2024-01-01 03:00:00+01", "2024-01-01 01:30:00+00"],
+        ["2024-01-01 10:00:00.1", "2024-01-01 10:00:00.9", "2024-01-01 10:00:00"],
+    ],
+)
+def test_the_newest_allows_for_offsets_and_parts_of_a_second(stamps):
+    table = pd.DataFrame({"name": "Ann Lee", "city": ["Bath", "York", "Hull"], "seen": stamps})
+    assert lfkit.Matcher(ignore=["city", "seen"]).fit(table).entities("newest=seen")["city"].tolist() == ["York"]
+
+
+@pytest.mark.parametrize("table", [ANNS[:0], ANNS.assign(id=list("ABCD"))])
+def test_a_sync_that_would_retire_everything_is_refused(anns, table):
+    with pytest.raises(lfkit.InputError, match="none of the model's ids"):
+        copy.copy(anns).sync(table)
+
+
+@pytest.mark.parametrize("probabilities", [[0.9, 0.4], [0.9, 0.4, 0.05], [0.9, 0.8, 0.05]])
+def test_the_threshold_for_a_precision_lets_no_unlikely_later_pair_in(probabilities):
+    ranking = SimpleNamespace(probability=np.array(probabilities), sizes=np.ones(len(probabilities)))
+    assert 0.39 < cut_after(ranking, 2) < probabilities[1]

@@ -245,4 +245,5 @@ def test_a_given_dependency_does_not_move_a_firms_second_site():
     table = pd.DataFrame(
         [*sites, ("Firm A", "950", "Ely"), ("Firm B", "100", "Bton")], columns=["firm", "site", "town"]
     )
+    table["county"] = table["firm"].str[-1] + "shire"
     assert changes(Repairer(fds=[("firm", "site"), ("site", "town")]).fit(table)) == {(49, "site"): "107"}

@@ -58,6 +58,11 @@ def is_read(column: str, read: Collection[str]) -> bool:
 def changed(old: Records, new: Records, places: Ints, read: Collection[str]) -> Bools:
     """Say which old records are gone, or differ in a column that is compared, or that rules have ``read``."""
     differs = places < 0
+    if old.size and differs.all():
+        raise InputError(
+            f"the input has none of the model's ids, such as {old.ids[0]!r}, so every cluster would be retired; "
+            "check its ids, or fit again"
+        )
     for side, (table, now) in enumerate(zip(old.tables, new.tables, strict=True)):
         own = np.flatnonzero((places >= 0) & ((np.arange(old.size) >= len(old.tables[0])) == side))
         own = own[np.argsort(old.rows[own])]

@@ -87,8 +87,8 @@ def widest(ranking: Ranking, target: float, least: float, chances: Floats | None
 def cut_after(ranking: Ranking, steps: int) -> float:
     """Return a threshold that accepts just these steps."""
     bounds = np.concatenate([[1], ranking.probability, [k.FAINT]])
-    # With no step left out, the usual threshold serves later records best.
-    return float(bounds[steps + 1] if steps < len(ranking.sizes) or bounds[steps] <= 0.5 else 0.5)
+    # Later records fall in the gap too, and a lower threshold would accept what nothing has vouched for.
+    return float(max(bounds[steps + 1], min(0.5, bounds[steps] - _SUREST)))
 
 
 def sampled_ranks(ranking: Ranking, steps: int, size: int, random_state: int) -> Ints:

@@ -67,7 +67,11 @@ def _recency(column: pl.Series) -> pl.Series:
     year, month, day, second = map(pl.col, ("year", "month", "day", "second"))
     days = (year.cast(pl.Int64) * 12 + month.fill_null(1)) * 31 + day.fill_null(1)
     times = parse_dates(column, with_time=True, serials=False).select(days * 86_400 + second.fill_null(0)).to_series()
-    times = max(as_text(column).cast(pl.Float64, strict=False), times, key=pl.Series.count)  # years, or versions
+    text = as_text(column)
+    # Stamps in ISO 8601 come first, since they may have offsets and parts of a second. Numbers are years or versions.
+    stamps = text.str.replace(r"^(\S+) (\d\d:\S+)$", "${1}T${2}").str.replace(r"(T[\d:.]+)Z?$", "${1}+00:00")
+    exact = stamps.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", strict=False)
+    times = max(exact, text.cast(pl.Float64, strict=False), times, key=pl.Series.count)
     if len(column) and not times.count():
         raise InputError(f"the column {column.name!r} has no dates or numbers to say which record is newest")
     return times
