@@ -1,6 +1,6 @@
 """Long-tail discovery on seven classes of web tables, and on a generated corpus.
 
-Usage: longtail.py [targets] [answers] [paper] [scale] [cluster]
+Usage: longtail.py [targets] [labels] [others] [answers] [paper] [scale] [cluster]
 """
 
 import sys
@@ -23,6 +23,7 @@ from lfkit.tables.reading import read_verbatim
 RULE_SETS = {"baseballplayer": "baseball_player", "videogame": "video_game"}
 PARTS = ("clustering", "new_detection", "end_to_end")
 HEADINGS = ("Row clustering", "New detection", "End to end")
+ENDINGS = ["Group", "Corp", "Holdings", "Inc", "International", "Company", "Limited", "Systems"]
 
 
 def classes():
@@ -65,6 +66,60 @@ def targets(out):
         rows.append([*scores, f1(data, out)[-1], from_raw(data, out)[-1]])
         print_row(name, *rows[-1], f"{cost.seconds:.1f}", f"{cost.cpu_seconds:.1f}")
     print_row("Mean", *np.mean(rows, axis=0), "", "")
+
+
+def reworded(rows, way):
+    """Return the rows with the labels of half the tables written another way."""
+    rng, tables = np.random.default_rng(0), np.sort(rows["table"].unique())
+    chosen, label = rows["table"].isin(rng.permutation(tables)[: (len(tables) + 1) // 2]), rows["label"]
+    if way == "Last word first":
+        return rows.assign(label=label.mask(chosen, label.str.replace(r"^([^,(]+) ([^,( ]+)$", r"\2, \1", regex=True)))
+    same = pd.factorize(rows["table"] + label)[0]
+    chosen &= (rng.random(len(rows)) < 0.6)[same]
+    return rows.assign(label=label.mask(chosen, label + " " + rng.choice(ENDINGS, len(rows))[same]))
+
+
+def labels(out):
+    ways, path, table = ("With an ending", "Last word first"), out.with_name("rows.csv"), []
+    print_header("Class", *ways)
+    for data, name, _ in classes():
+        table.append([])
+        for way in ways:
+            reworded(read(data / "rows.csv"), way).to_csv(path, index=False)
+            discover(data, out, rows=path)
+            table[-1].append(f1(data, out)[-1])
+        print_row(name, *table[-1])
+    print_row("Mean", *np.mean(table, axis=0))
+
+
+def write_class(source, folder):
+    """Make a class of a list of names: up to 300 rows with an instance's other name, and twice as many with its own.
+
+    As in the web tables, 40% of the rows' entities are then taken out of the knowledge base.
+    """
+    kb, rows = (read(source / f"{side}.csv").rename(columns={"title": "label"}) for side in ("left", "right"))
+    links = read(source / "matches.csv").drop_duplicates("right_id").set_index("right_id")["left_id"]
+    rows = rows.assign(cluster=rows["id"].map(links)).dropna().head(300)
+    plain = kb[~kb["id"].isin(rows["cluster"])].head(2 * len(rows))
+    rows = pd.concat([rows, plain.assign(cluster=plain["id"])])
+    new = rows["cluster"].drop_duplicates().sample(frac=0.4, random_state=0)
+    truth = rows.assign(kb_id=rows["cluster"].mask(rows["cluster"].isin(new))).drop(columns="label")
+    for name, frame in {"truth": truth, "rows": rows.drop(columns="cluster"), "kb": kb[~kb["id"].isin(new)]}.items():
+        frame.to_csv(folder / f"{name}.csv", index=False)
+
+
+def others(out):
+    """Classes with labels alone, made from the lists of names that have at least 150 rows to look up."""
+    data, table = out.parent / "webtables" / "other", []
+    data.mkdir(parents=True)
+    print_header("Class", *HEADINGS[1:])
+    for source in sorted(shared("data", "joins").iterdir()):
+        if len(read(source / "right.csv")) >= 150:
+            write_class(source, data)
+            discover(data, out)
+            table.append(f1(data, out)[1:])
+            print_row(source.name, *table[-1])
+    print_row("Mean", *np.mean(table, axis=0))
 
 
 def answers(out):
@@ -208,7 +263,7 @@ def cluster(out, size=100_000):
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (targets, answers, paper, scale, cluster)}
+    jobs = {job.__name__: job for job in (targets, labels, others, answers, paper, scale, cluster)}
     if not set(sys.argv[1:]) <= set(jobs):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as scratch:

@@ -7,6 +7,7 @@ ID, ROW = f"{OWN}id", f"{OWN}row"
 KEYS = f"{OWN}keys"  # the `label_keys` that the record goes by
 KEY = f"{OWN}key"  # one of them
 FULL_LABEL = f"{OWN}full label"  # with its qualifier
+IN_ORDER = f"{OWN}in order"  # a row's label, turned round if it was written as "Curie, Marie"
 IS_KNOWN = f"{OWN}is known"  # whether an instance has a row's very label
 LISTED_IN = f"{OWN}listed in"  # the tables that have a row's label, as words
 VARIANTS = f"{OWN}variants"  # how many other labels may be forms of this one

@@ -18,6 +18,7 @@ from lfkit.longtail.columns import (
     TYPE,
     WRITTEN,
 )
+from lfkit.longtail.cuts import Cuts
 from lfkit.longtail.shards import Shards, Side
 from lfkit.matching.profiling.ordering import is_large
 from lfkit.similarity.hashing import fingerprints
@@ -38,11 +39,13 @@ class Corpus:
     ----------
     stated, kinds, implied
         The columns that the rows have, each property's kind, and the properties of which some table implies a value.
+    cuts
+        Those that were given, and those that these labels show.
     namesake_share
         The share of the instances' labels that another instance has too.
     """
 
-    def __init__(self, rows: Side, kb: Side) -> None:
+    def __init__(self, rows: Side, kb: Side, cuts: Cuts) -> None:
         web, known = self._aligned(rows, kb)
         header, samples = web.header(), [side.map(_samples).gather() for side in (known, web)]
         self.kinds = {
@@ -50,8 +53,8 @@ class Corpus:
             for name in sorted(header.columns)
             if name not in (LABEL, TABLE, POPULARITY, ID, ROW)
         }
-        web = keys.with_row_keys(web, known)
-        known = known.map(keys.with_instance_keys, self.kinds).map(_cleaned_instances, self.kinds)
+        web, known, self.cuts = keys.with_keys(web, known, self.kinds, cuts)
+        known = known.map(_cleaned_instances, self.kinds)
         instances = known.map(keys.by_each_key, [ROW, *self.kinds]).by(KEY)
         namesakes = sum(instances.map(_count_namesakes).fetch())
         self.namesake_share = namesakes / max(sum(instances.sizes), 1)

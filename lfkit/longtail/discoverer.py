@@ -19,6 +19,7 @@ from lfkit.errors import InputError
 from lfkit.longtail import entities
 from lfkit.longtail.blocking import label_pool
 from lfkit.longtail.corpus import Corpus
+from lfkit.longtail.cuts import Cuts
 from lfkit.longtail.known import Known
 from lfkit.longtail.raw import map_tables
 from lfkit.longtail.rules import MinedRules
@@ -101,7 +102,7 @@ class Discoverer(Estimator):
         ``labels`` has ``id``, ``cluster`` and ``kb_id`` for any rows whose entity is known.
         """
         self._inputs: dict[str, Any] = {"labels": None if labels is None else read_frame(labels)}
-        self._rules, corpus = load_rules(self.rules), self._read(rows, kb)
+        self._rules, corpus = load_rules(self.rules), self._read(rows, kb, Cuts())
         self._known, self._mined = Known(self._inputs["labels"]), MinedRules(corpus)
         log.info("Clustering the rows")
         pool = self._pool(corpus.rows)
@@ -120,7 +121,7 @@ class Discoverer(Estimator):
     def applied(self, rows: Source, kb: Source) -> Self:
         """As `predict`, but return a copy whose `entities`, `facts` and explanations are about the other rows too."""
         new = copy.copy(self._fitted())
-        corpus = new._read(rows, kb)
+        corpus = new._read(rows, kb, self._corpus.cuts)
         new.clustering_ = self.clustering_.applied(new._pool(corpus.rows))
         new.detection_ = self.detection_.applied(new._fuse())
         return new._decode()
@@ -184,7 +185,7 @@ class Discoverer(Estimator):
         options = {name: getattr(self, name) for name in ("ensemble", "mine", "n_jobs", "random_state")}
         return self._step_type(self._rules, **options)
 
-    def _read(self, rows: Source, kb: Source) -> Corpus:
+    def _read(self, rows: Source, kb: Source, cuts: Cuts) -> Corpus:
         ids: list[str | None] = [self.id] * 2 if self.id is None or isinstance(self.id, str) else [*self.id]
         if len(ids) != 2:
             raise InputError(f"give one id column, or one for the rows and one for the knowledge base; got {self.id!r}")
@@ -193,7 +194,7 @@ class Discoverer(Estimator):
             kb = read_knowledge(kb)
             rows, columns = map_tables(rows, load_table(kb, name="kb", id=ids[1]).frame)
             self.columns_, ids[0] = columns.to_pandas(), None
-        self._corpus = Corpus(self._side(rows, "rows", ids[0]), self._side(kb, "kb", ids[1]))
+        self._corpus = Corpus(self._side(rows, "rows", ids[0]), self._side(kb, "kb", ids[1]), cuts)
         return self._corpus
 
     def _side(self, source: Source, name: str, id: str | None) -> Side:

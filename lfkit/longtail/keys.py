@@ -1,27 +1,39 @@
 """The keys that records go by, and the order of the records."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import polars as pl
 
 from lfkit.longtail import cells
-from lfkit.longtail.columns import FULL_LABEL, ID, KEY, KEYS, LABEL, OWN, POPULARITY, TABLE
+from lfkit.longtail.columns import FULL_LABEL, ID, IN_ORDER, KEY, KEYS, LABEL, OWN, POPULARITY, TABLE
+from lfkit.longtail.cuts import Cuts, keys_among, learn_cuts, shortened
 from lfkit.longtail.labels import guess_lost_letters, label_keys, words_among
 from lfkit.longtail.shards import Shards
 from lfkit.tables.frames import as_text
 from lfkit.tables.kinds import Kind
 
+FEWEST_TURNED = 3
 _AFTER_COMMA = r", [^|]{4,}$"
+_TURNED = r"^([^,(]+), ([^,(]+)(?:\(.*)?$"
 
 
-def with_row_keys(web: Shards, known: Shards) -> Shards:
-    """Drop a label's qualifier, unless some table needs it, as for "Korea (North)" and "Korea, South"."""
-    web = web.map(_with_both_keys, _lost_letters(web, known))
-    return web.map(_with_needed_keys, web.map(_ambiguous).gather()[KEYS].unique())
+def with_keys(web: Shards, known: Shards, kinds: dict[str, Kind], earlier: Cuts) -> tuple[Shards, Shards, Cuts]:
+    """Give rows and instances the keys that bring their labels to one form. Also return the cuts that were used.
+
+    A row loses its label's qualifier, unless some table needs it, as for "Korea (North)" and "Korea, South".
+    """
+    web, known = web.map(_with_both_keys, _lost_letters(web, known)), known.map(_with_instance_keys, kinds)
+    ambiguous = web.map(_ambiguous).gather()
+    web = _choosing(_with_turned_keys, web, web.map(_turned), known)
+    cuts = earlier | learn_cuts(web, known)
+    known = known.map(_with_short_keys, cuts.omitted)
+    web = _choosing(_with_best_keys, web, web.map(_shortened, cuts.added | cuts.omitted), known)
+    ambiguous = ambiguous.vstack(web.map(_ambiguous).gather())
+    return web.map(_with_needed_keys, ambiguous[KEYS].unique()), known, cuts
 
 
-def with_instance_keys(known: pl.DataFrame, kinds: dict[str, Kind]) -> pl.DataFrame:
+def _with_instance_keys(known: pl.DataFrame, kinds: dict[str, Kind]) -> pl.DataFrame:
     """Let a label that ends in one of the instance's own values, as "Tulsa, Oklahoma" does, go without it too."""
     found = [cells.split(_keys(labels)) for labels in (known[LABEL], known[LABEL].str.replace(_AFTER_COMMA, ""))]
     for name in (name for name, kind in kinds.items() if kind == Kind.TEXT):
@@ -89,6 +101,58 @@ def _with_both_keys(web: pl.DataFrame, mended: dict[str, str]) -> pl.DataFrame:
     labels = cells.rejoin(cells.split(web[LABEL].str.replace_many(mended) if mended else web[LABEL]), len(web))
     bare, full = _keys(labels.str.replace(_AFTER_COMMA, "")), _keys(labels, qualifiers=True)
     return web.with_columns(labels.alias(LABEL), bare.alias(KEYS), full.alias(FULL_LABEL))
+
+
+def _with_short_keys(known: pl.DataFrame, cuts: frozenset[str]) -> pl.DataFrame:
+    labels = cells.split(known[LABEL])
+    shorts = shortened(labels["value"], cuts)
+    keys = [cells.split(known[KEYS]), shorts.select(labels["cell"].gather(shorts["place"]), value="short")]
+    return known.with_columns(cells.rejoin(pl.concat(keys), len(known)).alias(KEYS))
+
+
+def _choosing(choose: Callable[..., pl.DataFrame], web: Shards, forms: Shards, known: Shards) -> Shards:
+    """``forms`` has another `KEY` for the row ``cell``. Choose, knowing which of these and the ``own`` are known."""
+    forms = forms.map(_beside_own_keys, web)
+    return web.map(choose, forms, keys_among(known, forms.map(_distinct_keys).gather()[KEY]))
+
+
+def _beside_own_keys(forms: pl.DataFrame, web: pl.DataFrame) -> pl.DataFrame:
+    """A row with several labels keeps them."""
+    forms = forms.with_columns(web[TABLE].gather(forms["cell"]), own=web[KEYS].gather(forms["cell"])).drop_nulls()
+    return forms.filter(~pl.col("own").str.contains(cells.SEPARATOR, literal=True))
+
+
+def _distinct_keys(forms: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat([forms[KEY], forms["own"]]).unique().to_frame()
+
+
+def _turned(web: pl.DataFrame) -> pl.DataFrame:
+    labels = web.select(LABEL).with_row_index("cell").filter(pl.col(LABEL).str.contains(_TURNED))
+    turned = labels[LABEL].str.replace(_TURNED, "$2 $1")
+    return labels.with_columns(turned, _keys(turned).alias(KEY))
+
+
+def _with_turned_keys(web: pl.DataFrame, forms: pl.DataFrame, instance_keys: pl.Series) -> pl.DataFrame:
+    """Turn "Curie, Marie" round if that makes it known, or if its table's labels are more often known that way."""
+    by_turning, as_it_is = (pl.col(name).is_in(instance_keys.implode()) for name in (KEY, "own"))
+    is_custom = by_turning.sum() >= FEWEST_TURNED + (as_it_is & ~by_turning).sum()
+    turned = forms.filter(by_turning | is_custom.over(TABLE))
+    rows = turned["cell"]
+    return web.with_columns(
+        web[KEYS].scatter(rows, turned[KEY]), web[LABEL].scatter(rows, turned[LABEL]).alias(IN_ORDER)
+    )
+
+
+def _shortened(web: pl.DataFrame, cuts: frozenset[str]) -> pl.DataFrame:
+    return shortened(web[IN_ORDER], cuts).select(pl.col("place").alias("cell"), pl.col("short").alias(KEY))
+
+
+def _with_best_keys(web: pl.DataFrame, forms: pl.DataFrame, instance_keys: pl.Series) -> pl.DataFrame:
+    """Shorten an unknown label as little as makes it known, or else as far as the cuts go."""
+    is_known, size = pl.col(KEY).is_in(instance_keys.implode()), pl.col(KEY).str.len_chars().cast(pl.Int32)
+    forms = forms.filter(~pl.col("own").is_in(instance_keys.implode()))
+    best = forms.sort(~is_known, pl.when(is_known).then(-size).otherwise(size), KEY).unique("cell", keep="first")
+    return web.with_columns(web[KEYS].scatter(best["cell"], best[KEY])).drop(IN_ORDER)
 
 
 def _ambiguous(web: pl.DataFrame) -> pl.DataFrame:

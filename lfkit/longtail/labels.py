@@ -13,6 +13,7 @@ from lfkit.longtail.cells import FOOTNOTE
 from lfkit.similarity.text import normalise, squash
 
 MOST_WORDS, MOST_LETTERS = 12, 200
+QUALIFIER = rf"{FOOTNOTE}|\([^)]*\)?"
 _ROMAN = [tens + ones for tens in ("", "x", "xx") for ones in ",i,ii,iii,iv,v,vi,vii,viii,ix".split(",")]  # noqa: SIM905
 _NUMERALS = {f" {numeral} ": f" {value} " for value, numeral in enumerate(_ROMAN) if numeral}
 _SHORT_FORMS = {" st ": " saint ", " mt ": " mount ", " ft ": " fort "}
@@ -28,11 +29,9 @@ def label_keys(labels: pl.Series, *, qualifiers: bool = False) -> pl.Series:
     >>> label_keys(pl.Series(["Leo II (emperor)", "The Gambia[3]", "Trinidad & Tobago"])).to_list()
     ['leo 2', 'gambia', 'trinidad tobago']
     """
-    labels = labels.str.head(MOST_LETTERS)
+    labels = labels.str.head(MOST_LETTERS).str.replace(r"(?i), the$", "")
     # A question mark is what is left of a letter or sign that a page's encoding lost.
-    bare = labels.str.replace_all(FOOTNOTE if qualifiers else rf"{FOOTNOTE}|\([^)]*\)?", " ").str.replace_all(
-        "?", "", literal=True
-    )
+    bare = labels.str.replace_all(FOOTNOTE if qualifiers else QUALIFIER, " ").str.replace_all("?", "", literal=True)
     words = (normalise(bare).fill_null(normalise(labels)) + " ").str.replace_many(_NUMERALS)
     words = (" " + words).str.replace_many(_SHORT_FORMS)
     return words.str.replace_all(r" (?:(?:the|and|of) )+(\S)", " $1").str.strip_chars()

@@ -18,16 +18,19 @@ from lfkit.matching.scoring.unsupervised import Features, UnsupervisedMatcher
 WEIGHTS = {LABEL: 6, "bow": 0.5, "phi": 0.25, "same_table": 2, TYPE: 3, "popularity": 0.5}
 # The similarity of unrelated labels, by whether both are rows. Among many instances, near ones are always found.
 UNRELATED = {True: 0.6, False: 0.7}
+SAME = 0.99
 IMPLIED = 0.5  # of the weight of a stated value
 SAMPLE, PRIOR_PAIRS, FEWEST_CONFIRMED = 100_000, 10, 20
 HEAVIEST, DIFFERING = 4, 2
+UNSEEN_NAMESAKES, FEWEST_NAMESAKES = 5, 0.02  # a number and a share, since a knowledge base may just lack them
 
 
 class WeightedAverage(UnsupervisedMatcher):
     """The weights are the same for every class, but for those of the properties.
 
     An agreement weighs as much as it is commoner among equal labels than among other candidates, in nats, and a
-    disagreement twice as much as it is rarer.
+    disagreement twice as much as it is rarer. An instance's very label weighs more, the fewer namesakes the instances
+    have, or a few outdated values would outvote it.
     """
 
     compare = staticmethod(compare)
@@ -39,13 +42,16 @@ class WeightedAverage(UnsupervisedMatcher):
     def fit_score(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
         sample = slice(None, None, len(first) // SAMPLE + 1)
         names = [name for name in records.fields if name not in (LABEL, TYPE)]
-        same = features["full_label"][sample] > 0.99
+        same = features["full_label"][sample] > SAME
         rows = [agreement(records.fields[name].kind, features[f"similarity_{name}"][sample]) for name in names]
         agreements = np.reshape(rows, (len(names), len(same)))
+        share = cast(WebRecords, records).profile.namesake_share
+        by_chance = share + FEWEST_NAMESAKES + UNSEEN_NAMESAKES / max(len(records.sides[1]), 1)
+        self.same_label_weight_ = 0.0 if records.one_table else -DIFFERING * float(np.log(min(by_chance, 1)))
         # A knowledge base has only some of the namesakes that the web has.
-        namesakes = min(2 * cast(WebRecords, records).profile.namesake_share, 0.9)
+        namesakes = min(2 * share, 0.9)
         # Equal labels may be namesakes, but hardly if they agree on some other property too.
-        confirmed = (agreements > 0.99) & same
+        confirmed = (agreements > SAME) & same
         self.reliability_, self.property_weights_ = {}, {}
         for at, (name, agreed) in enumerate(zip(names, agreements, strict=True)):
             groups = np.delete(confirmed, at, axis=0)
@@ -68,6 +74,7 @@ class WeightedAverage(UnsupervisedMatcher):
         if TYPE in features:
             terms[TYPE] = np.where(features[TYPE] < 1, features[TYPE], np.nan)
         support, against = np.zeros((2, len(first)), np.float32)
+        support += self.same_label_weight_ * (features["full_label"] > SAME)
         for name in (name for name in WEIGHTS if name in terms):
             support += WEIGHTS[name] * np.fmax(terms[name], 0)
             against += WEIGHTS[name] * np.fmax(1 - terms[name], 0)
