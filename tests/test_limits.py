@@ -142,11 +142,14 @@ def answered():
 
 @pytest.mark.slow
 @on_linux
-def test_a_full_disk_keeps_the_old_result_and_every_answer(shops):
+def test_a_full_disk_keeps_the_old_result_and_every_answer():
+    # The result must be larger than the log of five answers, which has a journal beside it.
+    for name, frame in lfkit.datasets.products(2000)._asdict().items():
+        frame.to_csv(f"{name}.csv", index=False)
     Path("out.json").write_text("old")
     before = files()
     line = "match left.csv right.csv --oracle matches.csv --budget 5 --strategy random --answers answers.db"
-    done = run_capped(f"{line} --keep-columns --out out.json", "RLIMIT_FSIZE", 48_000)
+    done = run_capped(f"{line} --keep-columns --out out.json", "RLIMIT_FSIZE", 250_000)
     assert (done.returncode, files(), answered()) == (1, before, 5)
     assert done.stderr.splitlines()[-1] == "Error: Cannot write 'out.json': File too large."
 

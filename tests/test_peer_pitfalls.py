@@ -136,7 +136,7 @@ def test_10_asking_ends_when_no_question_is_left(tmp_path):
 
     matcher = lfkit.Matcher().fit(pd.DataFrame({"name": ["Ann Lee", "Anne Lee", "Ann Leigh"]}))
     matcher.refine(100, say_no, answers=tmp_path / "answers.db", strategy="random")
-    assert (len(asked), matcher.clusters_["cluster"].tolist()) == (3, [0, 1, 2])
+    assert (len(asked), sorted(matcher.clusters_["cluster"])) == (3, [0, 1, 2])
 
 
 @pytest.mark.parametrize("size", [1, 2, 4])

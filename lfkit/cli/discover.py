@@ -39,8 +39,6 @@ def discover(
     ROWS is a table of label, table and properties, or a folder of raw tables. The result has id, cluster and
     kb_id, which is blank for a new entity.
     """
-    learning.check_files([out, entities, facts, rdf], [rows, kb, *map(str, Path(rows).expanduser().glob("*"))])
-
     from lfkit.api import discoverer_on
     from lfkit.longtail import Discoverer, DiscoveryOracle
     from lfkit.longtail.entities import check_rdf_name
@@ -48,6 +46,7 @@ def discover(
 
     if rdf:
         check_rdf_name(rdf)
+    learning.check_files([out, entities, facts, rdf], [rows, kb, *map(str, Path(rows).expanduser().glob("*"))])
     client = click.get_current_context().with_resource(cluster.connected(scheduler))
     if learning.model:
         usable = ("kb", "id_column", "entities", "facts", "rdf", "explain", "explain_link")

@@ -26,7 +26,7 @@ def block(parts: Parts, profile: Profile, shared: Delayed, sides: tuple[range, r
     if profile.tokens.triples:
         offered = [task(_offers, one, starts) for one in alike]
         offers = exchange(offered, n, pl.Schema({TO: pl.Int32, "query": pl.Int32, "offer": pl.Int64}), plain=True)
-        found += [task(_best, own, starts) for own in offers]
+        found += [task(_best, own, starts, sides) for own in offers]
     return parts.keep(
         [task(_pairs, own) for own in exchange(found, n, pl.Schema({TO: pl.Int32, "pair": pl.Int64}), plain=True)]
     )
@@ -58,9 +58,9 @@ def _offers(alike: Alike, starts: Ints) -> pl.DataFrame:
     return pl.DataFrame({TO: part_of(alike.queries, starts), "query": alike.queries, "offer": alike.offers})
 
 
-def _best(offers: pl.DataFrame, starts: Ints) -> pl.DataFrame:
+def _best(offers: pl.DataFrame, starts: Ints, sides: tuple[range, range]) -> pl.DataFrame:
     alike = Alike(np.empty(0, np.int64), offers["query"].to_numpy(), offers["offer"].to_numpy(writable=True))
-    return _by_first(best_pairs(alike), starts)
+    return _by_first(best_pairs(alike, sides), starts)
 
 
 def _pairs(found: pl.DataFrame) -> Pairs:

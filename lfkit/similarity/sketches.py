@@ -1,7 +1,8 @@
 """Cheap evidence for large tables: a few words of 64 bits for each record, compared by counting bits.
 
-Two sketches score the sum, over their words, of ``weights[word, bits in both, bits in either]``. A word that is 0 on
-either side is missing, and reads ``weights[word, 0, 0]``.
+Two sketches of columns score the sum, over their words, of ``weights[word, bits in both, bits in either]``. A word that
+is 0 on either side is missing, and reads ``weights[word, 0, 0]``. Sketches of texts need no weights: they score about
+the cosine of the texts, by how few of their bits differ.
 """
 
 import numpy as np
@@ -13,12 +14,15 @@ from lfkit.similarity.hashing import SPACE, Strings, scramble, utf8
 from lfkit.similarity.tokens import TokenSets
 
 TEXT_WORDS, BITS_SET = 16, 256
+_HELD = -np.expm1(-BITS_SET / (64 * TEXT_WORDS))  # the share of a text's bits that are set, as some are drawn twice
+_DIFFERING_BY_CHANCE = np.float32(2 * _HELD * (1 - _HELD) * 64 * TEXT_WORDS)
+OF_TEXTS = np.empty((0, 0, 0), np.float32)  # in place of weights
 BOTH, EITHER = np.meshgrid(np.arange(65), np.arange(65), indexing="ij")
 SHARES = BOTH / np.maximum(EITHER, 1)
 WITHIN_ITSELF = 0.7  # a record that holds little needs only this share of its score against itself
 MOST_COPIES = 3
 
-Entries = tuple[Ints, Ints]  # sorted keys, and the sketch of each
+Entries = tuple[Ints, Ints]  # sorted numbers with a key in the upper half, and the sketch of each
 
 
 def sketch_values(words: pl.Series | Strings) -> Ints:
@@ -29,14 +33,6 @@ def sketch_values(words: pl.Series | Strings) -> Ints:
 def sketch_texts(sets: TokenSets) -> tuple[Ints, Ints]:
     """Return each text's words, in which a token has its share by rarity, and a lead that alike texts often share."""
     return _tokens(sets.starts, sets.tokens, sets.rarities)
-
-
-def text_weights() -> Floats:
-    """Return the weights under which `sketch_texts` score about the cosine of their texts."""
-    held = (BOTH + EITHER) / 2
-    by_chance = held * held / 64
-    weights = (BOTH - by_chance) / np.maximum(held - by_chance, 1) / TEXT_WORDS
-    return np.tile(weights.astype(np.float32), (TEXT_WORDS, 1, 1))
 
 
 def shared_bits(one: Ints, other: Ints) -> tuple[Ints, Ints]:
@@ -54,67 +50,69 @@ def scores(bits: Ints, weights: Floats, first: Ints, second: Ints) -> Floats:
 
 
 @compiled
-def sharing_keys(queries: Ints, targets: Ints) -> tuple[Ints, Ints, Ints]:
-    """Keep those of two sorted lists whose upper half, the key, is also that of a different entry in the other list.
-
-    Also return the nearest target below and above each query.
-    """
-    kept, kept_targets, ends = np.empty_like(queries), np.empty_like(targets), np.empty((2, len(queries)), np.int64)
-    size = n_targets = target = query = 0
-    while query < len(queries):
-        key = queries[query] >> 32
-        while target < len(targets) and targets[target] >> 32 < key:
-            target += 1
-        below = first = n_targets
-        while target < len(targets) and targets[target] >> 32 == key:
-            kept_targets[n_targets], n_targets, target = targets[target], n_targets + 1, target + 1
-        size_before = size
-        while query < len(queries) and queries[query] >> 32 == key:
-            while below < n_targets and kept_targets[below] < queries[query]:
-                below += 1
-            is_itself = below < n_targets and kept_targets[below] == queries[query]
-            kept[size], ends[0, size], ends[1, size] = queries[query], below - 1, below + is_itself
-            size, query = size + (n_targets - first > is_itself), query + 1
-        n_targets = n_targets if size > size_before else first
-    return kept[:size], kept_targets[:n_targets], ends[:, :size]
+def sharing_keys(entries: Ints, others: Ints) -> Ints:
+    """Keep the sorted entries whose upper half, the key, is also that of a different one among the sorted others."""
+    kept, size, first = np.empty_like(entries), 0, 0
+    for entry in entries:
+        while first < len(others) and others[first] >> 32 < entry >> 32:
+            first += 1
+        other = first + (first < len(others) and others[first] == entry)
+        kept[size] = entry
+        size += other < len(others) and others[other] >> 32 == entry >> 32
+    return kept[:size]
 
 
 @compiled
 def alike_in_runs(
-    queries: Entries, targets: Entries, ends: Ints, weights: Floats, reach: int, k: int, floor: float
+    queries: Entries, targets: Entries, floors: Floats, weights: Floats, reaches: tuple[int, int], k: int
 ) -> tuple[Ints, Ints, Floats]:
-    """Return each query's ``k`` most alike targets, among the nearest that have its key, and their scores.
+    """Return each query's ``k`` most alike targets that have its key and reach its floor, and their scores.
 
-    ``ends`` has for each query the first target on its left and on its right, from where up to ``reach`` are read.
-    Of many copies only the nearest count, or they would crowd out all others.
+    ``reaches`` says how many targets are read before the query's place among them, and after it. Of many copies only
+    the nearest count, or they would crowd out all others.
     """
-    (keys, bits), (target_keys, target_bits) = queries, targets
-    found, best = np.empty((2, len(keys) * k), np.int32), np.empty(len(keys) * k, np.float32)
-    size = 0
-    for query in range(len(keys)):
-        start, least = size, min(floor, WITHIN_ITSELF * _score(weights, bits, query, bits, query))
-        for hand, step in enumerate((-1, 1)):
-            for target in range(ends[hand, query], ends[hand, query] + step * reach, step):
-                if not 0 <= target < len(target_keys) or target_keys[target] != keys[query]:
+    (entries, bits), (target_entries, target_bits) = queries, targets
+    found, best = np.empty((2, len(entries) * k + 1), np.int32), np.empty(len(entries) * k + 1, np.float32)
+    size = place = 0
+    for query, entry in enumerate(entries):
+        while place < len(target_entries) and target_entries[place] < entry:
+            place += 1
+        after = place + (place < len(target_entries) and target_entries[place] == entry)
+        start, floor = size, floors[query]
+        least = min(floor, _least_for(weights, bits, query))
+        for nearest, step, reach in ((place - 1, -1, reaches[0]), (after, 1, reaches[1])):
+            for target in range(nearest, nearest + step * reach, step):
+                if not 0 <= target < len(target_entries) or target_entries[target] >> 32 != entry >> 32:
                     break
-                score, place, copies = _score(weights, bits, query, target_bits, target), start, 0
-                if score < least:
+                score = _score(weights, bits, query, target_bits, target)
+                if score < least or (score < floor and score < _least_for(weights, target_bits, target)):
                     continue
-                if score < floor and score < WITHIN_ITSELF * _score(weights, target_bits, target, target_bits, target):
+                copies, at = 0, size
+                for rival in range(start, size):
+                    copies += best[rival] == score and _are_copies(target_bits, found[1, rival], target)
+                if copies >= MOST_COPIES:
                     continue
-                for at in range(start, size):
-                    copies += best[at] == score and _are_copies(target_bits, found[1, at], target)
-                    place = at if best[at] < best[place] else place
-                if copies >= MOST_COPIES or (size - start == k and score <= best[place]):
-                    continue
-                if size - start < k:
-                    place, size = size, size + 1
-                found[0, place], found[1, place], best[place] = query, target, score
+                while at > start and score > best[at - 1]:
+                    found[1, at], best[at], at = found[1, at - 1], best[at - 1], at - 1
+                found[1, at], best[at], size = target, score, min(size + 1, start + k)
+                least = best[size - 1] if size == start + k else least
+        found[0, start:size] = query
     return found[0, :size], found[1, :size], best[:size]
 
 
 @inlined
+def _least_for(weights: Floats, bits: Ints, record: int) -> float:
+    """Return the score that is enough for a record with many blanks, whatever the floor."""
+    return WITHIN_ITSELF * _score(weights, bits, record, bits, record) if len(weights) else np.inf
+
+
+@inlined
 def _score(weights: Floats, bits: Ints, one: int, other_bits: Ints, other: int) -> float:
+    if not len(weights):
+        differing = np.uint64(0)
+        for word in range(TEXT_WORDS):
+            differing += count_bits(bits[one, word] ^ other_bits[other, word])
+        return np.float32(1) - np.float32(differing) / _DIFFERING_BY_CHANCE  # type: ignore[return-value]
     total = np.float32(0)
     for word in range(bits.shape[1]):
         a, b = bits[one, word], other_bits[other, word]

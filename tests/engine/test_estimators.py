@@ -1,5 +1,6 @@
 """What every estimator promises, as a part of another program."""
 
+import pickle
 import subprocess
 import sys
 import threading
@@ -48,6 +49,7 @@ def test_conformance(kind):
     with pytest.raises(NotFittedError):
         clone(fitted).result()
     assert len(fitted.result())
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(fitted)).result(), fitted.result())
     pd.testing.assert_frame_equal(FITS[kind](clone(fitted)).result(), fitted.result())
 
 

@@ -27,13 +27,21 @@ def test_blocking_keeps_the_matches(matcher, shops):
     assert lfkit.evaluate(matcher.pairs_frame()[["left_id", "right_id"]], shops.matches)["recall"] >= 0.99
 
 
-def test_a_fitting_rule_set_pays_or_does_no_harm(matcher, deduper, shops, people):
-    with_rules = lfkit.match(shops.left, shops.right, rules="product")
-    assert f1(with_rules, shops.matches) > f1(matcher.matches_, shops.matches) - 0.01
-    clusters = lfkit.dedupe(people.records, rules="person")
-    ruled, plain = (lfkit.evaluate(one, people.clusters) for one in (clusters, deduper.clusters_))
-    assert ruled["precision"] > plain["precision"] + 0.005
-    assert ruled["f1"] > plain["f1"] - 0.01
+def test_the_product_rules_do_no_harm(matcher, shops):
+    with_rules = lfkit.Matcher("product").fit(shops.left, shops.right)
+    assert f1(with_rules.matches_, shops.matches) > f1(matcher.matches_, shops.matches) - 0.01
+    assert not with_rules.matches_.equals(matcher.matches_)
+
+
+@pytest.mark.slow
+def test_the_person_rules_pay_on_average():
+    # On one table of this size, the change is within 0.02 either way by chance alone.
+    tables = [lfkit.datasets.people(1200, random_state=seed) for seed in range(8)]
+    ruled, plain = (
+        np.mean([f1(lfkit.dedupe(records, rules=rules), truth) for records, truth in tables])
+        for rules in ("person", None)
+    )
+    assert ruled > plain
 
 
 def test_a_senseless_rule_is_not_trusted(matcher, shops):

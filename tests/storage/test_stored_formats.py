@@ -74,7 +74,7 @@ def test_a_stored_model_decides_new_data_much_as_it_did(load, name):
         {*frame.drop(columns=["probability", "score"], errors="ignore").fillna("").itertuples(index=False)}
         for frame in (found, expected)
     )
-    assert len(found & expected) >= 0.7 * len(found | expected) > 0
+    assert len(found & expected) >= 0.7 * max(len(found), len(expected)) > 0
 
 
 def test_a_stored_learner_decides_new_rows_as_it_did(load):

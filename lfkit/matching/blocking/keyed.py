@@ -11,19 +11,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from lfkit.arrays import Ints
+from lfkit.arrays import Floats, Ints
 from lfkit.matching.pairs import Pairs, pair_keys, pairs_of_keys
 from lfkit.matching.profiling.profile import Profile
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.profiling.texts import RECORDS_AT_ONCE
 from lfkit.parallel import each, in_chunks
-from lfkit.similarity.sketches import alike_in_runs, keep_best, sharing_keys, sketch_texts, text_weights
+from lfkit.similarity.sketches import OF_TEXTS, alike_in_runs, keep_best, sharing_keys, sketch_texts
 from lfkit.similarity.word_keys import word_keys
 
 FEWEST_KEYS, MAX_KEYS = 4, 12
 REACH, TEXT_REACH = 40, 100  # how many records on either hand are compared, where more share a key
 CHANCE_PARTNERS = 10  # two columns are a key if a record shares it with at most this many others by chance
 PER_KEY, NEIGHBOURS = 6, 8
+RUNNERS, NEAR_BEST = 5, 0.12  # in two tables, a record keeps so many of those, and any so near to its best
 # Cosines of texts: the least for a candidate, and those from which a pair is one whatever its rivals.
 TEXT_FLOOR, LIKELY, LIKELY_ACROSS = 0.03, 0.55, 0.85
 BEYOND_CHANCE = 3.0  # in nats, past the agreement that one other record reaches by chance
@@ -64,7 +65,7 @@ def selective_keys(profile: Profile, limit: float, single_limit: float, fewest: 
 
 
 def keyed_pairs(records: Records) -> Pairs:
-    return best_pairs(find_alike(sketches_of(records, records.size), records.profile, records.sides))
+    return best_pairs(find_alike(sketches_of(records, records.size), records.profile, records.sides), records.sides)
 
 
 def sketches_of(records: Records, population: int) -> Sketches:
@@ -104,7 +105,7 @@ def find_alike(sketches: Sketches, profile: Profile, sides: Sequence[range]) -> 
     """Compare the records that share a key. Where many do, their leads say which are neighbours."""
     one_table, is_text = sides[0] == sides[1], profile.tokens.triples
     if is_text:
-        weights, floor, reach, likely = text_weights(), TEXT_FLOOR, TEXT_REACH, LIKELY if one_table else LIKELY_ACROSS
+        weights, floor, reach, likely = OF_TEXTS, TEXT_FLOOR, TEXT_REACH, LIKELY if one_table else LIKELY_ACROSS
     else:
         weights = np.array([profile.censuses[name].sketch_weights for name in profile.sketched])
         # A few columns can't get far beyond chance, and with a typo not even that.
@@ -115,34 +116,45 @@ def find_alike(sketches: Sketches, profile: Profile, sides: Sequence[range]) -> 
     runs = [_entries(sketches.keys, order, np.flatnonzero(is_right == side)) for side in range(2 - one_table)]
     best, lock = np.zeros((len(order) * is_text, NEIGHBOURS), np.int64), threading.Lock()
 
-    def search(queries: Ints, targets: Ints) -> Ints:
-        # Most keys are one record's alone, and fetching a sketch is what takes the time.
-        queries, targets, ends = sharing_keys(queries, targets)
-        if one_table and not is_text:
-            ends[0] = -1  # where every alike pair is a candidate, the earlier record finds it
-        members = [order[entries.astype(np.int32)] for entries in (queries, targets)]
-        own, others = (
-            (one >> 32, sketches.bits.take(at, axis=0)) for one, at in zip((queries, targets), members, strict=True)
-        )
-        query, target, scores = alike_in_runs(own, others, ends, weights, reach, PER_KEY, floor)
-        query, target, is_sure = members[0][query], sketches.records[members[1][target]], scores >= likely
-        if is_text:
-            with lock:
-                # The bits of positive floats sort as the floats do.
-                keep_best(best, query, scores.view(np.int32).astype(np.int64) << 32 | target)
-        return pair_keys(sketches.records[query[is_sure]], target[is_sure])
+    # Where every alike pair is a candidate, the earlier record finds it.
+    reaches = (0 if one_table and not is_text else reach), reach
 
-    stretches = [one for both in zip(runs, runs[::-1], strict=True) for one in _stretches(*both, reach)]
-    sure = np.concatenate(each(lambda stretch: search(*stretch), stretches))
+    def search(*stretch: Ints) -> list[Ints]:
+        # Most keys are one record's alone, and fetching a sketch is what takes the time.
+        entries = list(map(sharing_keys, stretch, stretch[::-1]))
+        members = [order[one.astype(np.int32)] for one in entries]
+        held = [(one, sketches.bits.take(at, axis=0)) for one, at in zip(entries, members, strict=True)]
+        sure = []
+        for own, other in zip(range(len(held)), reversed(range(len(held))), strict=True):
+            floors = np.full(len(members[own]), floor, np.float32)
+            if is_text:
+                # What is worse than all of a query's offers so far could not stay among them.
+                floors = _scores(best[members[own], -1]).clip(floor, likely)
+            query, target, scores = alike_in_runs(held[own], held[other], floors, weights, reaches, PER_KEY)
+            query, target, is_sure = members[own][query], sketches.records[members[other][target]], scores >= likely
+            if is_text:
+                with lock:
+                    keep_best(best, query, scores.view(np.int32).astype(np.int64) << 32 | target)
+            sure.append(pair_keys(sketches.records[query[is_sure]], target[is_sure]))
+        return sure
+
+    sure = np.concatenate([one for found in each(lambda stretch: search(*stretch), _stretches(runs)) for one in found])
     return Alike(sure, sketches.records[np.nonzero(best)[0]], best[best > 0])
 
 
-def best_pairs(alike: Alike) -> Pairs:
+def best_pairs(alike: Alike, sides: Sequence[range]) -> Pairs:
     """Return the sure pairs, and each query's best targets. All of a query's offers must be here."""
     places, queries = pd.factorize(alike.queries)
     best = np.zeros((len(queries), NEIGHBOURS), np.int64)
     keep_best(best, places.astype(np.int32), alike.offers)
-    chosen = pair_keys(queries[np.nonzero(best)[0]], best[best > 0].astype(np.int32))
+    kept = best > 0
+    if sides[0] != sides[1]:
+        # The larger a table is beside the other, the more of its records have no partner to look for.
+        ratio = len(sides[1]) / max(len(sides[0]), 1)
+        share = np.where(queries < sides[0].stop, min(ratio, 1), 1 / max(ratio, 1))[:, None]
+        scores = _scores(best)
+        kept &= (np.arange(NEIGHBOURS) < RUNNERS * share) | (scores > scores[:, :1] - NEAR_BEST * share)
+    chosen = pair_keys(queries[np.nonzero(kept)[0]], best[kept].astype(np.int32))
     return pairs_of_keys(np.append(alike.sure, chosen))
 
 
@@ -173,11 +185,12 @@ def _entries(keys: Ints, order: Ints, places: Ints) -> Ints:
     return entries
 
 
-def _stretches(queries: Ints, targets: Ints, reach: int) -> Iterator[tuple[Ints, Ints]]:
-    """Yield the queries in pieces, each with the targets within its reach, and not many of either."""
-    cuts = np.union1d(queries[::_ENTRIES_AT_ONCE], targets[::_ENTRIES_AT_ONCE])[1:]
-    starts = np.searchsorted(targets, cuts)
-    for piece, start, stop in zip(
-        np.split(queries, np.searchsorted(queries, cuts)), [0, *starts], [*starts, len(targets)], strict=True
-    ):
-        yield piece, targets[max(start - reach, 0) : stop + reach]
+def _stretches(runs: Sequence[Ints]) -> Iterator[tuple[Ints, ...]]:
+    """Cut each side's entries at the same keys, so that a piece holds not many of either."""
+    cuts = np.unique(np.concatenate([entries[::_ENTRIES_AT_ONCE] for entries in runs]) >> 32 << 32)[1:]
+    return zip(*(np.split(entries, np.searchsorted(entries, cuts)) for entries in runs), strict=True)
+
+
+def _scores(offers: Ints) -> Floats:
+    """An offer has its score in the upper half, since the bits of positive floats sort as the floats do."""
+    return (offers >> 32).astype(np.int32).view(np.float32)

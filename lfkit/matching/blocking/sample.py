@@ -17,10 +17,11 @@ def draw_sample(pool: Pool, known: Pairs) -> tuple[Pool, Ints]:
     It has all pairs of some evenly spread records and of their candidates, which keeps rivals and clusters together.
     """
     size = pool.records.size
-    reached = 2 * len(pool) * (1 + 2 * len(pool) / size)
-    seeds = np.arange(0, size, int(np.clip(reached / SAMPLED_PAIRS, 1, max(size // FEWEST_SEEDS, 1))))
-    near = pool.touching(seeds)
-    pairs = distinct_pairs([pool.touching(np.unique(np.concatenate(near))), known])
+    widest = max(size // FEWEST_SEEDS, 1)
+    reached = len(_around(pool, np.arange(0, size, widest))[1][0]) * widest
+    seeds = np.arange(0, size, int(np.clip(reached / SAMPLED_PAIRS, 1, widest)))
+    near, around = _around(pool, seeds)
+    pairs = distinct_pairs([around, known])
     # Where pairs are few, every record may be a seed, but some suffice to show how many have none.
     counted = seeds[:: len(seeds) // MOST_COUNTED + 1]
     complete = np.concatenate([counted, *touching(near, counted)])
@@ -28,6 +29,12 @@ def draw_sample(pool: Pool, known: Pairs) -> tuple[Pool, Ints]:
     records = Records.in_order(pool.tables_of(numbers), pool.records.profile)
     records.complete = np.isin(numbers, complete)
     return Pool(records, among(numbers, pairs)), numbers
+
+
+def _around(pool: Pool, seeds: Ints) -> tuple[Pairs, Pairs]:
+    """Return the seeds' pairs, and all those of the records in them."""
+    near = pool.touching(seeds)
+    return near, pool.touching(np.unique(np.concatenate(near)))
 
 
 def among(numbers: Ints, pairs: Pairs) -> Pairs:

@@ -26,7 +26,8 @@ _UNIT_NAMES = spellings_of(
     "l lt ltr litre litres liter liters; gal gallon gallons; m metre metres meter meters; inch inches; ft feet foot; "
     "pack pk ct count pcs pieces"
 )
-_QUANTITY = rf"(?i)(^|[^\w.,/-]|\dx)(\d+(?:[.,]\d+)?|\.\d+)[ -]?(fl\.? ?oz|{'|'.join([*_SCALES, *_UNIT_NAMES])})\b"
+_FIGURE = r"(?:\d+(?:[.,]\d+)?|\.\d+)"
+_QUANTITY = rf"(?i)(^|[^\w.,/-]|\dx)({_FIGURE})[ -]?(fl\.? ?oz|{'|'.join([*_SCALES, *_UNIT_NAMES])})\b"
 
 
 def _other_size(left: pl.Expr, right: pl.Expr) -> pl.Expr:
@@ -66,18 +67,20 @@ class Quantity(Known):
 
     def read(self, cells: pl.Series) -> pl.DataFrame:
         cells = ascii_digits(cells).str.replace_all(r"(?i)\b(?:pack|box|case) of (\d+)", "$1 pack")
-        rows, quantity = cells.str.contains(_QUANTITY).arg_true(), re.compile(_QUANTITY)
-        plain = pl.Series([quantity.sub(self._in_base_unit, cell) for cell in cells.gather(rows)], dtype=pl.String)
-        return super().read(cells.clone().scatter(rows, plain))
+        # Each quantity is marked out, so that only the distinct ones need converting.
+        marked = cells.str.replace_all(_QUANTITY, "${1}\x01${2}\x02${3}\x03")
+        found = marked.str.extract_all(rf"\x01{_FIGURE}\x02[\w. ]+\x03").explode().drop_nulls().unique()
+        plain = [self._in_base_unit(*one[1:-1].split("\x02")) for one in found]
+        return super().read(marked.str.replace_many(found.to_list(), plain) if plain else cells)
 
-    def _in_base_unit(self, found: re.Match[str]) -> str:
-        before, figure, unit = found[1], found[2], re.sub(r"\W", "", found[3].casefold())
+    def _in_base_unit(self, figure: str, unit: str) -> str:
+        unit = re.sub(r"\W", "", unit.casefold())
         base, factor = _SCALES.get(_UNIT_NAMES.get(unit, unit), (unit, 1))
         amount = factor * float(re.sub(r"^([1-9]\d*),(\d{3})$", r"\1\2", figure).replace(",", "."))
         # Labels round what they convert: a pound is 454 g.
         digits = 6 if np.log10(factor) % 1 == 0 else 3
         plain = np.format_float_positional(amount, digits, fractional=False, trim="-")
-        return f"{before} {plain.replace('.', 'p')}{self.gap}{base}"
+        return f" {plain.replace('.', 'p')}{self.gap}{base}"
 
 
 @dataclass(frozen=True)

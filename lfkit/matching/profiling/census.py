@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -34,6 +35,10 @@ class Census:
     conventions: tuple[bool | None, ...]
     placeholders: frozenset[str]
     blanked: Sequence[str]
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A kind may give any function, which pickle might not find again.
+        return {name: value for name, value in vars(self).items() if name != "comparer"}
 
     @property
     def kind(self) -> Kind:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -54,6 +54,9 @@ class Field:
         )
         self.values = parsed if len(firsts) == len(parsed) else parsed[firsts]
         self.fingerprints = np.append(prints, 0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_measure"}
 
     @classmethod
     def by(cls, census: Census, parts: Sequence[pl.Series]) -> Self:

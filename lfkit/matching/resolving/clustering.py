@@ -3,17 +3,33 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from lfkit.arrays import Floats, Ints
+from lfkit.compiling import compiled
 from lfkit.matching import constants as k
 
 
 def components(size: int, first: Ints, second: Ints) -> Ints:
-    """Return each record's connected component."""
-    graph = sparse.coo_array((np.ones(len(first), bool), (first, second)), shape=(size, size))
-    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
+    """Return each record's connected component, numbered as they first come."""
+    return _united(size, first.astype(np.int64), second.astype(np.int64))
+
+
+@compiled
+def _united(size: int, first: Ints, second: Ints) -> Ints:
+    """Union-find in place. SciPy first builds the graph twice, which takes ten times as long."""
+    parent, count = np.arange(size), 0
+    for pair in range(len(first)):
+        one, other = first[pair], second[pair]
+        while parent[one] != parent[other]:
+            if parent[one] < parent[other]:
+                one, other = other, one
+            above = parent[one]
+            parent[one], one = parent[other], above
+    for record in range(size):
+        # A parent comes before its children, and so has its number already.
+        is_root = parent[record] == record
+        parent[record], count = count if is_root else parent[parent[record]], count + is_root
+    return parent
 
 
 def cluster(size: int, first: Ints, second: Ints, links: Floats, threshold: float, *sources: Ints | None) -> Ints:

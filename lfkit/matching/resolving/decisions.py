@@ -24,7 +24,7 @@ Namer = Callable[[Ints], pl.Series]  # gives records' ids
 
 def decide_matches(links: Links, rivalry: Rivalry, threshold: float, break_ties: bool) -> Ints:
     """Return the links that match. A link goes as its likeliest copy does, unless evidence speaks against it."""
-    leading, leader = np.unique(rivalry.leaders(*links.pairs, links.odds), return_inverse=True)
+    leading, leader = rivalry.leaders(*links.pairs, links.odds)
     accepted = _assigned(links[leading] if len(leading) < len(leader) else links, rivalry, threshold, break_ties)
     is_alike = (links.odds > links.odds[leading][leader] - 1) | (links.probability > threshold)
     return np.flatnonzero(np.where(links.settled == UNKNOWN, accepted[leader] & is_alike, links.settled == MATCH))

@@ -140,7 +140,7 @@ class Decider:
         """Add the pairs that blocking left out, and that differ from a likely one only by copies of its records."""
         if rivalry.original is None:
             return links
-        leaders = np.unique(rivalry.leaders(*links.pairs, links.odds))
+        leaders = rivalry.leaders(*links.pairs, links.odds)[0]
         likely = links[leaders[links.probability[leaders] > min(self.threshold, k.TIE)]]
         sizes = np.bincount(rivalry.original)[rivalry.original]
         if (count := int(sizes[likely.first] @ sizes[likely.second])) > MAX_PAIRS:

@@ -106,14 +106,18 @@ class Rivalry:
             else self
         )
 
-    def leaders(self, first: Ints, second: Ints, odds: Floats) -> Ints:
-        """Return for each pair the likeliest of those that differ from it only by copies of its records."""
-        if self.original is None or self.one_table:
-            return np.arange(len(first))
-        order = np.argsort(-odds, kind="stable")
-        keys = pair_keys(self.original[first], self.original[second])
-        distinct, firsts = np.unique(keys[order], return_index=True)
-        return np.asarray(order[firsts][np.searchsorted(distinct, keys)])
+    def leaders(self, first: Ints, second: Ints, odds: Floats) -> tuple[Ints, Ints]:
+        """Return the likeliest of the pairs that differ only by copies of their records, and each pair's among those."""
+        leader = np.arange(len(first))
+        if self.original is not None and not self.one_table:
+            is_copied = np.bincount(self.original)[self.original] > 1
+            some = np.flatnonzero(is_copied[first] | is_copied[second])
+            some = some[np.argsort(-odds[some], kind="stable")]
+            keys = pair_keys(self.original[first[some]], self.original[second[some]])
+            _, firsts, group = np.unique(keys, return_index=True, return_inverse=True)
+            leader[some] = some[firsts][group]
+        leads = leader == np.arange(len(first))
+        return np.flatnonzero(leads), (np.cumsum(leads) - 1)[leader]
 
     def constrain(self, first: Ints, second: Ints, belief: Floats) -> Floats:
         """Return each pair's belief given all the others."""
@@ -127,7 +131,8 @@ class Rivalry:
             pull = np.where(labels[first] == labels[second], k.TOGETHER, -k.APART)
             return belief_of(odds + pull.astype(odds.dtype))
         live = np.flatnonzero(odds > HOPELESS)
-        leading, leader = np.unique(live[self.leaders(first[live], second[live], odds[live])], return_inverse=True)
+        leading, leader = self.leaders(first[live], second[live], odds[live])
+        leading = live[leading]
         if places := self.limited(first[leading], second[leading]):
             gain = min(self._scarcity(places, odds[leading]), self.most_gain)
             sides = self._single_sides if self.sources is None else (0, 1)
