@@ -1,10 +1,12 @@
 """Clusters that do not chain: average linkage over the candidate pairs."""
 
 from collections.abc import Sequence
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
-from lfkit.arrays import Floats, Ints
+from lfkit.arrays import Bools, Floats, Ints
 from lfkit.compiling import compiled
 from lfkit.matching import constants as k
 
@@ -39,51 +41,114 @@ def cluster(size: int, first: Ints, second: Ints, links: Floats, threshold: floa
     of infinity must hold and one of minus infinity must not. Records with one number in any of the ``sources``
     stay apart, unless it is negative.
     """
-    return linkage(size, first, second, links, threshold, *sources)[0]
+    return linkage(size, first, second, links, threshold, *sources).clusters()
 
 
-def linkage(
-    size: int, first: Ints, second: Ints, links: Floats, threshold: float, *sources: Ints | None
-) -> tuple[Ints, Floats]:
-    """Return what `cluster` does, and for each pair the mean at which its records came together, or 0."""
-    joined = links > threshold
-    reach = components(size, first[joined], second[joined])
-    inside = np.flatnonzero(reach[first] == reach[second])
-    labels = components(size, first[links == np.inf], second[links == np.inf])
-    sizes = np.bincount(labels, minlength=size).astype(float)
+class Merges(NamedTuple):
+    """Each record's ``start``, and for each of those the one that it went ``into``, in which turn and at what mean."""
+
+    start: Ints
+    into: Ints
+    turns: Ints
+    means: Floats
+
+    def clusters(self) -> Ints:
+        top = self.into
+        while ((above := top[top]) != top).any():
+            top = above
+        return top[self.start]
+
+    def heights(self, first: Ints, second: Ints) -> Floats:
+        """Return the mean at which each pair's records came together, or 0."""
+        return _heights(self.start[first], self.start[second], self.into, self.turns, self.means)
+
+
+def linkage(size: int, first: Ints, second: Ints, links: Floats, threshold: float, *sources: Ints | None) -> Merges:
+    """Merge as `cluster` says. In each turn, all clusters merge that are each other's best."""
+    joined, must = np.flatnonzero(links > threshold), np.flatnonzero(links == np.inf)
+    start = components(size, first[must], second[must])
+    merges = Merges(start, np.arange(size), np.full(size, size), np.zeros(size))
+    one, other = start[first], start[second]
+    reach = components(size, one[joined], other[joined])
+    sizes, held = np.bincount(start, minlength=size), _source_bits(start, sources)
     # A pair that was never a candidate speaks against a merge only as far as the candidates were not all matches.
     misses = 1 - links.clip(0, 1)
-    leaving = np.bincount(labels[first], misses, size) + np.bincount(labels[second], misses, size)
-    held = _source_bits(labels, sources)
-    one, other = labels[first[inside]], labels[second[inside]]
-    totals: Floats | Ints = links[inside].astype(float)
-    counts: Floats | Ints = np.ones(len(inside))
-    missed: Floats | Ints = misses[inside]
-    heights = (labels[first] == labels[second]).astype(float)
-    border = np.arange(len(inside))  # where each pair that is still ``inside`` is counted
-    while len(one):
-        within = one == other
-        np.subtract.at(leaving, one[within], 2 * missed[within])
-        keys, pair = np.unique((np.minimum(one, other) * size + np.maximum(one, other))[~within], return_inverse=True)
-        totals, counts, missed = (np.bincount(pair, one[~within]) for one in (totals, counts, missed))
-        inside, border = inside[~within[border]], pair[(np.cumsum(~within) - 1)[border[~within[border]]]]
-        one, other = np.divmod(keys, size)
-        unseen = np.minimum(sizes[one] * sizes[other] - counts, np.minimum(leaving[one], leaving[other]) - missed)
-        means = totals / (counts + k.UNSEEN_PAIR * unseen.clip(0))
-        able = np.flatnonzero((means > threshold) & (held[one] & held[other] == 0))
+    leaving = (np.bincount(one, misses, size) + np.bincount(other, misses, size)).astype(float)
+    inside = np.flatnonzero(reach[one] == reach[other])
+    one, other, sums = (
+        one[inside],
+        other[inside],
+        np.column_stack([links[inside], np.ones(len(inside)), misses[inside]]),
+    )
+    is_open = np.ones(size, bool)
+    for turn in count():
+        one, other, sums = _borders(one, other, sums, merges.into, is_open, reach, leaving)
+        means = _means(one, other, sums, sizes, leaving, k.UNSEEN_PAIR)
+        able = np.flatnonzero(means > threshold)
+        able = able[held[one[able]] & held[other[able]] == 0]
         if not len(able):
             break
         merging = able[mutual_best(size, one[able], other[able], means[able])]
-        is_merged = np.isin(border, merging, kind="table")
-        heights[inside[is_merged]] = means[border[is_merged]]
         keeper, merged = one[merging], other[merging]
+        merges.into[merged], merges.turns[merged], merges.means[merged] = keeper, turn, means[merging]
         sizes[keeper] += sizes[merged]
         leaving[keeper] += leaving[merged]
         held[keeper] |= held[merged]
-        renamed = np.arange(size)
-        renamed[merged] = keeper
-        labels, one, other = renamed[labels], renamed[one], renamed[other]
-    return labels, heights
+        is_open[:] = False
+        is_open[reach[keeper]] = True
+    return merges
+
+
+@compiled
+def _borders(
+    ones: Ints, others: Ints, sums: Floats, into: Ints, is_open: Bools, reach: Ints, leaving: Floats
+) -> tuple[Ints, Ints, Floats]:
+    """Add up the links, pairs and misses between each two clusters, in the reaches where more may merge.
+
+    The misses within a cluster no longer count as ``leaving`` it.
+    """
+    # Each cluster's borders with higher ones form a chain.
+    latest, earlier = np.full(len(into), -1, np.int32), np.empty(len(ones), np.int32)
+    for at in range(len(ones) - 1, -1, -1):
+        one, other = into[ones[at]], into[others[at]]
+        if one == other:
+            leaving[one] -= 2 * sums[at, 2]
+        elif is_open[reach[one]]:
+            earlier[at], latest[min(one, other)] = latest[min(one, other)], at
+    lower, higher, totals = np.empty_like(ones), np.empty_like(others), np.empty_like(sums)
+    place, size = np.full(len(into), -1, np.int32), 0
+    for one, at in enumerate(latest):
+        begun = size
+        while at >= 0:
+            other = max(into[ones[at]], into[others[at]])
+            if place[other] < begun:
+                place[other], lower[size], higher[size], totals[size], size = size, one, other, 0, size + 1
+            for part in range(3):
+                totals[place[other], part] += sums[at, part]
+            at = earlier[at]
+    return lower[:size], higher[:size], totals[:size]
+
+
+@compiled
+def _means(ones: Ints, others: Ints, sums: Floats, sizes: Ints, leaving: Floats, unseen_weight: float) -> Floats:
+    means = np.empty(len(ones))
+    for at in range(len(ones)):
+        one, other = ones[at], others[at]
+        unseen = min(sizes[one] * sizes[other] - sums[at, 1], min(leaving[one], leaving[other]) - sums[at, 2])
+        means[at] = sums[at, 0] / (sums[at, 1] + unseen_weight * max(unseen, 0))
+    return means
+
+
+@compiled
+def _heights(ones: Ints, others: Ints, into: Ints, turns: Ints, means: Floats) -> Floats:
+    heights = np.ones(len(ones))
+    for at in range(len(ones)):
+        one, other = ones[at], others[at]
+        while one != other and heights[at]:
+            if turns[other] < turns[one]:
+                one, other = other, one
+            heights[at], one = means[one], into[one]
+    return heights
 
 
 def mutual_best(size: int, first: Ints, second: Ints, scores: Floats) -> Ints:

@@ -9,12 +9,14 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from lfkit.arrays import Ints
+from lfkit.arrays import Floats, Ints
 from lfkit.learning.stage import UNKNOWN
 from lfkit.matching import constants as k
+from lfkit.matching.pairs import Pairs, subset
 from lfkit.matching.resolving.clustering import linkage
 from lfkit.matching.resolving.links import Links
 from lfkit.matching.resolving.partners import Rivalry
+from lfkit.parallel import each
 from lfkit.rules.labels import MATCH, NON_MATCH
 
 _MARGIN = 1e-3  # keeps a probability on its side of the threshold when it is rounded
@@ -27,8 +29,17 @@ def graded(links: Links, clusters: Ints, rivalry: Rivalry, threshold: float) -> 
     beliefs = expit(links.odds.astype(float)) if rivalry.sources is None else links.probability
     is_apart = (links.settled == NON_MATCH) | ((links.support < 0) & ~inside)
     weights = np.select([links.settled == MATCH, is_apart], [np.inf, -np.inf], beliefs)
-    within = linkage(size, first[inside], second[inside], weights[inside], 0.0)[1]
-    heights = linkage(size, first, second, np.where(inside, np.inf, weights), k.FAINT, rivalry.sources)[1]
+
+    def merged(pairs: Pairs, weights: Floats, floor: float, sources: Ints | None) -> Floats:
+        return linkage(size, *pairs, weights, floor, sources).heights(*pairs)
+
+    within, heights = each(
+        lambda job: merged(*job),
+        [
+            (subset(links.pairs, inside), weights[inside], 0.0, None),
+            (links.pairs, np.where(inside, np.inf, weights), k.FAINT, rivalry.sources),
+        ],
+    )
     heights = np.where(heights > 0, heights, np.minimum(beliefs, k.FAINT))
     heights[inside] = within
     probability = np.where(inside, heights.clip(threshold + _MARGIN), heights.clip(0, threshold - _MARGIN))
