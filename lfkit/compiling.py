@@ -2,12 +2,14 @@
 
 import hashlib
 import inspect
+import logging
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -23,6 +25,21 @@ def _can_cache() -> bool:
 
 
 _OPTIONS: Any = {"cache": _can_cache(), "nogil": True}
+
+
+class _Announcer(event.Listener):
+    """Say why the run is slow. numba sends no event for code that it finds in its cache."""
+
+    def on_start(self, compiling: event.Event) -> None:
+        if compiling.data["dispatcher"].py_func.__module__.startswith("lfkit."):
+            why = "later runs reuse it" if _OPTIONS["cache"] else "set NUMBA_CACHE_DIR to a writable folder to keep it"
+            logging.getLogger(__name__).info("Compiling code for this machine; %s", why)
+
+    def on_end(self, compiling: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def compiled(function: Function) -> Function:

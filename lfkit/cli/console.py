@@ -62,8 +62,9 @@ class _Progress(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__()
-        self.start = time.monotonic()
+        self.start, self.last = time.monotonic(), ""
 
     def emit(self, record: logging.LogRecord) -> None:
-        if (seconds := time.monotonic() - self.start) > QUIET_SECONDS:
-            click.echo(f"{seconds:4.0f} s  {record.getMessage()}", err=True)
+        if (seconds := time.monotonic() - self.start) > QUIET_SECONDS and record.getMessage() != self.last:
+            self.last = record.getMessage()
+            click.echo(f"{seconds:4.0f} s  {self.last}", err=True)

@@ -4,7 +4,7 @@ import copy
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -38,6 +38,8 @@ from lfkit.parallel import without_blas_threads
 from lfkit.rules.loading import load_rules
 from lfkit.tables.reading import Source
 from lfkit.tables.table import Table
+
+Record: TypeAlias = "Mapping[str, Any] | pd.Series[Any]"
 
 
 class Matcher(Pipeline):
@@ -263,11 +265,11 @@ class Matcher(Pipeline):
             self.learner_.recall_answers(entries)
             super().refine(0, lambda question: None)
 
-    def lookup(self, record: "Mapping[str, Any] | pd.Series[Any]") -> pd.DataFrame:
-        """Return the ``id`` and ``probability`` of each match of one record, the likeliest first, and its ``cluster``.
+    def lookup(self, record: "Record | Sequence[Record] | pd.DataFrame") -> pd.DataFrame:
+        """Return the ``id`` and ``probability`` of each match of a record, the likeliest first, and its ``cluster``.
 
         The record has some or all of the columns of the only table, or of the left one to be sought in the right one.
-        The first call builds an index.
+        For a list or a frame of records, ``query`` gives each one's position there. The first call builds an index.
         """
         return look_up(record, self._extensible(), self.decider_.for_new_records())
 

@@ -60,3 +60,11 @@ def best_of(groups: Ints, values: Floats, size: int = 0) -> Floats:
     best = np.zeros(max(groups.max(initial=-1) + 1, size), values.dtype)
     np.maximum.at(best, groups, values)
     return best
+
+
+def by_owner_and_score(owners: Ints, scores: Floats) -> tuple[Ints, Ints]:
+    """Return the order by owner and then by falling score, and the sorted keys, with the owner in the upper half."""
+    # The bits of floats from 0 to 1 sort as the floats do.
+    falling = np.float32(1).view(np.int32) - scores.astype(np.float32, copy=False).clip(0, 1).view(np.int32)
+    keys = owners.astype(np.int64) << 32 | falling
+    return (order := np.argsort(keys)), keys[order]

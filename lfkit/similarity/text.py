@@ -48,7 +48,7 @@ def normalise(values: pl.Series) -> pl.Series:
 
 def ascii_digits(values: pl.Series) -> pl.Series:
     """Write the digits of every script as 0 to 9."""
-    if values.str.len_bytes().sum() == values.str.len_chars().sum():
+    if utf8(values)[0].max(initial=0) < 128 or not values.str.contains(r"[[\d٫٬]--[0-9]]").any():
         return values
     return values.str.replace_many(_digits())
 
@@ -65,7 +65,8 @@ def squash(words: pl.Series) -> pl.Series:
 
 def mean_words(words: pl.Series) -> float:
     """Return how many words a value has on average, if it has any."""
-    return float(words.str.count_matches(" ", literal=True).sum()) / max(words.count(), 1) + 1
+    data, offsets = utf8(words)
+    return np.count_nonzero(data[offsets[0] : offsets[-1]] == SPACE) / max(words.count(), 1) + 1
 
 
 def joined(columns: list[pl.Series], size: int) -> pl.Series:

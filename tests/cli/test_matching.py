@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -88,3 +89,12 @@ def test_an_explanation_survives_a_console_without_its_letters(tmp_path):
     (tmp_path / "a.csv").write_text("id,name\na,Łucja Lee\nb,Bo Chan\nc,ŁUCJA LEE\n", encoding="utf-8")
     arguments = ["dedupe", f"{tmp_path}/a.csv", "--out", f"{tmp_path}/out.csv", "--explain", "a", "c"]
     assert "\\u0141ucja" in CliRunner(charset="cp1252").invoke(main, arguments, catch_exceptions=False).stdout
+
+
+@pytest.mark.slow
+def test_only_the_first_run_says_that_it_compiles(tmp_path):
+    lfkit.datasets.people(40).records.to_csv(tmp_path / "few.csv", index=False)
+    script = "from lfkit.cli import console, main; console.QUIET_SECONDS = 0; main()"
+    command, cache = [sys.executable, "-c", script, "dedupe", tmp_path / "few.csv"], {"NUMBA_CACHE_DIR": str(tmp_path)}
+    said = [subprocess.run(command, env=os.environ | cache, capture_output=True, text=True).stderr for _ in range(2)]
+    assert ["Compiling code for this machine" in one for one in said] == [True, False]

@@ -179,7 +179,7 @@ def test_lookup_gives_both_of_two_equal_rivals(customers):
     matcher = lfkit.Matcher(partners="1:1").fit(table, pd.concat([table, table[:1].assign(id="copy")]))
     assert {table["id"].iloc[0], "copy"} <= set(matcher.lookup(table[:1].assign(remark="x"))["id"])
     with pytest.raises(lfkit.InputError, match="a dict or one row"):
-        matcher.lookup(table[:2])
+        matcher.lookup("Ann Lee")
 
 
 def test_a_phone_number_finds_its_owner_and_a_first_name_nobody(older, customers):
@@ -224,3 +224,14 @@ def test_a_long_number_keeps_its_digits_beside_fitted_floats(number):
     fitted = pd.DataFrame({"name": ["Ann Lee", "Bo Chan", "Cy Dorn"], "account": [1.5, None, 7.0]})
     matcher = lfkit.Matcher().fit(fitted).update(pd.DataFrame({"name": ["Di Ebert"], "account": [number]}))
     assert str(matcher.result(keep_columns=True)["account"].iloc[-1]) == str(number)
+
+
+@pytest.mark.parametrize("form", [list, pd.DataFrame])
+def test_a_batch_of_lookups_is_the_lookups_one_by_one(deduper, people, form, monkeypatch):
+    monkeypatch.setattr("lfkit.matching.incremental.lookup.RECORDS_AT_ONCE", 4)
+    rows = people.records.drop(columns="id")[:9].to_dict("records")
+    rows += [rows[0], {}, {"first_name": rows[0]["first_name"]}, {"email": people.records["email"].dropna().iloc[0]}]
+    alone = pd.concat([deduper.lookup(row).assign(query=at) for at, row in enumerate(rows)], ignore_index=True)
+    pd.testing.assert_frame_equal(deduper.lookup(form(rows)), alone, check_dtype=False, atol=1e-4)
+    assert set(alone["query"]) == {*range(10), 12}
+    assert list(deduper.lookup(form([]))) == ["id", "probability", "cluster", "query"]

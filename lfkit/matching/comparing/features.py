@@ -7,7 +7,7 @@ import numpy as np
 
 from lfkit.arrays import Floats, Ints
 from lfkit.matching import constants as k
-from lfkit.matching.pairs import Pairs, best_of
+from lfkit.matching.pairs import Pairs, best_of, by_owner_and_score
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.profiling.texts import Texts
 from lfkit.parallel import each
@@ -74,10 +74,7 @@ def competition(first: Ints, second: Ints, scores: Floats) -> dict[str, Floats]:
 
 def _places(owners: Ints, scores: Floats) -> Floats:
     """Return 1 for each owner's best score, 2 for its next and so on. Equal scores share a place."""
-    # The bits of floats from 0 to 1 sort as the floats do, so one integer can order by owner and then by score.
-    keys = owners.astype(np.int64) << 32 | np.float32(1).view(np.int32) - scores.clip(0, 1).view(np.int32)
-    order = np.argsort(keys)
-    keys.sort()
+    order, keys = by_owner_and_score(owners, scores)
     places = np.empty(len(keys), np.float32)
     places[order] = np.searchsorted(keys, keys) - np.searchsorted(keys, keys >> 32 << 32) + 1
     return places

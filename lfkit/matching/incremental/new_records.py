@@ -15,7 +15,7 @@ from lfkit.tables.frames import as_text, check_cells, column_of
 from lfkit.tables.kinds import Kind
 from lfkit.tables.names import fold_name
 from lfkit.tables.parsing import parse_numbers
-from lfkit.tables.reading import read_frame
+from lfkit.tables.reading import as_polars
 from lfkit.tables.table import Table
 
 
@@ -35,22 +35,24 @@ def conformed(table: Table, fitted: Table, needed: Sequence[str]) -> Table:
     return Table(table.name, table.ids.alias(fitted.ids.name), frame, numbered=table.numbered)
 
 
-def one_record(values: Any, fitted: Table) -> Table:
-    """Return a table of one row, with a blank in each fitted column that is not given."""
-    if isinstance(values, pd.DataFrame | pl.DataFrame) and len(values) == 1:
-        values = read_frame(values).row(0, named=True)
-    if not isinstance(values, Mapping | pd.Series):
-        raise InputError(f"a record is a dict or one row; got a {type(values).__name__}. For many, use predict")
-    given = pl.DataFrame([column_of([_or_none(value)]).alias(str(name)) for name, value in values.items()])
+def sought(records: Any, fitted: Table) -> Table:
+    """Return a frame or a list of records as a table, with blanks in each fitted column that is not given."""
+    if isinstance(records, pd.DataFrame | pl.DataFrame):
+        records = as_polars(records).to_dicts()
+    if wrong := [one for one in records if not isinstance(one, Mapping | pd.Series)]:
+        raise InputError(f"a record is a dict or one row; got a {type(wrong[0]).__name__}")
+    names = dict.fromkeys(name for one in records for name in one.keys())  # noqa: SIM118 (a row iterates its values)
+    given = pl.DataFrame([column_of([_or_none(one.get(name)) for one in records]).alias(str(name)) for name in names])
     check_cells(given)
-    frame = conformed(Table(fitted.name, pl.Series([""]), given), fitted, ()).frame
+    ids = pl.Series(fitted.ids.name, [""] * len(records), pl.String)
+    frame = conformed(Table(fitted.name, ids, given), fitted, ()).frame
     cells = {name: frame.get_column(name, default=None) for name in fitted.frame.columns}
     # Beside a missing column, an unknown one is more likely misspelt than extra.
     unknown = [name for name in frame.columns if name not in cells and fold_name(name) != fold_name(fitted.ids.name)]
     if unknown and any(cell is None for cell in cells.values()):
         raise InputError(f"there is no column {unknown[0]!r}; the columns are {', '.join(cells)}")
-    filled = (fitted.frame[name].clear(1) if cell is None else cell for name, cell in cells.items())
-    return Table(fitted.name, pl.Series(fitted.ids.name, [""]), pl.DataFrame(filled))
+    filled = (fitted.frame[name].clear(len(ids)) if cell is None else cell for name, cell in cells.items())
+    return Table(fitted.name, ids, pl.DataFrame(filled))
 
 
 def appended(records: Records, side: int, new: Table) -> Table:

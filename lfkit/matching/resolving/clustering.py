@@ -117,8 +117,8 @@ def _borders(
             earlier[at], latest[min(one, other)] = latest[min(one, other)], at
     lower, higher, totals = np.empty_like(ones), np.empty_like(others), np.empty_like(sums)
     place, size = np.full(len(into), -1, np.int32), 0
-    for one, at in enumerate(latest):
-        begun = size
+    for one in range(len(into)):
+        begun, at = size, latest[one]
         while at >= 0:
             other = max(into[ones[at]], into[others[at]])
             if place[other] < begun:

@@ -107,7 +107,7 @@ class Rivalry:
         )
 
     def leaders(self, first: Ints, second: Ints, odds: Floats) -> tuple[Ints, Ints]:
-        """Return the likeliest of the pairs that differ only by copies of their records, and each pair's among those."""
+        """Return the likeliest of the pairs that differ only by copies of records, and each pair's among those."""
         leader = np.arange(len(first))
         if self.original is not None and not self.one_table:
             is_copied = np.bincount(self.original)[self.original] > 1

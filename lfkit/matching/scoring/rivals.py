@@ -9,7 +9,7 @@ from lfkit.arrays import Floats, Ints
 from lfkit.learning.odds import ramp
 from lfkit.matching import constants as k
 from lfkit.matching.copies import originals
-from lfkit.matching.pairs import Pairs, best_of, subset
+from lfkit.matching.pairs import Pairs, best_of, by_owner_and_score, subset
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.partners import Rivalry
 
@@ -128,8 +128,8 @@ def _best_cut(best: Floats, usual: float) -> float:
 
 
 def _best(owners: Ints, scores: Floats) -> Floats:
-    order = np.lexsort((-scores, owners))
-    owner = np.unique(owners[order], return_inverse=True)[1]
+    order = by_owner_and_score(owners, scores)[0]
+    owner = np.cumsum(np.diff(owners[order], prepend=-1) > 0) - 1
     rank = np.arange(len(owner)) - np.searchsorted(owner, owner)
     best = np.zeros((owner.max(initial=-1) + 1, DEPTH))
     best[owner[rank < DEPTH], rank[rank < DEPTH]] = scores[order][rank < DEPTH]
