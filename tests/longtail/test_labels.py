@@ -67,10 +67,11 @@ def test_an_article_after_a_comma_is_dropped():
     assert Discoverer().fit(rows, instances(names(3))).explain(0, 1).features["similarity_label"] == 1
 
 
-@pytest.mark.parametrize(("n_labels", "outweighs"), [(400, True), (200, False)])
+@pytest.mark.parametrize(("n_labels", "outweighs"), [(340, True), (20, False)])
 def test_an_instances_very_label_outweighs_an_outdated_value_only_where_namesakes_are_rare(n_labels, outweighs):
     words = names(800)
-    kb = pd.DataFrame({"label": np.resize(words[:n_labels], 400), "owner": words[400:].to_numpy()})
-    rows = kb[100:160].reset_index(drop=True)
+    labels = [*words[:60], *np.resize(words[60 : 60 + n_labels], 340)]
+    kb = pd.DataFrame({"label": labels, "owner": words[400:].to_numpy()})
+    rows = kb[:60].copy()
     rows.loc[0, "owner"] = "Acme"
-    assert (Discoverer().fit(rows, kb).explain_link(0, 100).features["score"] > 0.5) == outweighs
+    assert (Discoverer().fit(rows, kb).explain_link(0, 0).features["score"] > 0.5) == outweighs
