@@ -1,6 +1,8 @@
 """``lfkit match``, ``lfkit dedupe``, ``lfkit link`` and ``lfkit evaluate``."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,6 +10,7 @@ import click
 from lfkit.cli import cluster, options, stored
 from lfkit.cli.console import say_at_the_end
 from lfkit.cli.options import Learning
+from lfkit.errors import InputError
 
 if TYPE_CHECKING:
     from lfkit.matching.matcher import Matcher
@@ -127,8 +130,20 @@ def _run(tables: Sequence[str], *, scheduler: str | None, **given: Any) -> None:
     if given["prefer"] and not (outputs["entities"] or outputs["lineage"]):
         raise click.UsageError("--prefer needs --entities or --lineage")
     given["learning"].check_files(list(outputs.values()), tables)
+    _check_review(outputs["review"])
     with cluster.connected(scheduler) as client:
         _match(tables, client, outputs, **given)
+
+
+def _check_review(path: str | None) -> None:
+    """Refuse to write over a review that someone has filled in."""
+    if path and Path(path).expanduser().is_file():
+        from lfkit.tables.reading import read_frame
+        from lfkit.tables.table import find_column
+
+        with suppress(InputError):
+            if (label := find_column(frame := read_frame(path), "label")) and frame[label].count():
+                raise click.UsageError(f"{path!r} has labels filled in; rename it, and give it as --labels")
 
 
 def _match(

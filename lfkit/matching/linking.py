@@ -10,7 +10,7 @@ import pandas as pd
 import polars as pl
 
 from lfkit.errors import InputError
-from lfkit.matching.incremental.updating import check_ids
+from lfkit.matching.incremental.updating import all_gone, check_ids
 from lfkit.matching.matcher import Matcher
 from lfkit.matching.stacking import ID, SOURCE, Layer, layered, layered_again
 from lfkit.tables.addresses import is_address
@@ -81,7 +81,10 @@ def later_stack(tables: Sources, id: str | Sequence[str] | None, fitted: Matcher
         raise InputError(f"a sync takes all the tables, and {absent[0]!r} is not among them; add it")
     frame = _in_order(layered_again(found, layers), list(found))
     is_bare = False if fitted.stacking_["prefixed"] else _keeps_its_id(held)
-    return frame.with_columns(pl.when(is_bare).then(ID).otherwise(_PREFIX + pl.col(ID)).alias(ID))
+    frame = frame.with_columns(pl.when(is_bare).then(ID).otherwise(_PREFIX + pl.col(ID)).alias(ID))
+    if whole and (gone := {*held[SOURCE]} - {*held.join(frame, ID, "semi")[SOURCE]}):
+        raise all_gone(min(gone))
+    return frame
 
 
 def by_source(matcher: Matcher, *, keep_columns: bool = False) -> pd.DataFrame:

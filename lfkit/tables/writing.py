@@ -185,6 +185,8 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[object], 
         if at:
             _check_format(Path(path))
         target = _resolve(path)
+        if format_of(target) in PARQUET and any(taken.get(_identity(one)) == "an input" for one in target.parents):
+            raise InputError(f"The output {os.fspath(path)!r} would become part of an input folder. Put it elsewhere.")
         if target.is_dir():
             raise InputError(f"The output {os.fspath(path)!r} is a folder. Name a file.")
         if target.exists() and not os.access(target, os.W_OK):

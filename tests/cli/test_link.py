@@ -73,6 +73,8 @@ def test_a_sync_keeps_the_numbers_whatever_next_months_names_columns_and_ids(tab
     assert kept.mean() > 0.95 if is_refitted else kept[:-1].all()
     assert june.iloc[-1][["source", "id", "e"]].tolist() == ["club", tables["crm"]["id"].iloc[0], "new"]
     assert "'club' is not among them" in run("link crm.csv --model model --sync").stderr
+    tables["club"][:0].to_csv("club.csv", index=False)
+    assert "club table has none of the model's ids" in run("link crm.csv club.csv --model model --sync").stderr
 
 
 def test_a_few_new_rows_are_laid_out_and_read_as_their_source_was(tables, linked):

@@ -346,3 +346,13 @@ def test_a_sync_that_would_retire_everything_is_refused(anns, table):
 def test_the_threshold_for_a_precision_lets_no_unlikely_later_pair_in(probabilities):
     ranking = SimpleNamespace(probability=np.array(probabilities), sizes=np.ones(len(probabilities)))
     assert 0.39 < cut_after(ranking, 2) < probabilities[1]
+
+
+@pytest.mark.parametrize("name", ["review.csv", "review.xlsx"])
+def test_a_review_is_written_over_only_while_it_is_blank(name):
+    lfkit.write_tables({"anns.csv": ANNS, name: labels(("a", "b", None))})
+    assert run(f"dedupe anns.csv --review {name}").exit_code == 0
+    lfkit.write_tables({name: labels(("a", "b", 0))})
+    filled = Path(name).read_bytes()
+    assert "has labels filled in" in run(f"dedupe anns.csv --review {name}").stderr
+    assert Path(name).read_bytes() == filled

@@ -139,3 +139,9 @@ def test_bad_outputs_are_refused_early(tmp_path, monkeypatch, outputs, message):
 def test_checking_good_outputs_leaves_no_trace(tmp_path):
     check_outputs([tmp_path / "out.csv", None], [tmp_path / "in.csv", None, pd.DataFrame()])
     assert not list(tmp_path.iterdir())
+
+
+def test_an_output_may_not_join_the_parquet_folder_that_is_read(tmp_path):
+    with pytest.raises(InputError, match="part of an input folder"):
+        check_outputs([tmp_path / "result.parquet"], [tmp_path])
+    check_outputs([tmp_path / "result.csv"], [tmp_path])

@@ -32,6 +32,11 @@ def check_ids(tables: Sequence[Table]) -> None:
             raise InputError(f"a sync follows records by their ids, and the {table.name} table has none; add a column")
 
 
+def all_gone(table: str) -> InputError:
+    """A failed export, or ids in a new form, would retire the clusters' numbers for good."""
+    return InputError(f"the {table} table has none of the model's ids; check the export and its ids, or fit again")
+
+
 def still_here(labels: Source | None, records: Records) -> Source | None:
     """Leave out the labels of records that are gone, which last month's review may well hold."""
     if labels is None:
@@ -58,13 +63,10 @@ def is_read(column: str, read: Collection[str]) -> bool:
 def changed(old: Records, new: Records, places: Ints, read: Collection[str]) -> Bools:
     """Say which old records are gone, or differ in a column that is compared, or that rules have ``read``."""
     differs = places < 0
-    if old.size and differs.all():
-        raise InputError(
-            f"the input has none of the model's ids, such as {old.ids[0]!r}, so every cluster would be retired; "
-            "check its ids, or fit again"
-        )
     for side, (table, now) in enumerate(zip(old.tables, new.tables, strict=True)):
         own = np.flatnonzero((places >= 0) & ((np.arange(old.size) >= len(old.tables[0])) == side))
+        if len(table) and not len(own):
+            raise all_gone(table.name)
         own = own[np.argsort(old.rows[own])]
         rows, new_rows = pl.Series(old.rows[own]), pl.Series(new.rows[places[own]])
         compared = {*old.profile.columns[side]} - {old.paired[name] if side else name for name in old.profile.aside}
