@@ -13,13 +13,13 @@ from lfkit.matching import constants as k
 
 def components(size: int, first: Ints, second: Ints) -> Ints:
     """Return each record's connected component, numbered as they first come."""
-    return _united(size, first.astype(np.int64), second.astype(np.int64))
+    return _united(size, first.astype(np.int32), second.astype(np.int32))
 
 
 @compiled
 def _united(size: int, first: Ints, second: Ints) -> Ints:
     """Union-find in place. SciPy first builds the graph twice, which takes ten times as long."""
-    parent, count = np.arange(size), 0
+    parent, count = np.arange(size, dtype=np.int32), 0
     for pair in range(len(first)):
         one, other = first[pair], second[pair]
         while parent[one] != parent[other]:
@@ -56,7 +56,7 @@ class Merges(NamedTuple):
         top = self.into
         while ((above := top[top]) != top).any():
             top = above
-        return top[self.start]
+        return top[self.start].astype(np.int64)
 
     def heights(self, first: Ints, second: Ints) -> Floats:
         """Return the mean at which each pair's records came together, or 0."""
@@ -65,21 +65,18 @@ class Merges(NamedTuple):
 
 def linkage(size: int, first: Ints, second: Ints, links: Floats, threshold: float, *sources: Ints | None) -> Merges:
     """Merge as `cluster` says. In each turn, all clusters merge that are each other's best."""
-    joined, must = np.flatnonzero(links > threshold), np.flatnonzero(links == np.inf)
-    start = components(size, first[must], second[must])
-    merges = Merges(start, np.arange(size), np.full(size, size), np.zeros(size))
-    one, other = start[first], start[second]
-    reach = components(size, one[joined], other[joined])
+    start = components(size, first[links == np.inf], second[links == np.inf])
+    merges = Merges(start, np.arange(size, dtype=np.int32), np.full(size, size, np.int32), np.zeros(size))
+    between = np.flatnonzero(start[first] != start[second])
+    one, other, links = start[first[between]], start[second[between]], links[between]
+    reach = components(size, one[links > threshold], other[links > threshold])
     sizes, held = np.bincount(start, minlength=size), _source_bits(start, sources)
     # A pair that was never a candidate speaks against a merge only as far as the candidates were not all matches.
     misses = 1 - links.clip(0, 1)
     leaving = (np.bincount(one, misses, size) + np.bincount(other, misses, size)).astype(float)
     inside = np.flatnonzero(reach[one] == reach[other])
-    one, other, sums = (
-        one[inside],
-        other[inside],
-        np.column_stack([links[inside], np.ones(len(inside)), misses[inside]]),
-    )
+    one, other = one[inside], other[inside]
+    sums = np.column_stack([links[inside], np.ones(len(inside)), misses[inside]])
     is_open = np.ones(size, bool)
     for turn in count():
         one, other, sums = _borders(one, other, sums, merges.into, is_open, reach, leaving)
