@@ -17,11 +17,12 @@ from lfkit.matching.profiling.profile import Profile
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.profiling.texts import RECORDS_AT_ONCE
 from lfkit.parallel import each, in_chunks
-from lfkit.similarity.sketches import OF_TEXTS, alike_in_runs, keep_best, sharing_keys, sketch_texts
+from lfkit.similarity.sketches import OF_TEXTS, alike_in_runs, keep_best, sharing_keys
 from lfkit.similarity.word_keys import word_keys
 
 FEWEST_KEYS, MAX_KEYS = 4, 12
-REACH, TEXT_REACH = 40, 100  # how many records on either hand are compared, where more share a key
+REACH, TEXT_REACH = 40, 50  # how many records on either hand are compared, where more share a key
+RARE_WORD = 100  # the records that may have a word which is a key by itself
 CHANCE_PARTNERS = 10  # two columns are a key if a record shares it with at most this many others by chance
 PER_KEY, NEIGHBOURS = 6, 8
 RUNNERS, NEAR_BEST = 5, 0.12  # in two tables, a record keeps so many of those, and any so near to its best
@@ -79,26 +80,26 @@ def sketches_of(records: Records, population: int) -> Sketches:
         keys = [_joint([prints[name] for name in names], slot) for slot, names in enumerate(selective)]
         return keys, list(prints.values())
 
-    def by_columns(part: slice) -> tuple[Ints, Ints]:
-        keys, prints = column_keys(part)
+    def by_columns(part: slice) -> Ints:
+        own, prints = column_keys(part)
         # Copies of a row of common values have no other key.
         whole = _joint([column | 1 for column in prints], MAX_KEYS)
-        return _leads(bits[part], whole), np.array([*keys, whole])
+        leads[part] = _leads(bits[part], whole)
+        return np.array([*own, whole])
 
-    def by_text(part: slice) -> tuple[Ints, Ints, Ints]:
-        text = records.transcript.without_amounts(numbers[part])
-        bits, leads = sketch_texts(profile.tokens.sets(text))
-        of_words = word_keys(text, profile.words, TEXT_REACH / population)
-        return bits, leads, np.vstack([*column_keys(part)[0], leads, of_words], dtype=np.int32)
+    def by_text(part: slice) -> Ints:
+        of_words = word_keys(records.transcript.without_amounts(numbers[part]), profile.words, RARE_WORD / population)
+        return np.vstack([*column_keys(part)[0], leads[part], of_words], dtype=np.int32)
+
+    def fill(part: slice) -> None:
+        keys[:, part] = keys_of(part)
 
     records.prepare()
-    if is_text:
-        pieces, leads, keys = zip(*in_chunks(by_text, records.size, RECORDS_AT_ONCE), strict=True)
-        bits = np.vstack(pieces)
-    else:
-        bits = records.sketches
-        leads, keys = zip(*in_chunks(by_columns, records.size, RECORDS_AT_ONCE), strict=True)
-    return Sketches(numbers, bits, np.concatenate(leads), np.hstack(keys))
+    bits, leads = records.text_sketches if is_text else (records.sketches, np.empty(records.size, np.int32))
+    keys_of = by_text if is_text else by_columns
+    keys = np.empty((len(keys_of(slice(0, 1))), records.size), np.int32)
+    in_chunks(fill, records.size, RECORDS_AT_ONCE)
+    return Sketches(numbers, bits, leads, keys)
 
 
 def find_alike(sketches: Sketches, profile: Profile, sides: Sequence[range]) -> Alike:

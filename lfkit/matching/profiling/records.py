@@ -13,10 +13,11 @@ from lfkit.matching.profiling.fields import MISSING, Field, row_prints
 from lfkit.matching.profiling.ordering import is_large, order_of_ids, scrambled_rows, surveyed, taken
 from lfkit.matching.profiling.profile import Fields, Profile, spans_of
 from lfkit.matching.profiling.survey import Kinds, survey
-from lfkit.matching.profiling.texts import Texts
+from lfkit.matching.profiling.texts import RECORDS_AT_ONCE, Texts
 from lfkit.matching.profiling.transcript import Transcript
-from lfkit.parallel import each
+from lfkit.parallel import each, in_chunks
 from lfkit.similarity.neighbours import Index
+from lfkit.similarity.sketches import TEXT_WORDS, sketch_texts
 from lfkit.tables.frames import as_text
 from lfkit.tables.table import Table
 
@@ -143,6 +144,23 @@ class Records:
         for column, name in zip(sketches.T, self.profile.sketched, strict=True):
             column[:] = self.fields[name].sketches()
         return sketches
+
+    @cached_property
+    def text_sketches(self) -> tuple[Ints, Ints]:
+        """Each record's text without its amounts, as `sketch_texts` gives it."""
+        bits, leads = np.empty((self.size, TEXT_WORDS), np.uint64), np.empty(self.size, np.int32)
+
+        def fill(part: slice) -> None:
+            text = self.transcript.without_amounts(np.arange(part.start, part.stop))
+            bits[part], leads[part] = sketch_texts(self.profile.tokens.sets(text))
+
+        in_chunks(fill, self.size, RECORDS_AT_ONCE)
+        return bits, leads
+
+    def forget_sketches(self) -> None:
+        """Free their memory, until they are wanted again."""
+        for cached in ("sketches", "text_sketches"):
+            vars(self).pop(cached, None)
 
     @cached_property
     def by_id(self) -> Ints:

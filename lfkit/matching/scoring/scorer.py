@@ -49,7 +49,7 @@ class Scorer:
         # What a rule for one row reads may depend on the row.
         ranked = model.correction is not None or not _all_column_wise(model) or not task.read.isdisjoint(COMPETITION)
         may_screen = sampled and not any(map(is_hard, model.rules))  # which must see every pair
-        screen = Screen.fit(task.records, task.pairs, learner.belief_[:, MATCH]) if may_screen else None
+        screen = Screen.fit(task.records, task.pairs, learner) if may_screen else None
         knows_matches = (learner.belief_[:, MATCH] > 0.5).sum() >= max(FEWEST_MATCHES, FEWEST_SHARE * task.records.size)
         return cls(task.setting, model, ranked, learner.n_jobs, screen, bool(knows_matches))
 
@@ -74,10 +74,11 @@ class Scorer:
         """Judge each pair alone. Without ``ranks``, all their rivals must be among the pairs."""
         if ranks is None:
             ranks = competition(*pairs, self.scores(records, pairs)) if self.ranked else {}
-        if self.screen is None:
+        odds = None if self.screen is None else self.screen.odds(records, pairs)
+        records.forget_sketches()
+        if odds is None:
             return self._judge(records, pairs, ranks)
-        passing = np.isnan(odds := self.screen.odds(records, pairs))
-        del records.sketches  # a cache, whose room the features need
+        passing = np.isnan(odds)
         judged = self._judge(records, subset(pairs, passing), {name: values[passing] for name, values in ranks.items()})
         return judged.among(pairs, odds)
 
