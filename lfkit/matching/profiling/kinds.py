@@ -91,7 +91,9 @@ class BuiltIn:
 
     def _wording(self, values: pl.DataFrame) -> pl.Series:
         words = values["words"]
-        return words.str.split(" ").list.sort().list.join(" ") if self.like == Kind.LIST else words
+        if self.like != Kind.LIST:
+            return words
+        return pl.Series([one and " ".join(sorted(one.split(" "))) for one in words], dtype=pl.String)
 
 
 def _with_words(parts: pl.DataFrame, cells: pl.Series) -> pl.DataFrame:

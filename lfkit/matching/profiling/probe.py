@@ -5,9 +5,10 @@ than among random ones, and so says nothing about identity.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 import polars as pl
 from scipy import sparse
 
@@ -151,7 +152,7 @@ class Probe:
         # A pair that was found by this very column would flatter it.
         evidence = np.where(self.found_without[name], evidence, 0)
         best = best_of(self.pairs[0], evidence)
-        bests = np.sort(best[np.unique(self.pairs[0])])
+        bests = np.sort(best[pd.unique(self.pairs[0])])
         # Of the records whose best pair has this much evidence, some would have it by luck.
         lucky = len(bests) * self._luck(others, evidence) / np.maximum(len(bests) - np.searchsorted(bests, evidence), 1)
         sure = np.maximum(np.maximum(1 - k.LUCKY * lucky, 0), self._verbatim(name, others)) * self.found_without[name]
@@ -250,7 +251,10 @@ def _nearest(
     texts = pl.concat(field.value_words() for field in fields.values())
     counts = np.concatenate([field.census.counts for field in fields.values()])
     values = Vocabulary.of(texts, words=True, triples=False, counts=counts).sets(texts)
-    starts = np.cumsum([0, *(len(field.values) for field in fields.values())])[:-1]
+    # The product below takes time for every column of this matrix, so only the words that occur get one.
+    tokens, distinct = pd.factorize(values.tokens)
+    values = replace(values, tokens=tokens.astype(np.int32), buckets=len(distinct))
+    matrix, starts = values.matrix, np.cumsum([0, *(len(field.values) for field in fields.values())])[:-1]
 
     def words_of(records: Ints, left_out: str | None) -> TokenSets:
         codes = np.column_stack([field.codes[records] for field in fields.values()])
@@ -258,7 +262,7 @@ def _nearest(
         held, ends = (codes + starts)[is_held], np.append(0, is_held.sum(axis=1).cumsum())
         # No cell counts for more than one rare word, however long it is.
         shares = 1 / np.sqrt(np.maximum(values.weights[held], 1))
-        words = sparse.csr_array((shares, held, ends), shape=(len(records), len(texts))) @ values.matrix
+        words = sparse.csr_array((shares, held, ends), shape=(len(records), len(texts))) @ matrix
         parts = words.indptr.astype(np.int32), words.indices.astype(np.int32), words.data.astype(np.float32)
         return TokenSets(*parts, np.ones(len(records), np.float32), values.buckets)
 

@@ -36,7 +36,7 @@ def summary(outcome: Outcome) -> list[str]:
     """Return lines on the records, what matched and what did not, and the columns."""
     records, profile = outcome.records, outcome.records.profile
     if outcome.clusters is None:
-        matched = [len(np.unique(side)) for side in outcome.links[outcome.chosen].pairs]
+        matched = [np.count_nonzero(np.bincount(side)) for side in outcome.links[outcome.chosen].pairs]
         left, right = map(len, records.sides)
         found = f"{left:,} left and {right:,} right records gave {len(outcome.chosen):,} matches; "
         found += f"{left - matched[0]:,} left and {right - matched[1]:,} right records have none."
