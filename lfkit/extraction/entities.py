@@ -100,7 +100,7 @@ class EntityExtractor(Extractor):
             if name not in task.rows or end > len(frame["text"][task.rows[name]] or ""):
                 raise InputError(f"the label {start}:{end} is not inside a text with the id {name!r}; check both")
             self._labelled[task.rows[name], start, end] = classes.index(kind)
-        given = np.where(np.isin(task.spans["row"], [row for row, _, _ in self._labelled]), 0, UNKNOWN)
+        given = np.where(np.isin(task.spans["row"], [row for row, _, _ in self._labelled]), np.int16(0), UNKNOWN)
         for span, label in self._labelled.items():
             given[[item for item, exact in task.overlapping(span) if exact]] = label
         return self._learn(task, rules, given)
@@ -212,7 +212,8 @@ def _found(task: EntityTask, decisions: Ints) -> dict[Span, int]:
 
 
 def _listed(task: EntityTask, found: dict[Span, int]) -> pd.DataFrame:
-    rows, starts, ends, labels = np.array(sorted((*span, found[span]) for span in found), int).reshape(-1, 4).T
+    spans = sorted(found)
+    (rows, starts, ends), labels = np.array(spans, int).reshape(-1, 3).T, np.array([found[one] for one in spans], int)
     ids, types = task.texts["id"][rows], pl.Series(task.classes)[labels]
     return pl.DataFrame({"id": ids, "start": starts, "end": ends, "type": types}).to_pandas()
 

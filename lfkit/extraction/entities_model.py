@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import logit, softmax
+from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
+from sklearn.utils.extmath import softmax
 
 from lfkit.arrays import Bools, Floats, Ints
 from lfkit.extraction.entities_features import NAME
@@ -48,13 +49,14 @@ class SpanModel:
         self.trusted_rules_ = self.bold if informed else range(evidence.n_written)
         known = np.where(labels == UNKNOWN, self._trusted(evidence, belief), labels)
         self._learn(evidence, known)
-        found = constrain(self.predict_proba(evidence, belief)).argmax(axis=1)
+        found = constrain(self.predict_proba(evidence, belief)).argmax(axis=1).astype(np.int16)
         self._learn(evidence, np.where(labels == UNKNOWN, found, labels))
         return self
 
     def predict_proba(self, evidence: Evidence, belief: Floats) -> Floats:
-        odds = evidence.features @ self.weights_ + self.intercept_
-        odds[:, 1:] += _PER_TOKEN * self.extra.clip(max=_MOST_EXTRA_TOKENS)[:, None]
+        odds = evidence.features @ self.weights_
+        odds += self.intercept_
+        odds[:, 1:] += np.float32(_PER_TOKEN) * self.extra.clip(max=_MOST_EXTRA_TOKENS)[:, None]
         voted = _likeliest(_cast(evidence, range(evidence.votes.n_rules)), belief)
         trusted = self._trusted(evidence, belief)
         items = np.flatnonzero((voted != UNKNOWN) & (trusted == UNKNOWN))
@@ -71,7 +73,7 @@ class SpanModel:
         items = np.flatnonzero(trusted > 0)
         odds[items, trusted[items]] = np.maximum(odds[items].max(axis=1), _TRUSTED) + _VOTE
         odds[trusted == 0, 1:] = np.minimum(odds[trusted == 0, 1:], 0) + _REFUSED
-        probabilities: Floats = softmax(odds, axis=1)
+        probabilities: Floats = softmax(odds, copy=False)
         return probabilities
 
     def _learn(self, evidence: Evidence, known: Ints) -> None:
@@ -79,19 +81,20 @@ class SpanModel:
         self.weights_ = np.zeros((evidence.features.shape[1], n_classes), np.float32)
         self.intercept_ = np.append(0, np.full(n_classes - 1, _UNSEEN))
         rng, named = np.random.default_rng(self.random_state), np.flatnonzero(known > 0)
-        mentions = np.bincount(self.names[named], minlength=len(known))[self.names]
+        mentions = np.bincount(self.names[named], minlength=len(known)).astype(np.int32)[self.names]
         named = named[rng.random(len(named)) * mentions[named] < _MENTIONS_PER_NAME]
-        named, others = (rng.permutation(items)[:_SAMPLE] for items in (named, np.flatnonzero(known <= 0)))
+        named, others = (rng.permutation(items)[:_SAMPLE].copy() for items in (named, np.flatnonzero(known <= 0)))
         if (n_names := len(np.unique(self.names[named])) + n_absent) and len(others):
             weights = np.append(mentions[named].clip(max=_MENTIONS_PER_NAME) ** -0.7, np.ones(n_absent))
             weights = np.append(weights / weights.sum(), np.full(len(others), _BACKGROUND_WEIGHT / len(others)))
             rows = sparse.vstack([evidence.features[named], self.absent[0], evidence.features[others]], "csr")
             targets = np.concatenate([known[named], self.absent[1], np.zeros(len(others), int)])
-            self._regress(rows[:, : evidence.feature_names.index(f"{NAME}: other")], targets, n_names * weights)
+            used = np.flatnonzero(rows.count_nonzero(axis=0)[: evidence.feature_names.index(f"{NAME}: other")])
+            rows = rows[:, used]
+            self._regress(rows, used, targets, n_names * weights)
 
-    def _regress(self, rows: sparse.csr_array, targets: Ints, weights: Floats) -> None:
-        used = np.unique(rows.indices)
-        model = LogisticRegression(max_iter=300, tol=1e-3).fit(rows[:, used], targets, sample_weight=2 * weights)
+    def _regress(self, rows: sparse.csr_array, used: Ints, targets: Ints, weights: Floats) -> None:
+        model = LogisticRegression(max_iter=300, tol=1e-3).fit(rows, targets, sample_weight=2 * weights)
         scores = np.vstack([model.intercept_, model.coef_.T])
         # With two classes scikit-learn gives log odds already.
         odds = scores if len(model.classes_) == 2 else scores[:, 1:] - scores[:, :1]
@@ -115,4 +118,6 @@ def _cast(evidence: Evidence, rules: Sequence[int]) -> Bools:
 
 def _likeliest(cast: Bools, belief: Floats) -> Ints:
     """Let the label model's belief choose among the classes voted for."""
-    return np.where(cast.any(axis=1), np.where(cast, belief, -1).argmax(axis=1), UNKNOWN)
+    likeliest, voted = np.full(len(cast), UNKNOWN, np.int16), np.flatnonzero(cast.any(axis=1))
+    likeliest[voted] = np.where(cast[voted], belief[voted], -1).argmax(axis=1)
+    return likeliest

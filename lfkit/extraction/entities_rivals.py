@@ -23,7 +23,7 @@ def compete(belief: Floats, first: Ints, last: Ints) -> Floats:
     best = belief[contenders, 1:].max(axis=1) * chance[contenders] / named[contenders]
     contenders = contenders[np.argsort(-best, kind="stable")]
     chance[contenders[_overshadowed(first[contenders], last[contenders])]] = _LOSER
-    result: Floats = belief * (chance / named)[:, None]
+    result: Floats = belief * (chance / named).astype(belief.dtype)[:, None]
     result[:, 0] = 1 - chance
     return result
 

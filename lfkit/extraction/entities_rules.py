@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from operator import and_
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ import polars as pl
 
 from lfkit.arrays import Floats
 from lfkit.errors import InputError
+from lfkit.extraction.entities_cues import Cues
 from lfkit.rules.condition import Condition
 from lfkit.rules.items import Items
 from lfkit.rules.rule import ColumnRule
@@ -70,15 +71,25 @@ class CueRule(ColumnRule):
 
     @classmethod
     def fire_together(cls, rules: Sequence[Self], items: Items) -> Iterator[Firing]:
-        columns = {cue: pd.Categorical(items[cue].data) for cue in {cue for rule in rules for cue in rule.cues}}
+        columns = {}
+        for cue in {cue for rule in rules for cue in rule.cues}:
+            values = list({rule.cues[cue] for rule in rules if cue in rule.cues})
+            columns[cue] = _among(pd.Series(items[cue].data), values)
         for rule in rules:
             holds = reduce(and_, (columns[cue] == value for cue, value in rule.cues.items()))
             yield Firing.of_column(np.where(holds, np.int16(rule.label), np.int16(-1)))
 
 
+def _among(column: "pd.Series[Any]", values: list[str | bool]) -> "pd.Categorical[Any]":
+    """Blank all other values first, since there may be millions."""
+    places, kept = np.full(len(column), -1, np.int16), column.isin(values).to_numpy()
+    places[kept] = pd.Index(values).get_indexer(pd.Index(column[kept]))
+    return pd.Categorical.from_codes(places, pd.Index(values))
+
+
 def list_rules(spans: pl.DataFrame, classes: Sequence[str]) -> list[CueRule]:
     """Return "C including e", "e and other C" and their kin, wherever the texts use a type's name as C."""
-    used = set(spans["kind"].drop_nulls())
+    used = set(spans["kind"].drop_nulls().unique())
     return [
         CueRule({"kind": kind, "whole": True}, label)
         for label, name in enumerate(map(str.lower, classes))
@@ -87,16 +98,21 @@ def list_rules(spans: pl.DataFrame, classes: Sequence[str]) -> list[CueRule]:
     ]
 
 
-def learned_rules(spans: pl.DataFrame, belief: Floats, least_rate: float) -> list[CueRule]:
+def learned_rules(cues: Cues, belief: Floats, least_rate: float) -> list[CueRule]:
     """Return the patterns that cover several names of one type, with a mean ``belief`` of at least ``least_rate``."""
-    rules = []
-    frame = spans.with_columns(label=1 + belief[:, 1:].argmax(axis=1), chance=belief[:, 1:].max(axis=1))
+    rules, likely = [], belief[:, 1:].max(axis=1) > 0.5
+    chances = belief[likely, 1:]
+    names = cues.filter(likely).having(
+        pl.Series("label", 1 + chances.argmax(axis=1)), pl.Series("chance", chances.max(axis=1))
+    )
     for pattern in _PATTERNS:
-        covered = frame.select(*pattern, "label", "chance", "stem")
-        covered = covered.filter("whole") if "whole" in pattern else covered
-        named = covered.filter(pl.col("chance") > 0.5).drop_nulls(pattern).group_by(*pattern, "label")
-        found = named.agg(pl.col("chance").sum().round(3), names=pl.col("stem").n_unique())
-        found = found.filter(pl.col("names") >= _LEAST_NAMES).join(covered.group_by(pattern).len(), on=pattern)
+        named = names.select(*pattern, "label", "chance", "stem")
+        named = (named.filter("whole") if "whole" in pattern else named).drop_nulls(pattern)
+        found = named.group_by(*pattern, "label").agg(pl.col("chance").sum().round(3), names=pl.col("stem").n_unique())
+        found, covered = found.filter(pl.col("names") >= _LEAST_NAMES), cues
+        for cue in pattern:
+            covered = covered.filter(covered.among(cue, found[cue].unique()))
+        found = found.join(covered.select(*pattern).group_by(pattern).len(), on=pattern)
         found = found.filter(pl.col("chance") >= least_rate * pl.col("len"))
         best = found.sort("names", "chance", *pattern, "label", descending=True).head(_RULES_PER_PATTERN)
         for *values, label in best.select(*pattern, "label").rows():
