@@ -20,16 +20,14 @@ def block(parts: Parts, profile: Profile, shared: Delayed, sides: tuple[range, r
     n, starts = len(parts), parts.starts
     words = TEXT_WORDS if profile.tokens.triples else len(profile.sketched)
     schema = dict.fromkeys((TO, "key", "record", "lead"), pl.Int32) | {str(at): pl.UInt64 for at in range(words)}
-    shards = exchange(parts.each(_entries, shared, sides[1].stop, n), n, pl.Schema(schema), plain=True)
+    shards = exchange(parts.each(_entries, shared, sides[1].stop, n), n, pl.Schema(schema))
     alike = parts.keep([task(_alike, shard, shared, sides) for shard in shards])
     found = [task(_sure, one, starts) for one in alike]
     if profile.tokens.triples:
         offered = [task(_offers, one, starts) for one in alike]
-        offers = exchange(offered, n, pl.Schema({TO: pl.Int32, "query": pl.Int32, "offer": pl.Int64}), plain=True)
+        offers = exchange(offered, n, pl.Schema({TO: pl.Int32, "query": pl.Int32, "offer": pl.Int64}))
         found += [task(_best, own, starts, sides) for own in offers]
-    return parts.keep(
-        [task(_pairs, own) for own in exchange(found, n, pl.Schema({TO: pl.Int32, "pair": pl.Int64}), plain=True)]
-    )
+    return parts.keep([task(_pairs, own) for own in exchange(found, n, pl.Schema({TO: pl.Int32, "pair": pl.Int64}))])
 
 
 def _entries(tables: list[Table], start: int, profile: Profile, population: int, n_shards: int) -> pl.DataFrame:

@@ -38,11 +38,11 @@ class ClusterDiscoverer(Discoverer):
         if not isinstance(self.client, Client):
             raise InputError(f"the client must be a dask.distributed.Client; got a {type(self.client).__name__}")
         if is_parquet(source):
-            pieces = parquet_pieces(cast(os.PathLike[str], source), name, id)
+            pieces = parquet_pieces(self.client, cast(os.PathLike[str], source), name, id)
         else:
-            pieces = table_pieces(load_side(source, name, id))
+            pieces = table_pieces(self.client, load_side(source, name, id))
         tables = ClusterShards(pieces.tasks, self.client)
-        return Side(name, pieces.ids.ids.name, tables.map(as_frame, tables.of(pieces.starts)))
+        return Side(name, pieces.held.ids.name, tables.map(as_frame, tables.of(pieces.starts)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,20 +42,20 @@ class ClusterMatcher(Matcher):
             )
         given = [left] if right is None else [left, right]
         sources = [self._pieces(side, source, len(given)) for side, source in enumerate(given)]
-        ids = [source.ids for source in sources]
-        if not is_large(ids):
+        held = [source.held for source in sources]
+        if not is_large(held):
             return super()._pool(left, right)
-        log.info("Spreading %s records over the workers", f"{sum(map(len, ids)):,}")
+        log.info("Spreading %s records over the workers", f"{sum(map(len, held)):,}")
         parts, rows = spread(self.client, sources)
-        sides = spans_of(ids)
-        sample = parts.tables_of(surveyed(sides[: len(ids)]))
+        sides = spans_of(held)
+        sample = parts.tables_of(surveyed(sides[: len(held)]))
         profile = survey(sample, self.columns or {}, self.kinds or {}, self._ignored(), population=len(rows))[0]
         (shared,) = parts.keep([constant(profile)])
         no_pairs = np.empty(0, np.int32), np.empty(0, np.int32)
-        records = Records(ids, profile, fields={}, rows=rows)
+        records = Records(held, profile, fields={}, rows=rows)
         return ClusterPool(records, no_pairs, parts, block(parts, profile, shared, sides), shared)
 
     def _pieces(self, side: int, source: Source, n_tables: int) -> Pieces:
         if is_parquet(source):
-            return parquet_pieces(cast(os.PathLike[str], source), *self._naming(side, n_tables))
-        return table_pieces(self._table(side, source, n_tables))
+            return parquet_pieces(self.client, cast(os.PathLike[str], source), *self._naming(side, n_tables))
+        return table_pieces(self.client, self._table(side, source, n_tables))

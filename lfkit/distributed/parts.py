@@ -57,9 +57,7 @@ class Parts:
     def with_records(self, pairs: Sequence[Delayed]) -> list[Delayed]:
         """For each part's pairs, return the tables of just their records, in order."""
         asked = [task(_ask, own, part, self.starts) for part, own in enumerate(pairs)]
-        orders = exchange(
-            asked, len(self), pl.Schema({TO: pl.Int32, "record": pl.Int32, "asker": pl.Int32}), plain=True
-        )
+        orders = exchange(asked, len(self), pl.Schema({TO: pl.Int32, "record": pl.Int32, "asker": pl.Int32}))
         replies = [task(_reply, *one) for one in zip(self.tables, orders, self.starts.tolist(), strict=False)]
         by_side = []
         for side, empty in enumerate(self.empty):

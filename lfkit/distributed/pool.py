@@ -23,7 +23,7 @@ from lfkit.tables.table import Table
 
 @dataclass(frozen=True, eq=False)
 class ClusterPool(Pool):
-    """``records`` have only their ids, and ``pairs`` is empty: the workers have the rest."""
+    """``records`` may have only their ids, and ``pairs`` is empty: the workers have the rest."""
 
     parts: Parts
     candidates: Sequence[Delayed]

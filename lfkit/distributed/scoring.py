@@ -16,6 +16,7 @@ from lfkit.matching.profiling.profile import Profile
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.links import Links
 from lfkit.matching.scoring.scorer import Scorer
+from lfkit.parallel import without_blas_threads
 from lfkit.tables.table import Table
 
 _SIDES = ("left", "right")
@@ -30,12 +31,13 @@ def score(parts: Parts, pairs: Sequence[Delayed], scorer: Scorer, profile: Delay
     if scorer.ranked:
         tables = parts.keep(tables)
         scored = [task(_scores, *own, sent, profile, parts.starts) for own in zip(pairs, tables, strict=True)]
-        rivals = exchange(scored, len(parts), _SCORED, plain=True)
+        rivals = exchange(scored, len(parts), _SCORED)
         ranked = [task(_rank, own, part, parts.starts) for part, own in enumerate(rivals)]
-        ranks = exchange(ranked, len(parts), _RANKED, plain=True)
+        ranks = exchange(ranked, len(parts), _RANKED)
     return [task(_judge, *own, sent, profile) for own in zip(pairs, tables, ranks, strict=True)]
 
 
+@without_blas_threads
 def _scores(pairs: Pairs, tables: list[Table], scorer: Scorer, profile: Profile, starts: Ints) -> pl.DataFrame:
     """Send each pair's score to the parts of both its records."""
     scores = scorer.scores(Records.in_order(tables, profile), renumbered(pairs)[1])
@@ -57,6 +59,7 @@ def _rank(rivals: pl.DataFrame, part: int, starts: Ints) -> pl.DataFrame:
     )
 
 
+@without_blas_threads
 def _judge(pairs: Pairs, tables: list[Table], ranked: pl.DataFrame | None, scorer: Scorer, profile: Profile) -> Links:
     ranks: dict[str, Floats] = {}
     if ranked is not None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 from dask.delayed import Delayed
+from distributed import Client
 
 from lfkit.distributed.exchange import constant, task
 from lfkit.matching.profiling.ordering import taken
@@ -14,14 +15,17 @@ from lfkit.tables.parquet import Parts, parquet_parts, scan_parts
 from lfkit.tables.reading import read_path
 from lfkit.tables.table import Table, load_table
 
-PIECES, FEWEST_ROWS, MOST_ROWS = 16, 25_000, 100_000  # a shuffle costs something for each pair of pieces
+PIECES_FOR_A_THREAD, FEWEST_ROWS, MOST_ROWS = 2, 25_000, 100_000  # a shuffle costs something for each pair of pieces
 
 
 @dataclass(frozen=True)
 class Pieces:
-    """Each task gives the rows from its entry in ``starts``. ``ids`` has no other columns, and ``empty`` no rows."""
+    """Each task gives the rows from its entry in ``starts``. ``held`` is what this process has of the table.
 
-    ids: Table
+    That is only the ids of one that the workers read. ``empty`` has all the columns and no rows.
+    """
+
+    held: Table
     empty: Table
     starts: range
     tasks: list[Delayed]
@@ -32,7 +36,7 @@ def is_parquet(source: object) -> bool:
     return isinstance(source, str | os.PathLike) and bool(read_path(source, parquet_parts))
 
 
-def parquet_pieces(source: str | os.PathLike[str], name: str, id: str | None) -> Pieces:
+def parquet_pieces(client: Client, source: str | os.PathLike[str], name: str, id: str | None) -> Pieces:
     """Read only the ids here. The workers must see the file at the same path."""
     files = read_path(source, lambda path: parquet_parts(path.resolve()))
     header = read_path(source, lambda _: scan_parts(files).head(0).collect())
@@ -41,21 +45,22 @@ def parquet_pieces(source: str | os.PathLike[str], name: str, id: str | None) ->
     wanted = pl.int_range(pl.len()) if place is None else pl.nth(place)
     column = read_path(source, lambda _: scan_parts(files).select(wanted.alias(empty.ids.name)).collect())
     ids = load_table(column, name=name, id=empty.ids.name)
-    starts, sent = _starts(len(ids)), constant(files)
+    starts, sent = _starts(client, len(ids)), constant(files)
     tasks = [task(_read, sent, start, starts.step, empty) for start in starts]
     return Pieces(replace(ids, numbered=empty.numbered), empty, starts, tasks)
 
 
-def table_pieces(table: Table) -> Pieces:
+def table_pieces(client: Client, table: Table) -> Pieces:
     """Send a table that is in this process's memory."""
-    starts = _starts(len(table))
+    starts = _starts(client, len(table))
     pieces = (taken(table, np.arange(start, min(start + starts.step, len(table)))) for start in starts)
-    ids = Table(table.name, table.ids, pl.DataFrame(), numbered=table.numbered)
-    return Pieces(ids, taken(table, np.empty(0, int)), starts, [task(replace, piece) for piece in pieces])
+    return Pieces(table, taken(table, np.empty(0, int)), starts, [task(replace, piece) for piece in pieces])
 
 
-def _starts(size: int) -> range:
-    return range(0, max(size, 1), int(np.clip(size // PIECES + 1, FEWEST_ROWS, MOST_ROWS)))
+def _starts(client: Client, size: int) -> range:
+    # A cluster that has no workers yet may get many.
+    n_pieces = PIECES_FOR_A_THREAD * (sum(client.nthreads().values()) or 8)
+    return range(0, max(size, 1), int(np.clip(size // n_pieces + 1, FEWEST_ROWS, MOST_ROWS)))
 
 
 def _read(files: Parts, start: int, size: int, like: Table) -> Table:

@@ -53,8 +53,9 @@ def test_matches_are_those_of_one_machine_with_labels_and_a_folder(client, tmp_p
     pd.testing.assert_frame_equal(found, expected, atol=1e-4)
 
 
-def test_a_rule_defined_here_runs_on_the_workers_and_one_of_them_may_die(client, people, tmp_path):
-    table, _, _ = people
+@pytest.fixture
+def deadly_rule(tmp_path):
+    """A rule that ends the first worker to run it. Afterwards, one must have died and another have run it."""
     here, deaths, seen = os.getpid(), tmp_path / "died", tmp_path / "seen"
     seen.mkdir()
 
@@ -67,14 +68,33 @@ def test_a_rule_defined_here_runs_on_the_workers_and_one_of_them_may_die(client,
                 os._exit(1)
         return pair.equal("phone") & pair.equal("date_of_birth")
 
+    yield same_phone_and_birth
+    assert deaths.exists()
+    assert len(list(seen.iterdir())) > 1
+
+
+def test_a_rule_defined_here_runs_on_the_workers_and_one_of_them_may_die(client, people, deadly_rule, tmp_path):
+    table, _, _ = people
     unnumbered = tmp_path / "people.parquet"
     table.drop(columns="id").assign(source=table.index % 5).to_parquet(unnumbered)
-    options = {"rules": same_phone_and_birth, "source": "source"}
+    options = {"rules": deadly_rule, "source": "source"}
     pd.testing.assert_frame_equal(
         lfkit.dedupe(unnumbered, client=client, **options), lfkit.dedupe(unnumbered, **options)
     )
-    assert deaths.exists()
-    assert len(list(seen.iterdir())) > 1
+
+
+def test_a_match_survives_a_worker(client, people, deadly_rule):
+    left, right = people[0][::2], people[0][1::2]
+    expected = lfkit.match(left, right, rules=deadly_rule)
+    assert len(expected) > 5000
+    pd.testing.assert_frame_equal(lfkit.match(left, right, rules=deadly_rule, client=client), expected, atol=1e-4)
+
+
+def test_a_link_survives_a_worker(client, people, deadly_rule):
+    tables = {name: people[0][at::3] for at, name in enumerate(["shop", "club", "bank"])}
+    expected = lfkit.link(tables, rules=deadly_rule)
+    assert expected["cluster"].duplicated().sum() > 5000
+    pd.testing.assert_frame_equal(lfkit.link(tables, rules=deadly_rule, client=client), expected)
 
 
 def test_the_command_sends_a_rules_file_to_a_cluster_of_its_own(people, tmp_path):
