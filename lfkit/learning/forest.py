@@ -21,6 +21,7 @@ from lfkit.parallel import cores, in_chunks
 SAMPLE = 6_000
 ROUNDS, TREES = 4, 16
 FEWEST_EXAMPLES = 5
+NEGATIVE_SHARE = 0.2  # the least that the sample has for each positive example
 BEYOND_DOUBT = 8.0  # log-odds that the forest could not overturn, so it is not asked
 AGREES = 0.97
 
@@ -39,7 +40,7 @@ class BootstrappedForest:
     say
         How much of the result is the two models' own, and not the teacher's.
     few
-        The number of positive examples at which they have half of that say.
+        The number of examples of the rarer class at which they have half of that say.
     """
 
     def __init__(
@@ -54,12 +55,14 @@ class BootstrappedForest:
         self.trees_: Trees | None = None
         odds, teacher = log_odds(belief), constrain(belief)[:, 1]
         positives = int((teacher > 0.5).sum())
-        if min(positives, len(teacher) - positives) < FEWEST_EXAMPLES:
+        if (fewer := min(positives, len(teacher) - positives)) < FEWEST_EXAMPLES:
             if len(teacher) >= 100 and positives > FEWEST_EXAMPLES:
                 warnings.warn("nearly every candidate looks like a match, so no forest was trained", LfkitWarning, 2)
             return self
-        self.say_ = self.say * positives / (positives + self.few)
+        self.say_ = self.say * fewer / (fewer + self.few)
         mass = np.where(labels == UNKNOWN, np.maximum(teacher, expit(odds / 4)) + 0.02, 100)
+        # Where nearly all items are positive, a plain sample would hold none of the others.
+        mass[teacher <= 0.5] *= max(NEGATIVE_SHARE * mass[teacher > 0.5].sum() / mass[teacher <= 0.5].sum(), 1)
         items, weights = weighted_sample(mass, SAMPLE, np.random.default_rng(self.random_state))
         self.rules_ = evidence.votes.distinct(range(evidence.n_written))
         verdict = self._verdicts(evidence)

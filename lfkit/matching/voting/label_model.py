@@ -66,11 +66,12 @@ class PairLabelModel:
         stray = -np.log(same_source.sum(axis=0)) @ to_levels
         stray[-1] += np.log(k.STRAYS * weights.sum())
         self.worths_ = np.concatenate([self.worths_, np.tile(stray, (MIXTURES, 1, 1))], axis=1)
-        # A few matches make no group of their own, and then the belief that was given stands.
-        self.trust_ = float(teacher.sum() / (teacher.sum() + k.FEW_MATCHES))
+        # A few matches, or a few non-matches, make no group of their own, and then the belief that was given stands.
+        fewer = min(teacher.sum(), (1 - teacher).sum())
+        self.trust_ = float(fewer / (fewer + k.FEW_MATCHES))
         # Nor can groups be trusted that each hold both kinds, as where likeness comes in all degrees.
         matches, sizes = shares @ teacher[items], shares.sum(axis=2)
-        purity = 1 - np.minimum(matches, sizes - matches).sum() / (matches.sum() + 1e-9)
+        purity = 1 - np.minimum(matches, sizes - matches).sum() / (min(matches.sum(), (sizes - matches).sum()) + 1e-9)
         self.trust_ *= float(ramp(purity, *k.PURITY))
         for turn in range(ROUNDS):
             if turn:
