@@ -37,6 +37,7 @@ from lfkit.learning.label_model import LabelModel
 from lfkit.learning.observations import Observations
 from lfkit.learning.pretrained import Name
 from lfkit.learning.stage import UNKNOWN, Stage
+from lfkit.parallel import without_blas_threads
 from lfkit.rules.apply import apply_rules
 from lfkit.rules.export import Constructible, Exportable, export_rules
 from lfkit.rules.loading import is_bundled, load_rules
@@ -147,6 +148,7 @@ class RuleLearner(Estimator):
             state = learn_rules(state, mine_candidates(state))
         return self._publish(state)
 
+    @without_blas_threads
     def refine(
         self, budget: int, ask: Ask, *, answers: str | os.PathLike[str] | None = None, strategy: str = "default"
     ) -> Self:

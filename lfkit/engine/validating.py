@@ -4,7 +4,7 @@ A dissenting rule goes against the models. Its examples are drawn from the decis
 speaks for all of those, and the rule then overrules the models until answers about items refute it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -24,7 +24,8 @@ from lfkit.rules.apply import apply_rules
 _RIGHT_IF_VALID, _RIGHT_IF_NOT = 0.88, 0.45  # of the answers about doubtful items that a rule covers
 _USUALLY_VALID, _PRIOR_QUESTIONS = 0.25, 4  # the share of rules that pass, and how many answers that guess is worth
 _SELDOM_VALID = 0.11  # once fewer of a label's rules pass, its others are not asked
-_TRUSTED = 0.92  # a yes and one item that bears it out
+_REFUTED, _TRUSTED = 0.15, 0.92  # between these chances, a rule that got a yes is checked on items
+_LEAST_TELLING = 0.1  # the weight of an answer about an item on which the models agree with the rule
 _PASSING_ODDS = -1.0  # that a rule passes, if the GAN and the models give it an even chance
 _USUAL_SIZE, _PER_SIZE = 100, 0.4  # the more decisions a rule would change, the less likely it is to pass
 _FEWEST_MENDED = 0.5  # decisions, on average, for a rule to be worth reading
@@ -56,22 +57,20 @@ class Validation:
 
     def state(self, heard: Observations) -> State:
         """Return the fit with these answers, and with the rules that they uphold."""
-        verdicts = self._verdicts(heard)
-        trust = expit(logit(_USUALLY_VALID) + verdicts + self._checks(heard))
-        upheld = np.flatnonzero((verdicts > 0) & (trust > 0.5))
+        trusts = {rule: trust for rule, trust in self._trusts(heard).items() if trust > 0.5}
         # A dissenting rule's examples were all drawn against the models, so the models learn nothing from them.
         others = [answer for answer in heard.on_rules if answer.rule not in self._numbers]
-        names = {self.pool.rules[rule].name: float(trust[rule]) for rule in upheld.tolist()}
+        names = {self.pool.rules[rule].name: trust for rule, trust in trusts.items()}
         heard = Observations(heard.on_items, others, heard.n_classes, names)
-        return replace(with_added(self.plain, self.pool, upheld), heard=heard)
+        return replace(with_added(self.plain, self.pool, np.array(list(trusts), int)), heard=heard)
 
     def offers(self, state: State, interview: Interview, is_open: Bools, rng: np.random.Generator) -> Iterator[Offer]:
-        """Yield items that could refute the upheld rules, and then the rules that are expected to mend most."""
+        """Yield items that could refute the rules that got a yes, and then the rules that are expected to mend most."""
         if not self.pool.rules:
             return
         heard, asked = interview.observations(), interview.asked()
         free = self._free(state) & is_open[:, None]
-        yield from self._refuting(state, free, rng)
+        yield from self._refuting(state, self._trusts(heard), free, rng)
         disputed = free & (state.decisions[:, None] != np.arange(heard.n_classes))
         chances, sizes = self._chances(state, heard, disputed), self._over(disputed)
         chances[[("rule", rule.name) in asked for rule in self.pool.rules]] = 0
@@ -92,18 +91,26 @@ class Validation:
         odds = (
             _PASSING_ODDS + (_hedged(self._confidence) + _hedged(right)) / 2 - _PER_SIZE * np.log(sizes / _USUAL_SIZE)
         )
-        odds += logit(passing) - logit(_USUALLY_VALID) + self._checks(heard) + self._refusals(heard)
+        odds += logit(passing) - logit(_USUALLY_VALID) + self._over(self._said(heard)) + self._refusals(heard)
         return np.asarray(expit(odds) * (passing >= _SELDOM_VALID))
 
-    def _refuting(self, state: State, free: Bools, rng: np.random.Generator) -> Iterator[Offer]:
-        upheld = np.array([self._numbers[name] for name in state.heard.upheld], int)
-        for rule, trust in zip(upheld.tolist(), state.heard.upheld.values(), strict=True):
+    def _refuting(
+        self, state: State, trusts: Mapping[int, float], free: Bools, rng: np.random.Generator
+    ) -> Iterator[Offer]:
+        for rule in (rule for rule, trust in trusts.items() if _REFUTED < trust < _TRUSTED):
             items, label = self.pool.votes.firing(rule).items, self._labels[rule]
             # An item that another rule would change as well says little about this one.
-            alone = self._covers[upheld[self._labels[upheld] == label]].sum(axis=0)[items] == 1
+            others = [one for one in trusts if one != rule and trusts[one] > 0.5 and self._labels[one] == label]
+            alone = self._covers[others].sum(axis=0)[items] == 0
             changed = items[alone & free[items, label] & (state.unruled[items].argmax(axis=1) != label)]
-            if trust < _TRUSTED and len(changed):
+            if len(changed):
                 yield Offer(np.inf, state.task.question(int(rng.choice(changed))))
+
+    def _trusts(self, heard: Observations) -> dict[int, float]:
+        """Return, for each rule that got a yes, the chance that it deserves it."""
+        verdicts = self._verdicts(heard)
+        passed = np.flatnonzero(verdicts > 0).tolist()
+        return {rule: float(expit(verdicts[rule] + self._borne_out(rule, heard))) for rule in passed}
 
     def _free(self, state: State) -> Bools:
         """Return items by classes, false where an upheld rule for class 0 would overrule a vote for that class."""
@@ -124,15 +131,29 @@ class Validation:
                 odds[self._numbers[answer.rule]] += logit(np.clip(answer.error, 0.005, 0.5)) * (-1 if answer.yes else 1)
         return odds
 
-    def _checks(self, heard: Observations) -> Floats:
-        """Return the log odds that answers about items give each rule. A vetoed item refutes no other label."""
-        is_said = np.zeros((self.pool.votes.n_items, heard.n_classes), np.float32)
+    def _borne_out(self, rule: int, heard: Observations) -> float:
+        """Return the log odds of a rule, apart from the answers about it. The more it would change, the less likely.
+
+        Most questions are about doubtful items, where even a bad rule is often right. So an answer counts only as far
+        as the models were set against the rule there, beside the other items that it would change.
+        """
+        items, label = self.pool.votes.firing(rule).items, self._labels[rule]
+        chances, said = self.plain.probabilities[items, label], self._said(heard)[items, label]
+        disputed, answered = np.sort(chances[self.plain.decisions[items] != label]), np.flatnonzero(said)
+        rank = np.add(*(np.searchsorted(disputed, chances[answered], side) for side in ("left", "right")))
+        weights = np.clip(2 - rank / max(len(disputed), 1), _LEAST_TELLING, 1)
+        prior = logit(_USUALLY_VALID) - _PER_SIZE * np.log(max(len(disputed) / _USUAL_SIZE, 1))
+        return float(prior + said[answered] @ weights)
+
+    def _said(self, heard: Observations) -> Floats:
+        """Return items by classes: the log odds that its answer gives a rule for that class, unless one vetoes it."""
+        said = np.zeros((self.pool.votes.n_items, heard.n_classes), np.float32)
         for answer in heard.on_items:
-            is_said[answer.item] = np.log((1 - _RIGHT_IF_VALID) / (1 - _RIGHT_IF_NOT))
-            is_said[answer.item, answer.label] = np.log(_RIGHT_IF_VALID / _RIGHT_IF_NOT)
+            said[answer.item] = np.log((1 - _RIGHT_IF_VALID) / (1 - _RIGHT_IF_NOT))
+            said[answer.item, answer.label] = np.log(_RIGHT_IF_VALID / _RIGHT_IF_NOT)
         for veto in np.flatnonzero((self._verdicts(heard) > 0) & (self._labels == 0)).tolist():
-            is_said[self.pool.votes.firing(veto).items, 1:] = 0
-        return self._over(is_said)
+            said[self.pool.votes.firing(veto).items, 1:] = 0
+        return said
 
     def _refusals(self, heard: Observations) -> Floats:
         """Return the log odds against the rules that cover most of the examples of one that was turned down."""
