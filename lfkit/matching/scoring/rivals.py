@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, logit
 
 from lfkit.arrays import Floats, Ints
@@ -23,7 +24,8 @@ class Rivals:
     def __init__(self, records: Records, pairs: Pairs, scores: Floats) -> None:
         self.records, original = records, originals(records.prints, records.sides)
         self.all_pairs, self.all_scores = pairs, scores
-        own = (original[pairs[0]] == pairs[0]) & (original[pairs[1]] == pairs[1])
+        self.is_original = original == np.arange(records.size)
+        own = self.is_original[pairs[0]] & self.is_original[pairs[1]]
         self.pairs, self.scores = subset(pairs, own), scores[own].astype(float)
         whole = (records.complete[side] for side in self.pairs)
         self.best = [_best(side[kept], self.scores[kept]) for side, kept in zip(self.pairs, whole, strict=True)]
@@ -48,26 +50,35 @@ class Rivals:
         """
         limits, usual = rivalry.partners.split(":")[::-1], self._usual_cut()
         single = [best for best, limit in zip(self.best, limits, strict=True) if limit == "1"]
+        if self.records.one_table:
+            noisy = expit(k.STEEPNESS * (self.best[0][:, 0] - k.CUT - k.MOST_RAISED)).sum()
+            return self._if_verbatim(usual, usual, noisy + self._count_identical() + 1)
         if not single or not len(best := min(single, key=len)):
             return usual
         sure = expit(k.STEEPNESS * (best[:, 0] - usual)) + 1e-9
         typical = float(np.quantile(best[:, 0], 0.5, weights=sure, method="inverted_cdf"))
         raised = usual + max(typical - k.VERBATIM_SCORE, 0) * sure.sum() / (sure.sum() + k.FEW_MATCHES)
-        # Where the sure matches are all verbatim, the tables hold no noise that could explain a weak pair.
-        identical = self._count_identical() / (sure[best[:, 0] > raised].sum() + k.FEWEST_ANCHORS)
-        cut, strict = _best_cut(best, raised), max(raised, k.CUT + k.MOST_RAISED)
-        return float(cut + ramp(identical, *k.ALL_VERBATIM) * max(strict - cut, 0))
+        return self._if_verbatim(_best_cut(best, raised), raised, sure[best[:, 0] > raised].sum() + k.FEWEST_ANCHORS)
+
+    def _if_verbatim(self, cut: float, raised: float, n_sure: float) -> float:
+        """Where the sure matches are all identical, the tables hold no noise that could explain a weak pair."""
+        share, strict = self._count_identical() / n_sure, max(raised, k.CUT + k.MOST_RAISED)
+        return float(cut + ramp(share, *k.ALL_VERBATIM) * max(strict - cut, 0))
 
     def _count_identical(self) -> int:
-        """Return how many distinct records both tables have."""
+        """Return how many distinct records both tables have, or the only one has more than once."""
         left, right = (self.records.prints[side.start : side.stop] for side in self.records.sides)
+        right = right[pd.Index(right).duplicated()] if self.records.one_table else right
         return int(np.count_nonzero(np.intersect1d(left[self.records.complete[: len(left)]], right)))
 
     def _usual_cut(self) -> float:
         """Return the cut for records of which as many have a partner. Where few have, a near miss is likelier."""
         records, cut = self.records, k.CUT
-        best = best_of(np.concatenate(self.all_pairs), np.tile(self.all_scores, 2), records.size)
-        sides = [best[side][records.complete[side]] for side in map(np.array, records.sides) if len(side)]
+        # Rows that one table repeats exactly say nothing of how often it has one thing in two spellings.
+        pairs, scores = (self.pairs, self.scores) if records.one_table else (self.all_pairs, self.all_scores)
+        best, counted = best_of(np.concatenate(pairs), np.tile(scores, 2), records.size), records.complete
+        counted = counted & self.is_original if records.one_table else counted
+        sides = [best[side][counted[side]] for side in map(np.array, records.sides) if len(side)]
         # Few records are too few to say that matches are rare.
         trust = 1 - k.FEW_RECORDS / (min(map(len, sides), default=0) + k.FEW_RECORDS)
         # Many columns hold so much evidence that the same odds are a smaller step in the score.
