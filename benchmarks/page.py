@@ -1,4 +1,4 @@
-"""Print every figure in docs/benchmarks.md. This takes about an hour, and wants a quiet machine."""
+"""Print the figures of matching without labels. This takes about an hour, and wants a quiet machine."""
 
 import subprocess
 import sys

@@ -4,6 +4,7 @@ import argparse
 import logging
 import os
 import resource
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
-from harness import print_header, print_row, run_lfkit, score
+from harness import measure, peer_environment, print_header, print_row, run_lfkit, score, shared
 from matching import by_lfkit, by_splink, people, tables, truth
 
 import lfkit
@@ -33,25 +34,58 @@ def growth(name, small, large):
 
 def beside_splink(work, seed, runs):
     """Take turns, so that a slow spell of the machine falls on both. Each figure is the median of the runs."""
-    out, ruled = work / "out.csv", {}
+    out, plain = work / "out.csv", {}
 
-    def with_rules(data, out):
-        cost = run_lfkit("dedupe", *tables(data), "--rules", "person", "--out", out)
+    def from_python(data, out):
+        script = "import sys, lfkit; lfkit.dedupe(sys.argv[1]).to_csv(sys.argv[2], index=False)"
+        cost = measure(sys.executable, "-c", script, *tables(data), out)
+        return score(data, out, "score.py")["f1"], cost
+
+    def cluttered(data, out):
+        cost = run_lfkit("dedupe", data / "export.csv", "--out", out)
         return score(data, out, "score.py")["f1"], cost
 
     print_header("People", "rows", "F1", "seconds", "MB")
     for rows in (SMALL, LARGE):
         data = people(work / f"people-{rows}", rows, seed)
-        tools = {"`--rules person`": with_rules, "no rules": by_lfkit, "Splink": by_splink}
+        with_bookkeeping(pl.read_csv(*tables(data), infer_schema=False), seed).write_csv(data / "export.csv")
+        tools = {"lfkit": by_lfkit, "from Python": from_python, "with bookkeeping": cluttered, "Splink": by_splink}
         results = [[tool(data, out) for tool in tools.values()] for _ in range(runs)]
         costs = [
             row(name, rows, *sorted(own, key=lambda run: run[1].seconds)[runs // 2])
             for name, own in zip(tools, zip(*results, strict=True), strict=True)
         ]
-        ruled[rows] = costs[0]
-    shares = (f"{cost.seconds / costs[-1].seconds:.2f}" for cost in costs[:-1])
-    print("\nAt a million rows, the shares of Splink's time are {} with rules and {} without.".format(*shares))
-    growth("People", *ruled.values())
+        plain[rows] = costs[0]
+    ratios = (f"{costs[-1].seconds / cost.seconds:.1f}" for cost in costs[:2])
+    print("\nAt a million rows, lfkit is {} times as fast as Splink, and from Python {}.".format(*ratios))
+    growth("People", *plain.values())
+
+
+def with_bookkeeping(table, seed):
+    """Add what a CRM keeps about each row, which says nothing about the person."""
+    rng, size = np.random.default_rng(seed), len(table)
+    return table.with_columns(
+        guid=pl.Series([rng.bytes(16).hex() for _ in range(size)]),
+        account=rng.permutation(size),
+        created=pl.from_epoch(pl.Series(rng.integers(1.6e9, 1.7e9, size))),
+        owner=rng.choice([f"team {letter}" for letter in "ABCDEFGHIJKL"], size),
+        tier=rng.choice(["gold", "silver", "bronze", "trial", "lapsed"], size),
+    )
+
+
+def names(work):
+    """Stack all the fuzzy joins into one."""
+    (data := work / "names").mkdir()
+    joins = sorted(folder for folder in shared("data", "joins").iterdir() if folder.is_dir())
+    for name in ("left.csv", "right.csv", "matches.csv"):
+        parts = (pl.scan_csv(one / name, infer_schema=False).with_columns(pl.col("^.*id$") + one.name) for one in joins)
+        pl.concat(parts).sink_csv(data / name)
+    rows, out = sum(len(pl.read_csv(path, infer_schema=False)) for path in tables(data)), work / "out.csv"
+    peer = peer_environment("tfidf", "pandas", "scikit-learn", "sparse-dot-topn")
+    print_header("Names", "rows in all", "F1", "seconds", "MB")
+    row("lfkit", rows, *by_lfkit(data, out))
+    cost = measure(peer, shared("bench", "run_tfidf.py"), data, out)
+    row("TF-IDF", rows, score(data, out, "score.py")["f1"], cost)
 
 
 def products(work, seed):
@@ -71,7 +105,7 @@ def products(work, seed):
 
 def lookups(work, seed):
     table = pd.read_csv(people(work / "looked-up", LARGE + 500, seed) / "records.csv", dtype=str)
-    matcher, seconds = lfkit.Matcher("person").fit(table[:LARGE]), []
+    matcher, seconds = lfkit.Matcher().fit(table[:LARGE]), []
     for record in table[LARGE:].to_dict("records"):
         start = time.perf_counter()
         matcher.lookup(record)
@@ -79,6 +113,9 @@ def lookups(work, seed):
     median, slow = 1000 * np.quantile(seconds[1:], [0.5, 0.99])
     print(f"\nA lookup among a million takes {median:.1f} ms, or {slow:.1f} at the 99th percentile.")
     print(f"The first takes {seconds[0]:.1f} s.")
+    start = time.perf_counter()
+    matcher.lookup(table[LARGE:])
+    print(f"In one batch of 500, each takes {(time.perf_counter() - start) / 500 * 1000:.2f} ms.")
     start = time.perf_counter()
     matcher.update(table[LARGE:])
     print(f"Adding those 500 records takes {time.perf_counter() - start:.1f} s.")
@@ -106,10 +143,10 @@ def cluster(work, seed, rows):
 
 
 def main():
-    parts = ["people", "products", "lookups", "cluster"]
+    parts = ["people", "names", "products", "lookups", "cluster"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--seed", type=int, default=57, help="for the generated tables")
+    parser.add_argument("--seed", type=int, default=83, help="for the generated tables")
     parser.add_argument("--runs", type=int, default=3, help="of each tool on the people")
     parser.add_argument("--cluster-rows", type=int, default=10 * LARGE)
     arguments = parser.parse_args()
@@ -119,6 +156,8 @@ def main():
         by_lfkit(people(work / "first", SMALL, seed + 1), work / "out.csv")
         if "people" in arguments.only:
             beside_splink(work, seed, arguments.runs)
+        if "names" in arguments.only:
+            names(work)
         if "products" in arguments.only:
             products(work, seed)
         if "lookups" in arguments.only:

@@ -41,7 +41,7 @@ def compete(odds: Floats) -> Floats:
 
 
 def weigh(measures: Mapping[str, Floats]) -> Floats:
-    """Return log odds. The weights are rounded from a logistic regression; docs/schemas.md says on which tables."""
+    """Return log odds. The weights are rounded from a logistic regression; docs/benchmarks.md says on which tables."""
     known = {name: np.nan_to_num(measure) for name, measure in measures.items()}
     unnamed, blank, variety = np.isnan(measures["similarity_name"]), np.isnan(measures["variety"]), known["variety"]
     # Without a name the values must decide, if there are any.

@@ -12,6 +12,9 @@ from hypothesis import strategies as st
 
 import lfkit
 from lfkit.cli import main
+from lfkit.learning.forest import BootstrappedForest
+from lfkit.learning.stage import Evidence
+from lfkit.rules.votes import Votes
 
 
 def cluttered(table, seed=0):
@@ -100,6 +103,22 @@ def test_one_columns_own_placeholder_is_found_by_the_other_columns(people):
 def test_clusters_of_any_size_are_found(distinct_people, sizes):
     rng, truth = np.random.default_rng(0), np.repeat(range(len(sizes)), sizes)
     assert lfkit.dedupe(misspelt(distinct_people.iloc[truth], rng))["cluster"].tolist() == truth.tolist()
+
+
+def test_the_forest_keeps_a_few_non_matches_among_many_matches():
+    is_match = np.arange(200_000) >= 20
+    features = (is_match[:, None] * 0.8 + np.random.default_rng(0).random((len(is_match), 3)) / 5).astype(np.float32)
+    evidence = Evidence(Votes.of_dense(np.full((len(is_match), 1), -1), 2), 0, features, ["a", "b", "c"])
+    belief = np.eye(2)[is_match.astype(int)].clip(0.004, 0.996)
+    forest = BootstrappedForest(few=100).fit(evidence, belief, np.full(len(belief), -1), lambda belief: belief)
+    assert ((forest.predict_proba(evidence, belief)[:, 1] > 0.5) == is_match).all()
+
+
+def test_where_all_duplicates_are_exact_a_near_name_is_another_person(distinct_people):
+    names = distinct_people[["first_name", "last_name"]].drop_duplicates("last_name").drop_duplicates("first_name")[:130]
+    near = pd.DataFrame({"first_name": ["Jared", "Jayde"], "last_name": "Chandler"})
+    clusters = lfkit.dedupe(pd.concat([names, near, names[:12]], ignore_index=True))["cluster"]
+    assert clusters.tolist() == [*range(len(names) + 2), *range(12)]
 
 
 @settings(max_examples=8, derandomize=True, deadline=None)

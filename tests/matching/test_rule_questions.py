@@ -101,3 +101,14 @@ def test_pairs_refute_a_rule_that_was_accepted_by_mistake():
     matcher = lfkit.Matcher().fit(OFFERS).refine(30, slipping)
     assert mistaken[0] not in matcher.rule_summary().index
     assert f1(matcher.result()) > 0.95
+
+
+@pytest.mark.slow
+def test_a_yes_to_every_match_rule_does_not_merge_the_catalogue():
+    def agreeable(question):
+        is_match_rule = isinstance(question, RuleQuestion) and question.claim == "yes"
+        return is_match_rule or next(PERSON.ask([question])).choice == "yes"
+
+    matcher = lfkit.Matcher().fit(OFFERS)
+    before = f1(matcher.result())
+    assert f1(matcher.refine(40, agreeable).result()) > before
