@@ -17,6 +17,7 @@ USUAL_STEADINESS_OF_NUMBERS = 0.25  # the same for amounts and counts
 STEADY = 0.7  # the steadiness from which a column helps to tell which rows repeat one thing
 UNSTEADY = 0.4  # as a share of the steadiest column's, the steadiness under which a text is left out of the whole
 OPEN_CLASS = 0.1  # the share of a column's names that occur once, from which they are taken for people's or things' own
+VARIED_NAMES = 0.015  # the chance that two records share a given name, under which they are the people's own too
 MISSPELT = 0.7  # the similarity to a common value from which a name that occurs once is only a misspelling of it
 UNREPEATED = 0.9  # the share of its cells that are distinct, from which a column may be a stamp on each row
 LIFETIME = 30  # the years that dates must span to be about things rather than about their records
@@ -55,6 +56,7 @@ OVERRULED = 0.4, 0.7  # the share of its look-alikes that they overrule, over wh
 
 # Layouts. Likeness is the share of two columns' words that likely matches have in common, beyond chance.
 CLEAR_LEAD = 0.25  # the share of its cosine by which a pair must lead its rivals to show how columns correspond
+NEAR_CLEAREST = 0.7  # and how strong it must be beside the clearest such pairs
 SAME_COLUMN, LIKE_COLUMN = 0.8, 0.45  # the likeness from which two columns are paired at once, and failing all else
 CLEAN_CUT = 0.85  # the share of what a column holds of another that a cut must bring out
 BETTER_LAYOUT = 0.1  # the likeness that cutting or joining must add
@@ -100,6 +102,7 @@ FLATTER = 0.45  # how much less it moves the cut in a table without running text
 FEW_RECORDS = 100  # the number of records at which it does so by half
 ALL_VERBATIM = 0.75, 0.9  # the share of sure matches that are identical, over which weak pairs lose their excuse
 LEAST_PRECISION = 0.25  # by the runners-up, under which a cut is raised
+WEAKEST_MATCH = 0.25, 0.5  # how far the cut may be under a typical match, where none and where all have a partner
 HIDDEN_MATCHES = 5  # how many matches a lower cut may be taken to reveal, for each one above the usual cut
 CUT_EVIDENCE = 50  # the most matches that the rivals count as, against that
 
@@ -127,6 +130,7 @@ BLINDNESS = 0.7  # how often a senseless rule opposes the surest matches, as a s
 
 # Resolving
 PLURALITY = 0.14, 0.27  # the sign of second partners, over which a side goes from one partner to many
+SURE_RANGE = 0.4  # how far under the highest scores a pair still counts towards that sign
 CLEAR_SECONDS = 0.65, 0.85  # the share of near seconds that tie with the first, over which that sign counts up to twice
 CROWDING = 0.15  # the power of the tables' ratio of sizes by which look-alikes inflate that sign
 FURTHER_PARTNER = 10  # the log-odds that a further partner costs on a side that shows none

@@ -204,7 +204,10 @@ def _clear_matches(texts: Sequence[pl.Series]) -> list[Ints]:
     is_best = cosine == best_of(query, cosine)[query]
     lead = np.where(np.bincount(query, is_best)[query] == 1, cosine - best_of(query, cosine * ~is_best)[query], 0)
     clear = np.flatnonzero(is_best & (cosine == best_of(target, cosine)[target]) & (lead > k.CLEAR_LEAD * cosine))
-    kept = clear[np.argsort(-lead[clear], kind="stable")[:ANCHORS]]
+    strength = cosine + lead
+    kept = clear[np.argsort(-strength[clear], kind="stable")[:ANCHORS]]
+    # Where few records have a partner, the weaker pairs are relatives and neighbours.
+    kept = kept[strength[kept] >= k.NEAR_CLEAREST * strength[kept[: 2 * k.FEWEST_ANCHORS]].min(initial=2)]
     return [both["index"].to_numpy()[side] for side in np.sort([query[kept], target[kept]], axis=0)]
 
 

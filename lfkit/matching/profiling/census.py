@@ -83,6 +83,9 @@ class Census:
         if self.kind != Kind.NAME:
             return False
         words = self.values["words"]
+        # Given names are a nearly closed class, and yet far more varied than those of a firm's staff.
+        if getattr(self.reader, "holds", None) == "person" and mean_words(words) < 1.5 and self.chance < k.VARIED_NAMES:
+            return True
         single = words.filter(self.counts == 1).sort()
         common = pl.DataFrame({"words": words, "count": self.counts}).filter(pl.col("count") > k.COUNTED_COPIES)
         # A misspelling of a common value is no new name.

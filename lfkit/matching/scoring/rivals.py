@@ -58,7 +58,9 @@ class Rivals:
         sure = expit(k.STEEPNESS * (best[:, 0] - usual)) + 1e-9
         typical = float(np.quantile(best[:, 0], 0.5, weights=sure, method="inverted_cdf"))
         raised = usual + max(typical - k.VERBATIM_SCORE, 0) * sure.sum() / (sure.sum() + k.FEW_MATCHES)
-        return self._if_verbatim(_best_cut(best, raised), raised, sure[best[:, 0] > raised].sum() + k.FEWEST_ANCHORS)
+        # The fewer records have a partner, the less likely one is to be far weaker than the sure matches.
+        cut = max(_best_cut(best, raised), min(typical - np.interp(sure.mean(), [0, 1], k.WEAKEST_MATCH), raised))
+        return self._if_verbatim(cut, raised, sure[best[:, 0] > raised].sum() + k.FEWEST_ANCHORS)
 
     def _if_verbatim(self, cut: float, raised: float, n_sure: float) -> float:
         """Where the sure matches are all identical, the tables hold no noise that could explain a weak pair."""
@@ -95,7 +97,9 @@ class Rivals:
             return 0.0
         # The second is about as good as the first, and both are far ahead of the rest.
         lead = best[:, 0] - best[:, -1]
-        weights = (lead * ramp(best[:, 0], k.CUT - 0.2, k.CUT + 0.2)) ** 2
+        # Only the strongest pairs count, since where few records have a partner the others are all look-alikes.
+        top = max(np.sort(self.scores)[-k.FEWEST_ANCHORS :].mean(), k.CUT + 0.2)
+        weights = (lead * ramp(best[:, 0], top - k.SURE_RANGE, top)) ** 2
         gap, some = best[:, 0] - best[:, 1], weights.mean() + 1e-9
         tied, near = (weights @ (gap < lead * share) for share in (0.25, 0.5))
         # Look-alikes come at every distance, and second partners only close by.
@@ -103,9 +107,10 @@ class Rivals:
         # The second has no other record to go to.
         claims = np.exp(k.STEEPNESS * (self.scores - k.CUT))
         free = (claims / (1 + np.bincount(other, claims)[other])) ** 4 * self.records.complete[own]
+        free *= ramp(self.scores, top - k.SURE_RANGE, top - k.SURE_RANGE / 2)
         behind = best_of(own, self.scores)[own] - self.scores
         seconds = free * np.exp(-np.square(behind / k.CUT_SPREAD)) * (behind > 0)
-        extra = seconds.sum() / (free[behind == 0].sum() + 1)
+        extra = seconds.sum() / (free[behind == 0].sum() + k.FEWEST_ANCHORS)
         # The larger the other table, the more look-alikes it holds.
         sizes = [len(one) for one in self.records.sides]
         crowding = min(sizes[side] / sizes[1 - side], 1) ** k.CROWDING
@@ -127,13 +132,14 @@ def _best_cut(best: Floats, usual: float) -> float:
     most = k.HIDDEN_MATCHES * expit(odds(usual, 0)).sum()
     for _ in range(4):
         tops, decoys = odds(cut, 0), odds(cut, 1)
-        matched = expit(tops) + 1e-9
+        # Only a true match has a runner-up that is as good as the best candidate of a record with none.
+        matched = expit(odds(max(cut, usual), 0)) + 1e-9
         median = np.quantile(decoys, 0.5, weights=matched, method="inverted_cdf")
         unmatched = min((tops <= median).mean() / np.average(decoys <= median, weights=matched), 1)
         right = np.maximum(accepted - unmatched * (false @ matched) / matched.sum(), 0)
         f1 = 2 * right / (accepted + right.max() + 1e-9)
         # Few matches can't show much, and then the usual cut stands.
-        trust = k.CUT_EVIDENCE * (shown := min(matched.sum(), most)) / (shown + k.CUT_EVIDENCE)
+        trust = k.CUT_EVIDENCE * (shown := min(expit(tops).sum(), most)) / (shown + k.CUT_EVIDENCE)
         cut = float(np.average(CUTS, weights=np.exp(trust * f1 - distance**2 / 2)))
     # Where the runners-up are as good as the best, it is likelier that nothing matches than that all does.
     is_hopeless = np.interp(cut, CUTS, right - k.LEAST_PRECISION * accepted) < 0 and matched.sum() > k.FEW_MATCHES

@@ -93,6 +93,8 @@ class UnsupervisedMatcher:
         # A name always counts, or households without duplicates would seem to be full of them.
         is_name = np.array([field.census.is_open_name and field.census.chance < 0.1 for field in fields], bool)
         is_personal = is_name | np.array([field.census.is_lifelong for field in fields], bool)
+        if not is_personal.any() and (namings := [field.census.naming for field in fields]) and max(namings):
+            is_personal[np.argmax(namings)] = True
         self.relevance_[is_personal] = steady[is_personal] = 1
         self.implications_ = implications(fields, worths, steady > 0.5)
         implied = np.isin(range(len(fields)), [general for _, general, sure in self.implications_ if sure > 0.5])
