@@ -103,7 +103,6 @@ FEW_RECORDS = 100  # the number of records at which it does so by half
 ALL_VERBATIM = 0.75, 0.9  # the share of sure matches that are identical, over which weak pairs lose their excuse
 LEAST_PRECISION = 0.25  # by the runners-up, under which a cut is raised
 WEAKEST_MATCH = 0.25, 0.5  # how far the cut may be under a typical match, where none and where all have a partner
-HIDDEN_MATCHES = 5  # how many matches a lower cut may be taken to reveal, for each one above the usual cut
 CUT_EVIDENCE = 50  # the most matches that the rivals count as, against that
 
 # Votes, the label model and the forest

@@ -128,18 +128,17 @@ def _best_cut(best: Floats, usual: float) -> float:
     # Some runners-up are second partners, so they are weaker evidence for a higher cut than for a lower one.
     distance = (CUTS - usual) / np.where(usual > CUTS, k.CUT_SPREAD, k.CUT_SPREAD_UP)
     accepted, false = (odds(CUTS, 0) > 0).mean(axis=1), odds(CUTS, 1) > 0
-    # At a cut that is low enough, any two tables seem to have matches.
-    most = k.HIDDEN_MATCHES * expit(odds(usual, 0)).sum()
+    # Only behind an outstanding best is the runner-up as good as the best candidate of a record with no partner.
+    outstanding = np.sort(best[:, 0])[-min(k.FEW_MATCHES, len(best) // k.FEWEST_ANCHORS + 1)]
+    matched = np.maximum(expit(odds(usual, 0)), best[:, 0] >= outstanding)
     for _ in range(4):
         tops, decoys = odds(cut, 0), odds(cut, 1)
-        # Only a true match has a runner-up that is as good as the best candidate of a record with none.
-        matched = expit(odds(max(cut, usual), 0)) + 1e-9
         median = np.quantile(decoys, 0.5, weights=matched, method="inverted_cdf")
         unmatched = min((tops <= median).mean() / np.average(decoys <= median, weights=matched), 1)
         right = np.maximum(accepted - unmatched * (false @ matched) / matched.sum(), 0)
         f1 = 2 * right / (accepted + right.max() + 1e-9)
         # Few matches can't show much, and then the usual cut stands.
-        trust = k.CUT_EVIDENCE * (shown := min(expit(tops).sum(), most)) / (shown + k.CUT_EVIDENCE)
+        trust = k.CUT_EVIDENCE * (shown := right.max() * len(best)) / (shown + k.CUT_EVIDENCE)
         cut = float(np.average(CUTS, weights=np.exp(trust * f1 - distance**2 / 2)))
     # Where the runners-up are as good as the best, it is likelier that nothing matches than that all does.
     is_hopeless = np.interp(cut, CUTS, right - k.LEAST_PRECISION * accepted) < 0 and matched.sum() > k.FEW_MATCHES
