@@ -115,7 +115,9 @@ def test_the_forest_keeps_a_few_non_matches_among_many_matches():
 
 
 def test_where_all_duplicates_are_exact_a_near_name_is_another_person(distinct_people):
-    names = distinct_people[["first_name", "last_name"]].drop_duplicates("last_name").drop_duplicates("first_name")[:130]
+    names = (
+        distinct_people[["first_name", "last_name"]].drop_duplicates("last_name").drop_duplicates("first_name")[:130]
+    )
     near = pd.DataFrame({"first_name": ["Jared", "Jayde"], "last_name": "Chandler"})
     clusters = lfkit.dedupe(pd.concat([names, near, names[:12]], ignore_index=True))["cluster"]
     assert clusters.tolist() == [*range(len(names) + 2), *range(12)]

@@ -59,7 +59,9 @@ class Rivals:
         typical = float(np.quantile(best[:, 0], 0.5, weights=sure, method="inverted_cdf"))
         raised = usual + max(typical - k.VERBATIM_SCORE, 0) * sure.sum() / (sure.sum() + k.FEW_MATCHES)
         # The fewer records have a partner, the less likely one is to be far weaker than the sure matches.
-        cut = max(_best_cut(best, raised), min(typical - np.interp(sure.mean(), [0, 1], k.WEAKEST_MATCH), raised))
+        cut = max(
+            _best_cut(best, raised, typical), min(typical - np.interp(sure.mean(), [0, 1], k.WEAKEST_MATCH), raised)
+        )
         return self._if_verbatim(cut, raised, sure[best[:, 0] > raised].sum() + k.FEWEST_ANCHORS)
 
     def _if_verbatim(self, cut: float, raised: float, n_sure: float) -> float:
@@ -117,7 +119,7 @@ class Rivals:
         return float(np.sqrt(tied / (weights.sum() + some) * min(extra, 1)) * clear * crowding)
 
 
-def _best_cut(best: Floats, usual: float) -> float:
+def _best_cut(best: Floats, usual: float, typical: float) -> float:
     """Return the cut with the best estimated F1, drawn towards the ``usual`` one."""
     weights, cut = np.exp(k.STEEPNESS * best), usual
 
@@ -130,7 +132,7 @@ def _best_cut(best: Floats, usual: float) -> float:
     accepted, false = (odds(CUTS, 0) > 0).mean(axis=1), odds(CUTS, 1) > 0
     # Only behind an outstanding best is the runner-up as good as the best candidate of a record with no partner.
     outstanding = np.sort(best[:, 0])[-min(k.FEW_MATCHES, len(best) // k.FEWEST_ANCHORS + 1)]
-    matched = np.maximum(expit(odds(usual, 0)), best[:, 0] >= outstanding)
+    matched = np.maximum(expit(odds(max(usual, typical - k.CUT_SPREAD_UP), 0)), best[:, 0] >= outstanding)
     for _ in range(4):
         tops, decoys = odds(cut, 0), odds(cut, 1)
         median = np.quantile(decoys, 0.5, weights=matched, method="inverted_cdf")

@@ -93,8 +93,12 @@ class UnsupervisedMatcher:
         # A name always counts, or households without duplicates would seem to be full of them.
         is_name = np.array([field.census.is_open_name and field.census.chance < 0.1 for field in fields], bool)
         is_personal = is_name | np.array([field.census.is_lifelong for field in fields], bool)
-        if not is_personal.any() and (namings := [field.census.naming for field in fields]) and max(namings):
-            is_personal[np.argmax(namings)] = True
+        # So does what a shop is called, where nothing else tells it from its neighbours.
+        titles = {
+            name: one for name, one in records.profile.censuses.items() if one.naming and one.subject != "address"
+        }
+        if not is_personal.any() and (title := naming_column(titles, records.profile.worths)):
+            is_personal[list(records.fields).index(title)] = True
         self.relevance_[is_personal] = steady[is_personal] = 1
         self.implications_ = implications(fields, worths, steady > 0.5)
         implied = np.isin(range(len(fields)), [general for _, general, sure in self.implications_ if sure > 0.5])
