@@ -56,12 +56,11 @@ class Rivals:
         if not single or not len(best := min(single, key=len)):
             return usual
         sure = expit(k.STEEPNESS * (best[:, 0] - usual)) + 1e-9
-        typical = float(np.quantile(best[:, 0], 0.5, weights=sure, method="inverted_cdf"))
+        typical, strong = np.quantile(best[:, 0], [0.5, 0.8], weights=sure, method="inverted_cdf").tolist()
         raised = usual + max(typical - k.VERBATIM_SCORE, 0) * sure.sum() / (sure.sum() + k.FEW_MATCHES)
-        # The fewer records have a partner, the less likely one is to be far weaker than the sure matches.
-        cut = max(
-            _best_cut(best, raised, typical), min(typical - np.interp(sure.mean(), [0, 1], k.WEAKEST_MATCH), raised)
-        )
+        cut, partnered = _best_cut(best, raised, typical)
+        # The fewer records have a partner, the less likely one is to be far weaker than the strong matches.
+        cut = max(cut, min(strong - np.interp(partnered, [0, 1], k.WEAKEST_MATCH), raised))
         return self._if_verbatim(cut, raised, sure[best[:, 0] > raised].sum() + k.FEWEST_ANCHORS)
 
     def _if_verbatim(self, cut: float, raised: float, n_sure: float) -> float:
@@ -119,8 +118,8 @@ class Rivals:
         return float(np.sqrt(tied / (weights.sum() + some) * min(extra, 1)) * clear * crowding)
 
 
-def _best_cut(best: Floats, usual: float, typical: float) -> float:
-    """Return the cut with the best estimated F1, drawn towards the ``usual`` one."""
+def _best_cut(best: Floats, usual: float, typical: float) -> tuple[float, float]:
+    """Return the cut with the best estimated F1, drawn towards the ``usual`` one, and the share with a partner."""
     weights, cut = np.exp(k.STEEPNESS * best), usual
 
     def odds(cut: Floats | float, rank: int) -> Floats:
@@ -144,7 +143,7 @@ def _best_cut(best: Floats, usual: float, typical: float) -> float:
         cut = float(np.average(CUTS, weights=np.exp(trust * f1 - distance**2 / 2)))
     # Where the runners-up are as good as the best, it is likelier that nothing matches than that all does.
     is_hopeless = np.interp(cut, CUTS, right - k.LEAST_PRECISION * accepted) < 0 and matched.sum() > k.FEW_MATCHES
-    return max(cut, k.CUT + k.MOST_RAISED) if is_hopeless else cut
+    return max(cut, k.CUT + k.MOST_RAISED) if is_hopeless else cut, float(right.max())
 
 
 def _best(owners: Ints, scores: Floats) -> Floats:
