@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -109,6 +110,30 @@ class SpanMatrix:
             values[part, : 2 * _DIMENSIONS] = np.hstack([self.vectors[self.words[back[part]]], sums])
         starts = np.arange(0, columns.size + 1, columns.shape[1], dtype=np.int32 if columns.size < 2**31 else np.int64)
         return sparse.csr_array((values.ravel(), columns.ravel(), starts), (len(front), width))
+
+    def __matmul__(self, weights: Floats) -> Floats:
+        """Weigh each word once, and not once for each span that has it."""
+        sizes = [_DIMENSIONS, _DIMENSIONS, self.encoded.shape[1], *self.widths]
+        of_head, of_name, of_encoded, *of_cues = np.split(weights, np.cumsum(sizes)[:-1])
+        by_head, by_word = self.vectors @ of_head, self.vectors @ of_name
+        # A cue's first column stands for all the values that are not shared, and is empty.
+        by_cue = [
+            weight * own * (np.arange(len(own)) > 0)[:, None]
+            for own, weight in zip(of_cues, _CUES.values(), strict=True)
+        ]
+        product: Floats = self.encoded @ of_encoded
+        for part in _chunks(len(product)):
+            front, back = self.front[part], self.back[part]
+            product[part] += by_head[self.words[back]] + self._summed(by_word, front, back) / self._lengths[part, None]
+            product[part] += sum(own.take(codes[part], axis=0) for own, codes in zip(by_cue, self.codes, strict=True))
+        return product
+
+    @cached_property
+    def _lengths(self) -> Floats:
+        lengths = np.empty(len(self.front), np.float32)
+        for part in _chunks(len(lengths)):
+            lengths[part] = np.linalg.norm(self._summed(self.vectors, self.front[part], self.back[part]), axis=1)
+        return np.where(lengths > 0, lengths, 1)
 
     def _summed(self, by_word: Floats, front: Ints, back: Ints) -> Floats:
         total: Floats = by_word[self.words[front]]

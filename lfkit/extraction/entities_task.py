@@ -118,7 +118,7 @@ class EntityTask(Task):
     def _hold(self, texts: pl.DataFrame, cues: Cues, features: SpanMatrix) -> None:
         # The spans have their own places by now.
         cues = replace(cues, tokens=replace(cues.tokens, places=pl.DataFrame()))
-        self.texts, self.spans, self._cues, self.features = texts, cues.spans, cues, features[:]
+        self.texts, self.spans, self._cues, self.features = texts, cues.spans, cues, features
         self._ids = as_text(texts["id"]).to_list()
         self.rows = {name: row for row, name in enumerate(self._ids)}
         self.items = Items(_SpanColumns(cues, texts), self.spans.height)

@@ -81,7 +81,8 @@ class Correction:
         """Return items by classes."""
         features, weights = evidence.features, self.weights_.astype(np.float32)
         # Scaling the weights instead spares a copy of the sparse features.
-        shift = features @ (self.scale_ * weights) if sparse.issparse(features) else self._inputs(features) @ weights
+        is_dense = isinstance(features, np.ndarray)
+        shift = self._inputs(features) @ weights if is_dense else features @ (self.scale_ * weights)
         corrected: Floats = softmax((1 + self.slope_) * _centred_log(belief) + shift + self.intercept_, axis=1)
         return corrected
 

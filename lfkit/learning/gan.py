@@ -130,10 +130,10 @@ class GAN:
     def _batch(self, features: Any, tokens: Tokens | None, rows: Ints) -> "Batch":
         from lfkit.learning.scorers import Batch
 
-        if sparse.issparse(features):
-            scaled = sparse.csr_array(features[rows][:, self.columns_] * (1 / self.scale_))
+        if sparse.issparse(own := features[rows]):
+            scaled = sparse.csr_array(own[:, self.columns_] * (1 / self.scale_))
         else:
-            standard = (features[rows] - self.centre_) / self.scale_
+            standard = (own - self.centre_) / self.scale_
             scaled = np.hstack([np.nan_to_num(standard.clip(-5, 5)), np.isnan(standard[:, self.columns_])])
         if self.scorer != "lstm":
             return Batch(scaled.astype(np.float32), ())
@@ -160,7 +160,10 @@ class GAN:
 
 
 def _by_row(features: Any) -> Any:
-    return sparse.csr_array(features) if sparse.issparse(features) else np.asarray(features)
+    if sparse.issparse(features):
+        return sparse.csr_array(features)
+    # A task's own matrix is no array, and builds sparse rows as they are asked for.
+    return np.asarray(features) if hasattr(features, "__array__") else features
 
 
 def _calibrated(logits: Floats, calibration: Floats) -> Floats:
