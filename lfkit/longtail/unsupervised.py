@@ -36,7 +36,7 @@ class WeightedAverage(UnsupervisedMatcher):
     compare = staticmethod(compare)
     cut_ = 0.5
 
-    def fit_cut(self, records: Records, pairs: Pairs, scores: Floats, given: Rivalry | None) -> Rivalry:
+    def fit_cut(self, records: Records, pairs: Pairs, features: Features, given: Rivalry | None) -> Rivalry:
         return given or Rivalry(records.sides)
 
     def fit_score(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:

@@ -102,6 +102,7 @@ FLATTER = 0.45  # how much less it moves the cut in a table without running text
 FEW_RECORDS = 100  # the number of records at which it does so by half
 ALL_VERBATIM = 0.75, 0.9  # the share of sure matches that are identical, over which weak pairs lose their excuse
 LEAST_PRECISION = 0.25  # by the runners-up, under which a cut is raised
+ABOVE_PARTED = 1.5  # the cut is at least this many times the score of a pair that a distinction keeps apart
 WEAKEST_MATCH = 0.25, 0.55  # how far the cut may be under a strong match, where none and where all have a partner
 CUT_EVIDENCE = 50  # the most matches that the rivals count as, against that
 

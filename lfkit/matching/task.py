@@ -84,7 +84,7 @@ class PairTask(Task):
         features = setting.matcher.compare(records, *pairs)
         scores = setting.matcher.fit_score(records, *pairs, features)
         features |= {SCORE: scores} | competition(*pairs, scores)
-        return cls(records, pairs, features, setting, setting.matcher.fit_cut(records, pairs, scores, rivalry))
+        return cls(records, pairs, features, setting, setting.matcher.fit_cut(records, pairs, features, rivalry))
 
     @classmethod
     def of_rivals(cls, records: Records, pairs: Pairs, setting: Setting, rivalry: Rivalry) -> Self:

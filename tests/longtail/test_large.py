@@ -18,7 +18,7 @@ def whole():
 def fitted(whole):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("lfkit.matching.profiling.ordering.LARGE", 100)
-        patch.setattr("lfkit.matching.blocking.sample.SAMPLED_PAIRS", 300)
+        patch.setattr("lfkit.matching.blocking.sample.SAMPLED_PAIRS", 60)
         patch.setattr("lfkit.matching.blocking.sample.FEWEST_SEEDS", 60)
         patch.setattr("lfkit.longtail.corpus.RECORDS_IN_A_PIECE", (len(ROWS) + len(KB)) // 3)
         yield Discoverer().fit(ROWS, KB)

@@ -88,3 +88,13 @@ def test_a_phone_at_home_is_paired_with_one_from_abroad(everyone, home):
         for name, form in (("p", home), ("q", "+44 7{}00 900{}"))
     )
     assert lfkit.Matcher().fit(left[:140], right[60:]).columns_["p"] == "q"
+
+
+def test_tables_that_share_few_people_are_still_laid_out_and_matched():
+    records, clusters = lfkit.datasets.people(1500)
+    people = records[~clusters["cluster"].duplicated()].dropna().sample(frac=1, random_state=0)
+    half = len(people) // 2
+    left, right = in_parts(people[: half + 12]), in_lines(people[half - 12 :])
+    matcher = lfkit.Matcher().fit(left, right)
+    assert {"first_name", "last_name"} <= set(matcher.columns_)
+    assert f1(matcher.matches_, left, right) > 0.85

@@ -13,7 +13,7 @@ from lfkit.matching import constants as k
 
 def components(size: int, first: Ints, second: Ints) -> Ints:
     """Return each record's connected component, numbered as they first come."""
-    return _united(size, first.astype(np.int32), second.astype(np.int32))
+    return _united(size, first.astype(np.int32), second.astype(np.int32)).astype(np.int64)
 
 
 @compiled
@@ -65,11 +65,11 @@ class Merges(NamedTuple):
 
 def linkage(size: int, first: Ints, second: Ints, links: Floats, threshold: float, *sources: Ints | None) -> Merges:
     """Merge as `cluster` says. In each turn, all clusters merge that are each other's best."""
-    start = components(size, first[links == np.inf], second[links == np.inf])
+    start = components(size, first[links == np.inf], second[links == np.inf]).astype(np.int32)
     merges = Merges(start, np.arange(size, dtype=np.int32), np.full(size, size, np.int32), np.zeros(size))
     between = np.flatnonzero(start[first] != start[second])
     one, other, links = start[first[between]], start[second[between]], links[between]
-    reach = components(size, one[links > threshold], other[links > threshold])
+    reach = _united(size, one[links > threshold], other[links > threshold])
     sizes, held = np.bincount(start, minlength=size), _source_bits(start, sources)
     # A pair that was never a candidate speaks against a merge only as far as the candidates were not all matches.
     misses = 1 - links.clip(0, 1)

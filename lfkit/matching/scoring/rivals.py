@@ -51,7 +51,7 @@ class Rivals:
         limits, usual = rivalry.partners.split(":")[::-1], self._usual_cut()
         single = [best for best, limit in zip(self.best, limits, strict=True) if limit == "1"]
         if self.records.one_table:
-            noisy = expit(k.STEEPNESS * (self.best[0][:, 0] - k.CUT - k.MOST_RAISED)).sum()
+            noisy = (self.best[0][:, 0] > k.CUT + k.MOST_RAISED).sum()
             return self._if_verbatim(usual, usual, noisy + self._count_identical() + 1)
         if not single or not len(best := min(single, key=len)):
             return usual

@@ -61,11 +61,14 @@ class UnsupervisedMatcher:
         self.rival_words_ = k.RIVAL_WORDS * float(ramp(verbatim, *k.VERBATIM)) / len(records.fields)
         return self._likeness(records, first, second, features)
 
-    def fit_cut(self, records: Records, pairs: Pairs, scores: Floats, given: Rivalry | None) -> Rivalry:
+    def fit_cut(self, records: Records, pairs: Pairs, features: Features, given: Rivalry | None) -> Rivalry:
         """Learn the cut from the scores of rival candidates. Return the ``given`` limit on partners, or an estimate."""
-        rivals = Rivals(records, pairs, scores)
+        rivals = Rivals(records, pairs, features[SCORE])
         rivalry = given or rivals.rivalry()
-        self.cut_ = rivals.cut(rivalry)
+        # Pairs that a telling detail keeps apart must not draw the cut down to themselves, however clearly they lead.
+        is_parted = self.distinctions_.lowered(np.ones(len(pairs[0]), np.float32), features) < 0.5
+        floor = k.ABOVE_PARTED * float(features[SCORE][is_parted].max(initial=0))
+        self.cut_ = max(rivals.cut(rivalry), min(floor, k.CUT))
         return rivalry
 
     def odds(self, scores: Floats) -> Floats:
