@@ -130,6 +130,7 @@ BLINDNESS = 0.7  # how often a senseless rule opposes the surest matches, as a s
 
 # Resolving
 PLURALITY = 0.14, 0.27  # the sign of second partners, over which a side goes from one partner to many
+STRONG_SECONDS = 0.02, 0.08  # the same for the share of named people with a strong second candidate
 SURE_RANGE = 0.4  # how far under the highest scores a pair still counts towards that sign
 CLEAR_SECONDS = 0.65, 0.85  # the share of near seconds that tie with the first, over which that sign counts up to twice
 CROWDING = 0.15  # the power of the tables' ratio of sizes by which look-alikes inflate that sign

@@ -127,3 +127,10 @@ def test_the_papers_forms_run(shops):
     paper.refine(40, lfkit.MatchOracle(shops.matches), strategy="crowdgame")
     assert f1(paper.matches_, shops.matches) > 0.8
     assert {answer.key[0] for answer in paper.learner_.answers_} == {"item", "rule"}
+
+
+def test_two_tables_of_people_may_each_have_duplicates(people):
+    left, right = people.records[::2], people.records[1::2]
+    ids = people.clusters[::2].merge(people.clusters[1::2], on="cluster")
+    truth = pd.DataFrame({"left_id": ids["id_x"], "right_id": ids["id_y"]})
+    assert f1(lfkit.match(left, right), truth) > f1(lfkit.match(left, right, partners="n:n"), truth) - 0.02

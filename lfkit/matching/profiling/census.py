@@ -77,6 +77,10 @@ class Census:
             self.reader == BuiltIn(Kind.NUMBER) and (self.values["number"] % 1 == 0).all()
         )
 
+    @property
+    def is_person(self) -> bool:
+        return getattr(self.reader, "holds", None) == "person"
+
     @cached_property
     def is_open_name(self) -> bool:
         """Whether these are names of which new ones keep turning up, unlike those of a firm's staff or of its tiers."""
@@ -84,7 +88,7 @@ class Census:
             return False
         words = self.values["words"]
         # Given names are a nearly closed class, and yet far more varied than those of a firm's staff.
-        if getattr(self.reader, "holds", None) == "person" and mean_words(words) < 1.5 and self.chance < k.VARIED_NAMES:
+        if self.is_person and mean_words(words) < 1.5 and self.chance < k.VARIED_NAMES:
             return True
         single = words.filter(self.counts == 1).sort()
         common = pl.DataFrame({"words": words, "count": self.counts}).filter(pl.col("count") > k.COUNTED_COPIES)

@@ -36,6 +36,10 @@ class Rivals:
             source = self.records.profile.source
             return Rivalry(self.records.sides, source=source, estimated=source is not None).over(self.records)
         plural = ramp(np.array([self._plurality(0), self._plurality(1)]), *k.PLURALITY)
+        if self._names_people:
+            strong = [(best[:, :2] > k.CUT + k.CUT_SPREAD).sum(axis=0) for best in self.best]
+            shares = np.array([seconds / (firsts + k.FEW_MATCHES) for firsts, seconds in strong])
+            plural = np.maximum(plural, ramp(shares, *k.STRONG_SECONDS))
         partners = ":".join("n" if one == 1 else "1" for one in plural[::-1])
         # One column alone is as sure of a look-alike as of a partner.
         cost = k.FURTHER_PARTNER * (1 + 1 / max(len(self.records.fields), 1))
@@ -59,9 +63,16 @@ class Rivals:
         typical, strong = np.quantile(best[:, 0], [0.5, 0.8], weights=sure, method="inverted_cdf").tolist()
         raised = usual + max(typical - k.VERBATIM_SCORE, 0) * sure.sum() / (sure.sum() + k.FEW_MATCHES)
         cut, partnered = _best_cut(best, raised, typical)
+        cut = min(cut, raised) if self._names_people else cut
         # The fewer records have a partner, the less likely one is to be far weaker than the strong matches.
         cut = max(cut, min(strong - np.interp(partnered, [0, 1], k.WEAKEST_MATCH), raised))
         return self._if_verbatim(cut, raised, sure[best[:, 0] > raised].sum() + k.FEWEST_ANCHORS)
+
+    @property
+    def _names_people(self) -> bool:
+        """Their names keep people's look-alikes from scoring high, so a strong runner-up is the same person again."""
+        profile = self.records.profile
+        return profile.prose < k.LITTLE_PROSE and any(census.is_person for census in profile.censuses.values())
 
     def _if_verbatim(self, cut: float, raised: float, n_sure: float) -> float:
         """Where the sure matches are all identical, the tables hold no noise that could explain a weak pair."""
