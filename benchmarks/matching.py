@@ -105,29 +105,9 @@ def hard_cases(sets):
     def read(path):
         return pd.read_csv(path, dtype=str, keep_default_na=False)
 
-    def thinned(name, share):
-        """Drop one record of enough true pairs that only this share of the rest has a partner."""
-        left, right, matches = map(read, [*tables(sets[name]), truth(sets[name])])
-        matches = matches.sample(frac=1, random_state=0)
-        kept = round(share * (len(left) + len(right) - len(matches)) / (2 - share))
-        cut = (len(matches) + kept) // 2
-        return (
-            left[~left.id.isin(matches.left_id[kept:cut])],
-            right[~right.id.isin(matches.right_id[cut:])],
-            matches[:kept],
-        )
-
-    print_header("A tenth of the rows have a partner", "precision", "recall")
-    for name in ("febrl4", "dblp-acm"):
-        left, right, matches = thinned(name, 0.1)
-        scores = lfkit.evaluate(lfkit.match(left, right), matches)
-        print_row(name, scores["precision"], scores["recall"])
-
     print_header("Nothing should match", "rows matched")
-    unrelated = {f"{name}, no partners left": thinned(name, 0)[:2] for name in ("febrl4", "dblp-acm")}
-    unrelated["abt against dblp"] = read(tables(sets["abt-buy"])[0]), read(tables(sets["dblp-acm"])[0])
-    for name, (left, right) in unrelated.items():
-        print_row(name, f"{len(lfkit.match(left, right)) / min(len(left), len(right)):.1%}")
+    left, right = read(tables(sets["abt-buy"])[0]), read(tables(sets["dblp-acm"])[0])
+    print_row("abt against dblp", f"{len(lfkit.match(left, right)) / min(len(left), len(right)):.1%}")
     for name in ("people-100k", "historical-50k", "musicbrainz-20k", "abt-buy", "walmart-amazon", "dblp-acm"):
         table = read(tables(sets[name])[0])
         if len(tables(sets[name])) == 1:

@@ -5,5 +5,14 @@ import sys
 from pathlib import Path
 
 if __name__ == "__main__":
-    for script in ("unfamiliar", "written_rules", "constants", "matching", "deepmatcher", "scale", "interfaces"):
+    for script in (
+        "unfamiliar",
+        "overlap",
+        "written_rules",
+        "constants",
+        "matching",
+        "deepmatcher",
+        "scale",
+        "interfaces",
+    ):
         subprocess.run([sys.executable, Path(__file__).with_name(f"{script}.py")], check=True)

@@ -65,7 +65,7 @@ class Merges(NamedTuple):
 
 def linkage(size: int, first: Ints, second: Ints, links: Floats, threshold: float, *sources: Ints | None) -> Merges:
     """Merge as `cluster` says. In each turn, all clusters merge that are each other's best."""
-    start = components(size, first[links == np.inf], second[links == np.inf]).astype(np.int32)
+    start: Ints = components(size, first[links == np.inf], second[links == np.inf]).astype(np.int32)
     merges = Merges(start, np.arange(size, dtype=np.int32), np.full(size, size, np.int32), np.zeros(size))
     between = np.flatnonzero(start[first] != start[second])
     one, other, links = start[first[between]], start[second[between]], links[between]

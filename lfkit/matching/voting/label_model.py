@@ -101,7 +101,8 @@ class PairLabelModel:
         ladders = [[rule for rule in ladder if rule.name in numbers] for ladder in self.ladders]
         rungs = [[(numbers[rule.name], rule.label) for rule in ladder] for ladder in ladders]
         in_ladders = {rule for ladder in rungs for rule, _ in ladder}
-        distinct = votes.distinct(rule for rule in range(votes.n_rules) if rule not in in_ladders)
+        # A written rule restates the ladders, so groups would be spent on it twice. The later stages weigh it.
+        distinct = votes.distinct(rule for rule in range(evidence.n_written, votes.n_rules) if rule not in in_ladders)
         free = [[(rule, label) for label in np.unique(votes.firing(rule).labels).tolist()] for rule in distinct]
         self.votes_ = [vote for source in (*rungs, *free) for vote in source]
         unit = np.eye(len(self.votes_) + 1, dtype=np.float32)
