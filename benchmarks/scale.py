@@ -83,6 +83,7 @@ def names(work):
     rows, out = sum(len(pl.read_csv(path, infer_schema=False)) for path in tables(data)), work / "out.csv"
     peer = peer_environment("tfidf", "pandas", "scikit-learn", "sparse-dot-topn")
     print_header("Names", "rows in all", "F1", "seconds", "MB")
+    by_lfkit(data, out)  # compiles the functions for running text
     row("lfkit", rows, *by_lfkit(data, out))
     cost = measure(peer, shared("bench", "run_tfidf.py"), data, out)
     row("TF-IDF", rows, score(data, out, "score.py")["f1"], cost)
