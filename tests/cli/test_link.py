@@ -78,7 +78,8 @@ def test_a_sync_keeps_the_numbers_whatever_next_months_names_columns_and_ids(tab
 
 
 def test_a_few_new_rows_are_laid_out_and_read_as_their_source_was(tables, linked):
-    known = tables["club"].dropna().query("born.str[3:5] <= '12' and born.str[3:5] != born.str[:2]").iloc[:1]
+    club = tables["club"].dropna()
+    known = club[(club["born"].str[3:5] <= "12") & (club["born"].str[3:5] != club["born"].str[:2])].iloc[:1]
     known.assign(id="new").to_csv("more.csv", index=False)
     run("link more.csv --model model --out all.csv --keep-columns --report report.html")
     result = pd.read_csv("all.csv").set_index("id")
