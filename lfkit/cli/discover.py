@@ -39,14 +39,16 @@ def discover(
     ROWS is a table of label, table and properties, or a folder of raw tables. The result has id, cluster and
     kb_id, which is blank for a new entity.
     """
-    from lfkit.api import discoverer_on
-    from lfkit.longtail import Discoverer, DiscoveryOracle
-    from lfkit.longtail.entities import check_rdf_name
-    from lfkit.tables.writing import together
-
     if rdf:
+        from lfkit.longtail.entities import check_rdf_name
+
         check_rdf_name(rdf)
     learning.check_files([out, entities, facts, rdf], [rows, kb, *map(str, Path(rows).expanduser().glob("*"))])
+
+    from lfkit.api import discoverer_on
+    from lfkit.longtail import Discoverer, DiscoveryOracle
+    from lfkit.tables.writing import together
+
     client = click.get_current_context().with_resource(cluster.connected(scheduler))
     if learning.model:
         usable = ("kb", "id_column", "entities", "facts", "rdf", "explain", "explain_link")

@@ -108,9 +108,9 @@ class Validation:
 
     def _trusts(self, heard: Observations) -> dict[int, float]:
         """Return, for each rule that got a yes, the chance that it deserves it."""
-        verdicts = self._verdicts(heard)
+        verdicts, said = self._verdicts(heard), self._said(heard)
         passed = np.flatnonzero(verdicts > 0).tolist()
-        return {rule: float(expit(verdicts[rule] + self._borne_out(rule, heard))) for rule in passed}
+        return {rule: float(expit(verdicts[rule] + self._borne_out(rule, said))) for rule in passed}
 
     def _free(self, state: State) -> Bools:
         """Return items by classes, false where an upheld rule for class 0 would overrule a vote for that class."""
@@ -131,14 +131,14 @@ class Validation:
                 odds[self._numbers[answer.rule]] += logit(np.clip(answer.error, 0.005, 0.5)) * (-1 if answer.yes else 1)
         return odds
 
-    def _borne_out(self, rule: int, heard: Observations) -> float:
+    def _borne_out(self, rule: int, said: Floats) -> float:
         """Return the log odds of a rule, apart from the answers about it. The more it would change, the less likely.
 
         Most questions are about doubtful items, where even a bad rule is often right. So an answer counts only as far
         as the models were set against the rule there, beside the other items that it would change.
         """
         items, label = self.pool.votes.firing(rule).items, self._labels[rule]
-        chances, said = self.plain.probabilities[items, label], self._said(heard)[items, label]
+        chances, said = self.plain.probabilities[items, label], said[items, label]
         disputed, answered = np.sort(chances[self.plain.decisions[items] != label]), np.flatnonzero(said)
         rank = np.add(*(np.searchsorted(disputed, chances[answered], side) for side in ("left", "right")))
         weights = np.clip(2 - rank / max(len(disputed), 1), _LEAST_TELLING, 1)

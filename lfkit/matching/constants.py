@@ -102,9 +102,9 @@ FLATTER = 0.45  # how much less it moves the cut in a table without running text
 FEW_RECORDS = 100  # the number of records at which it does so by half
 ALL_VERBATIM = 0.75, 0.9  # the share of sure matches that are identical, over which weak pairs lose their excuse
 LEAST_PRECISION = 0.25  # by the runners-up, under which a cut is raised
+CUT_EVIDENCE = 50  # the most matches that the rivals count as, against that
 ABOVE_PARTED = 1.5  # the cut is at least this many times the score of a pair that a distinction keeps apart
 WEAKEST_MATCH = 0.25, 0.55  # how far the cut may be under a strong match, where none and where all have a partner
-CUT_EVIDENCE = 50  # the most matches that the rivals count as, against that
 
 # Votes, the label model and the forest
 LEVELS = 4  # proposed rules for each column, between starting to agree and agreeing fully
@@ -130,10 +130,10 @@ BLINDNESS = 0.7  # how often a senseless rule opposes the surest matches, as a s
 
 # Resolving
 PLURALITY = 0.14, 0.27  # the sign of second partners, over which a side goes from one partner to many
-STRONG_SECONDS = 0.02, 0.08  # the same for the share of named people with a strong second candidate
 SURE_RANGE = 0.4  # how far under the highest scores a pair still counts towards that sign
 CLEAR_SECONDS = 0.65, 0.85  # the share of near seconds that tie with the first, over which that sign counts up to twice
 CROWDING = 0.15  # the power of the tables' ratio of sizes by which look-alikes inflate that sign
+STRONG_SECONDS = 0.02, 0.08  # as PLURALITY, for the share of named people with a strong second candidate
 FURTHER_PARTNER = 10  # the log-odds that a further partner costs on a side that shows none
 FULLEST, FULLEST_SOURCE = 0.98, 0.8  # the highest share of records taken to have a partner, in a table or in a source
 TIE = 0.1  # the probability from which the best of several rivals may still win

@@ -7,16 +7,16 @@ from typing import Any, TypedDict
 import polars as pl
 
 from lfkit.matching.profiling.aligning import Alignment, align
+from lfkit.matching.profiling.kinds import CONVENTIONS
 from lfkit.matching.profiling.layouts import Derived, rearranged
 from lfkit.matching.profiling.records import Records
 from lfkit.tables.frames import as_text
 from lfkit.tables.kinds import Kind, find_kind
-from lfkit.tables.parsing import day_first, decimal_comma, parse_dates, parse_numbers
+from lfkit.tables.parsing import parse_dates, parse_numbers
 from lfkit.tables.table import Table, require_column
 
 SOURCE, ID = "source", "id"
 _OPEN_DATE = r"^\s*\d\d?[-/.] ?\d\d?[-/.] ?\d{2,4}"  # in which the day or the month may come first
-_CONVENTIONS = {Kind.NUMBER.value: decimal_comma, Kind.DATE.value: day_first}
 
 Columns = dict[str, pl.Series]
 
@@ -126,8 +126,8 @@ def _unused(name: str, columns: Columns) -> str:
 
 
 def _way_of(cells: pl.Series) -> list[Any]:
-    kind = find_kind(cells).value
-    return [kind, _CONVENTIONS[kind](cells) if kind in _CONVENTIONS else None]
+    kind = find_kind(cells)
+    return [kind.value, CONVENTIONS[kind](cells) if kind in CONVENTIONS else None]
 
 
 def _spelt_alike(table: Table, ways: Mapping[str, list[Any]]) -> Columns:
@@ -137,9 +137,9 @@ def _spelt_alike(table: Table, ways: Mapping[str, list[Any]]) -> Columns:
 
 def _unambiguous(cells: pl.Series, kind: str, usual: bool | None) -> pl.Series:
     """Write dates and decimals in one way, since each table may have its own and a column is read in one only."""
-    if kind not in _CONVENTIONS:
+    if kind not in CONVENTIONS:
         return cells
-    convention = usual if (own := _CONVENTIONS[kind](cells)) is None else own
+    convention = usual if (own := CONVENTIONS[Kind(kind)](cells)) is None else own
     if kind == Kind.NUMBER:
         return as_text(parse_numbers(cells, decimal_comma=True)).fill_null(cells) if convention else cells
     if not (is_open := cells.str.contains(_OPEN_DATE).fill_null(False)).any():

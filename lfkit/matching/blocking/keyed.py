@@ -120,17 +120,18 @@ def find_alike(sketches: Sketches, profile: Profile, sides: Sequence[range]) -> 
     # Where every alike pair is a candidate, the earlier record finds it.
     reaches = (0 if one_table and not is_text else reach), reach
 
-    def search(*stretch: Ints) -> list[Ints]:
+    def search(stretch: Sequence[Ints]) -> list[Ints]:
         # Most keys are one record's alone, and fetching a sketch is what takes the time.
         entries = list(map(sharing_keys, stretch, stretch[::-1]))
         members = [order[one.astype(np.int32)] for one in entries]
         held = [(one, sketches.bits.take(at, axis=0)) for one, at in zip(entries, members, strict=True)]
         sure = []
         for own, other in zip(range(len(held)), reversed(range(len(held))), strict=True):
-            floors = np.full(len(members[own]), floor, np.float32)
             if is_text:
                 # What is worse than all of a query's offers so far could not stay among them.
                 floors = _scores(best[members[own], -1]).clip(floor, likely)
+            else:
+                floors = np.full(len(members[own]), floor, np.float32)
             query, target, scores = alike_in_runs(held[own], held[other], floors, weights, reaches, PER_KEY)
             query, target, is_sure = members[own][query], sketches.records[members[other][target]], scores >= likely
             if is_text:
@@ -139,7 +140,7 @@ def find_alike(sketches: Sketches, profile: Profile, sides: Sequence[range]) -> 
             sure.append(pair_keys(sketches.records[query[is_sure]], target[is_sure]))
         return sure
 
-    sure = np.concatenate([one for found in each(lambda stretch: search(*stretch), _stretches(runs)) for one in found])
+    sure = np.concatenate([one for found in each(search, _stretches(runs)) for one in found])
     return Alike(sure, sketches.records[np.nonzero(best)[0]], best[best > 0])
 
 

@@ -13,7 +13,7 @@ from lfkit.similarity.tokens import Vocabulary
 from lfkit.tables.kinds import Kind, bare_years
 from lfkit.tables.parsing import day_first, decimal_comma, parse_dates, parse_numbers, parse_places
 
-_CONVENTIONS = {Kind.NUMBER: decimal_comma, Kind.DATE: day_first}
+CONVENTIONS = {Kind.NUMBER: decimal_comma, Kind.DATE: day_first}
 
 
 class Comparer(Protocol):
@@ -51,10 +51,10 @@ class BuiltIn:
     convention: bool | None = None
 
     def convention_of(self, cells: pl.Series) -> bool | None:
-        return _CONVENTIONS[self.like](ascii_digits(cells)) if self.like in _CONVENTIONS else None
+        return CONVENTIONS[self.like](ascii_digits(cells)) if self.like in CONVENTIONS else None
 
     def parse(self, cells: pl.Series) -> pl.DataFrame:
-        cells = ascii_digits(cells) if self.like in _CONVENTIONS else cells
+        cells = ascii_digits(cells) if self.like in CONVENTIONS else cells
         match self.like:
             case Kind.NUMBER:
                 return _with_words(parse_numbers(cells, decimal_comma=self.convention).to_frame("number"), cells)

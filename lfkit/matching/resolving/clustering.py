@@ -18,7 +18,7 @@ def components(size: int, first: Ints, second: Ints) -> Ints:
 
 @compiled
 def _united(size: int, first: Ints, second: Ints) -> Ints:
-    """Union-find in place. SciPy first builds the graph twice, which takes ten times as long."""
+    """Union-find in place. SciPy would spend most of its time on building the graph."""
     parent, count = np.arange(size, dtype=np.int32), 0
     for pair in range(len(first)):
         one, other = first[pair], second[pair]
@@ -65,7 +65,8 @@ class Merges(NamedTuple):
 
 def linkage(size: int, first: Ints, second: Ints, links: Floats, threshold: float, *sources: Ints | None) -> Merges:
     """Merge as `cluster` says. In each turn, all clusters merge that are each other's best."""
-    start: Ints = components(size, first[links == np.inf], second[links == np.inf]).astype(np.int32)
+    must = links == np.inf
+    start = _united(size, first[must].astype(np.int32), second[must].astype(np.int32))
     merges = Merges(start, np.arange(size, dtype=np.int32), np.full(size, size, np.int32), np.zeros(size))
     between = np.flatnonzero(start[first] != start[second])
     one, other, links = start[first[between]], start[second[between]], links[between]

@@ -52,11 +52,12 @@ class Rivals:
         Where a record has one partner, its runner-up is as good as the best candidate of a record with none. So the
         runners-up show how many false matches each cut would let through, and the cut with the best F1 is taken.
         """
-        limits, usual = rivalry.partners.split(":")[::-1], self._usual_cut()
-        single = [best for best, limit in zip(self.best, limits, strict=True) if limit == "1"]
+        usual, identical = self._usual_cut(), self._count_identical()
         if self.records.one_table:
             noisy = (self.best[0][:, 0] > k.CUT + k.MOST_RAISED).sum()
-            return self._if_verbatim(usual, usual, noisy + self._count_identical() + 1)
+            return _if_verbatim(usual, usual, identical / (noisy + identical + 1))
+        limits = rivalry.partners.split(":")[::-1]
+        single = [best for best, limit in zip(self.best, limits, strict=True) if limit == "1"]
         if not single or not len(best := min(single, key=len)):
             return usual
         sure = expit(k.STEEPNESS * (best[:, 0] - usual)) + 1e-9
@@ -66,18 +67,13 @@ class Rivals:
         cut = min(cut, raised) if self._names_people else cut
         # The fewer records have a partner, the less likely one is to be far weaker than the strong matches.
         cut = max(cut, min(strong - np.interp(partnered, [0, 1], k.WEAKEST_MATCH), raised))
-        return self._if_verbatim(cut, raised, sure[best[:, 0] > raised].sum() + k.FEWEST_ANCHORS)
+        return _if_verbatim(cut, raised, identical / (sure[best[:, 0] > raised].sum() + k.FEWEST_ANCHORS))
 
     @property
     def _names_people(self) -> bool:
         """Their names keep people's look-alikes from scoring high, so a strong runner-up is the same person again."""
         profile = self.records.profile
         return profile.prose < k.LITTLE_PROSE and any(census.is_person for census in profile.censuses.values())
-
-    def _if_verbatim(self, cut: float, raised: float, n_sure: float) -> float:
-        """Where the sure matches are all identical, the tables hold no noise that could explain a weak pair."""
-        share, strict = self._count_identical() / n_sure, max(raised, k.CUT + k.MOST_RAISED)
-        return float(cut + ramp(share, *k.ALL_VERBATIM) * max(strict - cut, 0))
 
     def _count_identical(self) -> int:
         """Return how many distinct records both tables have, or the only one has more than once."""
@@ -127,6 +123,12 @@ class Rivals:
         sizes = [len(one) for one in self.records.sides]
         crowding = min(sizes[side] / sizes[1 - side], 1) ** k.CROWDING
         return float(np.sqrt(tied / (weights.sum() + some) * min(extra, 1)) * clear * crowding)
+
+
+def _if_verbatim(cut: float, raised: float, identical_share: float) -> float:
+    """Where the sure matches are all identical, the tables hold no noise that could explain a weak pair."""
+    strict = max(raised, k.CUT + k.MOST_RAISED)
+    return float(cut + ramp(identical_share, *k.ALL_VERBATIM) * max(strict - cut, 0))
 
 
 def _best_cut(best: Floats, usual: float, typical: float) -> tuple[float, float]:
