@@ -118,7 +118,9 @@ class _Matching(Stored):
         return without_ignored(fitted)
 
     def attributes(self, results: dict[str, Any]) -> dict[str, Any]:
-        return {f"{name}_": results[name].to_pandas() for name in self.shown if results[name] is not None}
+        from lfkit.matching.results.outputs import to_pandas
+
+        return {f"{name}_": to_pandas(results[name]) for name in self.shown if results.get(name) is not None}
 
     def fit(self, estimator: Any, inputs: dict[str, Any], entries: Sequence[Entry]) -> None:
         from lfkit.matching.incremental.restoring import refit
@@ -143,7 +145,7 @@ class _Discovery(Stored):
 
 
 TASKS = {
-    "match": _Matching("lfkit.matching.matcher:Matcher", ("clusters", "matches")),
+    "match": _Matching("lfkit.matching.matcher:Matcher", ("clusters", "matches", "changes")),
     "discover": _Discovery("lfkit.longtail.discoverer:Discoverer", ("clusters", "columns")),
     "entities": Stored("lfkit.extraction.entities:EntityExtractor", ("entities",)),
     "relations": Stored("lfkit.extraction.relations:RelationExtractor", ("relations",)),

@@ -3,7 +3,7 @@
 Usage: python tests/storage/regenerate.py
 
 Only missing models are made. Once a format is released its files must stay as they are, since they stand for the
-models that users have.
+models that users have. The fitted part is left out, as no later code can use it, but for one small model's.
 """
 
 import contextlib
@@ -36,6 +36,7 @@ ASKED = "--oracle truth.csv --budget 4"
 RESULTS = ["matches_", "clusters_", "entities_", "relations_", "table_", "changes_", "labels_", "probabilities_"]
 
 shops, people, peaks = datasets.products(40), datasets.people(50), datasets.mountains(50)
+renamed = people[0].rename(columns=str.upper).iloc[:, ::-1]
 news, orders = datasets.news(40), datasets.orders(60)
 labels = np.where(np.arange(90)[:, None] % [3, 7, 11] == 0, "cat", np.array(["cat", "dog"] * 45)[:, None])
 votes = pd.DataFrame({"item": np.arange(270) // 3, "source": [*"xyz"] * 90, "label": labels.ravel()})
@@ -44,6 +45,12 @@ fruit = pd.DataFrame(np.random.default_rng(0).normal(size=(70, 2)).round(2), col
 TASKS = {
     "match": ("match a.csv b.csv --rules rules.py", ASKED, shops, datasets.products(10, random_state=1)[:2]),
     "dedupe": ("dedupe a.csv", "--rules person", [people[0][:42]], [people[0][42:]]),
+    "link": (
+        "link a.csv b.csv",
+        "",
+        [people[0][:25], renamed[25:42]],
+        [people[0][42:46], renamed[46:]],
+    ),
     "discover": ("discover a.csv --kb b.csv", "", [peaks.rows[:35], peaks.kb], [peaks.rows[35:], peaks.kb]),
     "entities": ("extract entities a.csv", "--seeds b.csv", [news.texts[:20], news.seeds], [news.texts[30:]]),
     "relations": (
@@ -92,7 +99,7 @@ def learner():
 
 def large():
     records, truth = datasets.people(90)
-    with mock.patch("lfkit.matching.ordering.LARGE", 50):
+    with mock.patch("lfkit.matching.profiling.ordering.LARGE", 50):
         return lfkit.Matcher().fit(records).refine(3, lfkit.MatchOracle(truth), strategy="uncertain")
 
 
@@ -115,6 +122,16 @@ def logged():
     """The answers, some about rules, went to a log that is gone."""
     matcher, person = lfkit.Matcher().fit(*shops[:2]), lfkit.MatchOracle(shops[2])
     return matcher.refine(8, person, answers="log.db", strategy="crowdgame").refine(9, person, answers="log.db")
+
+
+def checked():
+    """Spot checks have set the threshold."""
+    return lfkit.Matcher(precision=0.8).fit(*shops[:2]).refine(20, lfkit.MatchOracle(shops[2]), answers="log.db")
+
+
+def synced():
+    """A sync has removed records, and with them some clusters."""
+    return lfkit.Matcher(kinds={"city": "name"}).fit(people[0][:30]).sync(people[0][5:35])
 
 
 def keywords():
@@ -167,9 +184,12 @@ def known():
 
 def make(name):
     if name in TASKS:
-        return command_fixture(*TASKS[name])
-    lfkit.save(globals()[name](), "model")
-    return Path("log.db").unlink(missing_ok=True)
+        command_fixture(*TASKS[name])
+    else:
+        lfkit.save(globals()[name](), "model")
+    fitted_part = [] if name == "combine" else Path("model").glob("fitted-*")
+    for path in [*Path().glob("log.db*"), *fitted_part]:
+        path.unlink()
 
 
 def results():
@@ -187,6 +207,8 @@ def results():
 if __name__ == "__main__":
     target, recorded = Path(__file__).resolve().with_name(f"format_{FORMAT}"), {}
     makers = [learner, large, updated, labelled, logged, keywords, index, matrix, spans, seeded, dependencies, known]
+    makers += [checked, synced]
+    target.mkdir(exist_ok=True)
     for name in [*TASKS, *(maker.__name__ for maker in makers)]:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             if (archive := target / f"{name}.zip").exists():
