@@ -135,8 +135,8 @@ def confidence(folder, seed, options):
     state = replace(state, labels=labels, settled=labels)
     estimates = {"Counting": counted(votes.of_items(known), truth[known], weights)}
     for name, gan in [("No adversary", partial(GAN, adversarial_weight=0)), ("GAN", GAN)]:
-        recipe = replace(state.recipe, gan=gan(random_state=seed))
-        estimates[name] = votes.precision(judge(replace(state, recipe=recipe)))
+        settings = replace(state.settings, gan=gan(random_state=seed))
+        estimates[name] = votes.precision(judge(replace(state, settings=settings)))
     precision = votes.precision(np.eye(2)[truth])
     for label, name in enumerate(matcher.task_.classes):
         rules = votes.for_class(label).sum(axis=0) > 0
@@ -147,7 +147,7 @@ def adversary(folder, seed, options):
     """How well each judge ranks the family rules that deserve a yes, as the area under the ROC curve."""
     matcher = fitted(folder, seed)
     state, truth = matcher.learner_.state_, true_labels(matcher, folder)
-    votes, features = Validation.of(state, mine_once(state)).pool.votes, state.evidence.features
+    votes, features = Validation.of(state, mine_once(state)).dissenting.votes, state.evidence.features
     firings = map(votes.firing, range(votes.n_rules))
     disputes = [(labels == truth[items])[state.decisions[items] != labels] for items, labels, _ in firings]
     askable = np.array([len(right) >= 10 for right in disputes])

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lfkit.cli import files, stored
+from lfkit.cli.answering import Answering
 from lfkit.cli.console import WRITTEN, say_at_the_end
-from lfkit.cli.sitting import Sitting
 from lfkit.tables.addresses import shown
 
 if TYPE_CHECKING:
@@ -136,8 +136,8 @@ class Learning:
         return {"rules": list(self.rules) or None, "mine": self.mine, "random_state": self.seed}
 
     @cached_property
-    def sitting(self) -> Sitting:
-        return Sitting(self.answers, is_asking=bool(self.budget or self.answers) and not self.oracle)
+    def answering(self) -> Answering:
+        return Answering(self.answers, is_asking=bool(self.budget or self.answers) and not self.oracle)
 
     def check_files(self, outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
         """Refuse, before any work, an output that can't be written or would replace an input or an answer."""
@@ -159,12 +159,12 @@ class Learning:
             oracle(self.truth)  # refuses an unreadable truth before the work
         if self.oracle:
             return oracle(self.oracle, error=self.oracle_error, random_state=self.seed)
-        return self.sitting.front_end(self.ask, revise=self.revise)
+        return self.answering.front_end(self.ask, revise=self.revise)
 
     def finish(self, fitted: "TaskEstimator", ask: "Ask") -> None:
         """Spend the budget, export the rules, and store the model."""
         if self.budget or self.answers:
-            with self.sitting.comparing(fitted):
+            with self.answering.comparing(fitted):
                 fitted.refine(self.budget, ask, answers=self.answers, strategy=self.strategy)
         if self.export_rules:
             fitted.export_rules(self.export_rules)
@@ -180,7 +180,7 @@ def learning(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def gathered(**given: Any) -> None:
         options = Learning(**{field.name: given.pop(field.name) for field in fields(Learning)})
-        with options.sitting.kept_open():
+        with options.answering.kept_open():
             command(learning=options, **given)
 
     decorated: Callable[..., None] = gathered

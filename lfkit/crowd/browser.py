@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 import click
 
 from lfkit.crowd.asked import Lookup
-from lfkit.crowd.desk import Desk
+from lfkit.crowd.dispatcher import Dispatcher
 from lfkit.crowd.front_end import FrontEnd
 from lfkit.crowd.log import AnswerLog
 from lfkit.crowd.questions import Question
@@ -62,35 +62,35 @@ class Browser(FrontEnd):
     def open(self, log: AnswerLog, lookup: Lookup) -> None:
         super().open(log, lookup)
         if self._server is None:
-            self._desk, self._status = Desk(log, lookup), Status(tuple(self.sources))
+            self._dispatcher, self._status = Dispatcher(log, lookup), Status(tuple(self.sources))
         else:
-            self._desk.open(log, lookup)
+            self._dispatcher.open(log, lookup)
 
     def collect(self, questions: Sequence[Question], meanwhile: Sequence[Question]) -> bool:
-        with self._desk.changed:
-            if self._desk.is_open:
+        with self._dispatcher.changed:
+            if self._dispatcher.is_open:
                 self._status.phase, self._status.reason = "asking", ""
-                self._desk.post(questions, meanwhile, self.budget)
-                self._serve_while(lambda: bool(self._desk.unanswered()))
-            return self._desk.is_open
+                self._dispatcher.post(questions, meanwhile, self.budget)
+                self._serve_while(lambda: bool(self._dispatcher.unanswered()))
+            return self._dispatcher.is_open
 
     def last_call(self, version: int, reason: str) -> None:
-        desk, status = self._desk, self._status
-        with desk.changed:
-            if self.log.version == version and desk.is_open and (self._server or self.revise):
-                desk.budget = self.budget
-                desk.withdraw()
-                if desk.unanswered():
-                    self._serve_while(lambda: bool(desk.unanswered()))
+        dispatcher, status = self._dispatcher, self._status
+        with dispatcher.changed:
+            if self.log.version == version and dispatcher.is_open and (self._server or self.revise):
+                dispatcher.budget = self.budget
+                dispatcher.withdraw()
+                if dispatcher.unanswered():
+                    self._serve_while(lambda: bool(dispatcher.unanswered()))
                 else:
                     status.start_last_call(reason, timed=not self.revise)
                     self._serve_while(lambda: self.log.version == version and status.seconds_left > 0)
-            if self.log.version == version or not desk.is_open:
+            if self.log.version == version or not dispatcher.is_open:
                 status.phase = "refitting"
-                desk.seal()
+                dispatcher.seal()
             else:
                 status.phase, status.reason = "asking", ""
-                desk.announce()
+                dispatcher.announce()
 
     def tell(self, outcome: str) -> None:
         """Add a sentence to what the page says at the end."""
@@ -100,12 +100,12 @@ class Browser(FrontEnd):
     def close(self, error: BaseException | None = None) -> None:
         if self._server is None:
             return
-        with self._desk.changed:
+        with self._dispatcher.changed:
             if self._in_block:
                 self._status.phase, self._status.outcome = "refitting", []
             else:
                 self._status.end(error)
-            self._desk.seal()
+            self._dispatcher.seal()
         if not self._in_block:
             self._server.close()
             self._server = None
@@ -114,9 +114,9 @@ class Browser(FrontEnd):
         if self._server is None:
             from lfkit.crowd.server import Server
 
-            self._server = Server(self._desk, self._status)
+            self._server = Server(self._dispatcher, self._status)
             click.echo(f"Answer at {self._server.url} (answers are saved in {self.log.path})", err=True)
             # Opening a text-mode browser blocks until it ends.
             threading.Thread(target=webbrowser.open, args=(self._server.url,), daemon=True).start()
-        while self._desk.is_open and waiting():
-            self._desk.changed.wait(0.25)  # on Windows, Ctrl-C can't interrupt an endless wait
+        while self._dispatcher.is_open and waiting():
+            self._dispatcher.changed.wait(0.25)  # on Windows, Ctrl-C can't interrupt an endless wait

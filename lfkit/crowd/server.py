@@ -11,7 +11,7 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 
 from lfkit.crowd import views
 from lfkit.crowd.asked import Asked
-from lfkit.crowd.desk import Desk, Reply
+from lfkit.crowd.dispatcher import Dispatcher, Reply
 from lfkit.crowd.log import Entry
 from lfkit.crowd.questions import NO, YES, Question
 from lfkit.crowd.replies import check_correction, target_of
@@ -29,11 +29,11 @@ _FAREWELL = 0.5  # seconds for the open pages to hear that the asking is over
 
 
 class Server:
-    """Serves a desk on a free loopback port, from a thread."""
+    """Serves a dispatcher on a free loopback port, from a thread."""
 
-    def __init__(self, desk: Desk, status: Status):
+    def __init__(self, dispatcher: Dispatcher, status: Status):
         token = secrets.token_urlsafe(24)
-        app = _app(desk, status, token)
+        app = _app(dispatcher, status, token)
         self._http = make_server("127.0.0.1", 0, app, threaded=True, request_handler=_QuietHandler)
         self.url = f"http://127.0.0.1:{self._http.port}/{token}/"
         self._thread = threading.Thread(target=self._http.serve_forever, args=(0.05,), daemon=True)
@@ -50,7 +50,7 @@ class _QuietHandler(WSGIRequestHandler):
         """A request's line holds the token."""
 
 
-def _app(desk: Desk, status: Status, secret: str) -> Flask:
+def _app(dispatcher: Dispatcher, status: Status, secret: str) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = 2**20
 
@@ -78,49 +78,53 @@ def _app(desk: Desk, status: Status, secret: str) -> Flask:
         person, more = request.form.get("person", "").strip(), Json()
         if not person:
             raise InputError("a name is needed, to tell people's answers apart")
-        with desk.changed:
+        with dispatcher.changed:
             if action != "state" or "reviewing" in request.form:
                 status.hold()
             if action == "state":
-                desk.changed.wait_for(lambda: desk.version != request.form.get("seen", type=int), _LONGEST_POLL)
+                dispatcher.changed.wait_for(
+                    lambda: dispatcher.version != request.form.get("seen", type=int), _LONGEST_POLL
+                )
             elif action == "stop":
-                desk.seal()
-            elif not desk.is_open:
+                dispatcher.seal()
+            elif not dispatcher.is_open:
                 raise InputError("the asking has ended; to change an answer, run the command again with --revise")
             elif action == "answer":
-                _answer(desk, person)
+                _answer(dispatcher, person)
             elif action == "undo":
-                _undo(desk, person)
+                _undo(dispatcher, person)
             elif action == "open":
-                more = {"opened": views.shown(_logged(desk)[1], status)}
+                more = {"opened": views.shown(_logged(dispatcher)[1], status)}
             else:
                 if action == "change":
-                    entry, question = _logged(desk)
-                    desk.change(person, entry, _reply(question))
-                more = {"answers": views.answers(desk)}
-            return views.state(desk, status, person) | more
+                    entry, question = _logged(dispatcher)
+                    dispatcher.change(person, entry, _reply(question))
+                more = {"answers": views.answers(dispatcher)}
+            return views.state(dispatcher, status, person) | more
 
     return app
 
 
-def _answer(desk: Desk, person: str) -> None:
-    question, name = desk.seat(person).question, request.form.get("question")
+def _answer(dispatcher: Dispatcher, person: str) -> None:
+    question, name = dispatcher.worker(person).question, request.form.get("question")
     # A double click, or a second tab, must not answer a question that the person has not seen.
     if question and Asked.of(question).id == name:
-        desk.answer(person, _strays(desk, question) if "strays" in request.form else [_reply(question)])
+        dispatcher.answer(person, _strays(dispatcher, question) if "strays" in request.form else [_reply(question)])
         return
-    earlier = [entry for entry in desk.log.entries() if entry.place == (name, person)]
+    earlier = [entry for entry in dispatcher.log.entries() if entry.place == (name, person)]
     if not earlier:
         raise InputError("that question is no longer open")
     if "strays" in request.form or (earlier[0].answer.choice, earlier[0].answer.correction) != _sent():
-        raise InputError(f"you had answered that already, with “{views.said(desk, earlier)}”; Review can change it")
+        raise InputError(
+            f"you had answered that already, with “{views.said(dispatcher, earlier)}”; Review can change it"
+        )
 
 
-def _undo(desk: Desk, person: str) -> None:
-    turns = len(desk.seat(person).turns)
+def _undo(dispatcher: Dispatcher, person: str) -> None:
+    turns = len(dispatcher.worker(person).turns)
     if request.form.get("turn", turns, type=int) != turns:
         raise InputError("your last answer is no longer the one that this tab showed; look again")
-    desk.undo(person)
+    dispatcher.undo(person)
 
 
 def _sent() -> tuple[str | None, str | None]:
@@ -132,9 +136,9 @@ def _reply(question: Question) -> Reply:
     return Reply(question, *_sent())
 
 
-def _strays(desk: Desk, question: Question) -> list[Reply]:
+def _strays(dispatcher: Dispatcher, question: Question) -> list[Reply]:
     """A reply for each pair of the cluster that was open when the person saw it."""
-    if not (pairs := desk.cluster_of(question)):
+    if not (pairs := dispatcher.cluster_of(question)):
         raise InputError("others have answered since, and the cluster can no longer be asked whole")
     choices = {
         place: choice for name, choice in [("same", YES), ("strays", NO)] for place in request.form[name].split()
@@ -142,8 +146,10 @@ def _strays(desk: Desk, question: Question) -> list[Reply]:
     return [Reply(pair, choices[str(place)]) for place, pair in enumerate(pairs) if str(place) in choices]
 
 
-def _logged(desk: Desk) -> tuple[Entry, Question]:
-    for entry in desk.log.entries():
-        if entry.place == (request.form.get("question"), request.form.get("by")) and (one := desk.question_of(entry)):
+def _logged(dispatcher: Dispatcher) -> tuple[Entry, Question]:
+    for entry in dispatcher.log.entries():
+        if entry.place == (request.form.get("question"), request.form.get("by")) and (
+            one := dispatcher.question_of(entry)
+        ):
             return entry, one
     raise InputError("someone has changed that answer meanwhile; look at the list again")

@@ -10,7 +10,7 @@ GRACE = 10.0  # seconds in which the last answer can still be changed
 
 @dataclass
 class Status:
-    """The desk's lock guards this too.
+    """The dispatcher's lock guards this too.
 
     ``sources`` names the files of a pair's two records, ``reason`` says why the questions ended early, and ``outcome``
     what came of them. In the "last call", the run goes on at the ``deadline``.

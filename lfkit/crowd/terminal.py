@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 from lfkit.crowd.asked import Lookup
-from lfkit.crowd.desk import Desk, Reply
+from lfkit.crowd.dispatcher import Dispatcher, Reply
 from lfkit.crowd.front_end import FrontEnd
 from lfkit.crowd.log import AnswerLog
 from lfkit.crowd.marks import Piece, bracketed, one_line, rows_of
@@ -40,20 +40,20 @@ class Terminal(FrontEnd):
 
     def open(self, log: AnswerLog, lookup: Lookup) -> None:
         super().open(log, lookup)
-        self._desk = Desk(log, lookup)
+        self._dispatcher = Dispatcher(log, lookup)
 
     def collect(self, questions: Sequence[Question], meanwhile: Sequence[Question]) -> bool:
-        self._desk.post(questions, (), self.budget)
-        while question := self._desk.question_for(PERSON):
-            click.echo("\n".join(_screen(question, *self._desk.progress())), err=True)
+        self._dispatcher.post(questions, (), self.budget)
+        while question := self._dispatcher.question_for(PERSON):
+            click.echo("\n".join(_screen(question, *self._dispatcher.progress())), err=True)
             self._take_reply(question)
-        return self._desk.is_open
+        return self._dispatcher.is_open
 
     def last_call(self, version: int, reason: str) -> None:
-        if sys.stdin.isatty() and self._desk.is_open and self.log.version == version > 0:
+        if sys.stdin.isatty() and self._dispatcher.is_open and self.log.version == version > 0:
             click.echo("No question is left. (z) undo the last answer  (Enter) go on\n> ", err=True, nl=False)
             if sys.stdin.readline().strip().lower() in _UNDO:
-                self._desk.undo(PERSON)
+                self._dispatcher.undo(PERSON)
                 self.collect((), ())
 
     def _take_reply(self, question: Question) -> None:
@@ -64,19 +64,19 @@ class Terminal(FrontEnd):
             try:
                 line = input().strip()
             except EOFError:
-                return self._desk.seal()
+                return self._dispatcher.seal()
             typed, _, correction = (line, "", "") if line in question.choices else line.partition("=")
             word = "" if typed.strip() in question.choices else typed.strip().lower()
             if word in ("q", "quit"):
-                return self._desk.seal()
+                return self._dispatcher.seal()
             if word in _UNDO:
-                return self._desk.undo(PERSON)
+                return self._dispatcher.undo(PERSON)
             try:
                 said, corrected = read_reply(keys.get(word, typed), correction, question.choices, target_of(question))
             except InputError as error:
                 click.echo(one_line(str(error)), err=True)
             else:
-                return self._desk.answer(PERSON, [Reply(question, choices.get(said or ""), corrected)])
+                return self._dispatcher.answer(PERSON, [Reply(question, choices.get(said or ""), corrected)])
 
 
 def _screen(question: Question, answered: int, total: int) -> Iterator[str]:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from lfkit.crowd.asked import Asked
-from lfkit.crowd.desk import Desk
+from lfkit.crowd.dispatcher import Dispatcher
 from lfkit.crowd.formulas import in_words
 from lfkit.crowd.log import Entry
 from lfkit.crowd.marks import gist, rows_of, text_of
@@ -17,24 +17,24 @@ from lfkit.crowd.wording import options, wording
 Json = dict[str, Any]
 
 
-def state(desk: Desk, status: Status, person: str) -> Json:
-    question, (answered, total) = desk.question_for(person), desk.progress()
-    turns = desk.seat(person).turns if desk.is_open else []
-    is_ending = not desk.is_open and status.phase in ("asking", "last call")
+def state(dispatcher: Dispatcher, status: Status, person: str) -> Json:
+    question, (answered, total) = dispatcher.question_for(person), dispatcher.progress()
+    turns = dispatcher.worker(person).turns if dispatcher.is_open else []
+    is_ending = not dispatcher.is_open and status.phase in ("asking", "last call")
     return {
-        "version": desk.version,
+        "version": dispatcher.version,
         "phase": "refitting" if is_ending else status.phase,
         "answered": answered,
         "total": total,
         "turn": len(turns),
-        "last": said(desk, turns[-1].given) if turns else "",
-        "elsewhere": bool(desk.unanswered()),
+        "last": said(dispatcher, turns[-1].given) if turns else "",
+        "elsewhere": bool(dispatcher.unanswered()),
         "seconds": math.ceil(max(status.seconds_left, 0)) if status.deadline < math.inf else None,
         "reason": status.reason,
         "outcome": status.outcome,
-        "stored": desk.log.count_stored(),
-        "log": str(desk.log.path),
-        "question": shown(question, status) | {"cluster": _cluster(desk, question)} if question else None,
+        "stored": dispatcher.log.count_stored(),
+        "log": str(dispatcher.log.path),
+        "question": shown(question, status) | {"cluster": _cluster(dispatcher, question)} if question else None,
     }
 
 
@@ -54,18 +54,18 @@ def shown(question: Question, status: Status) -> Json:
     }
 
 
-def answers(desk: Desk) -> list[Json]:
+def answers(dispatcher: Dispatcher) -> list[Json]:
     """The standing answers, the latest first."""
     return [
-        {"id": entry.asked.id, "by": entry.answer.person, "about": _about(question), "said": said(desk, [entry])}
-        for entry in reversed(desk.log.entries())
-        if (question := desk.question_of(entry))
+        {"id": entry.asked.id, "by": entry.answer.person, "about": _about(question), "said": said(dispatcher, [entry])}
+        for entry in reversed(dispatcher.log.entries())
+        if (question := dispatcher.question_of(entry))
     ]
 
 
-def said(desk: Desk, entries: list[Entry]) -> str:
+def said(dispatcher: Dispatcher, entries: list[Entry]) -> str:
     """One turn's answers, in the words that the person saw."""
-    answer, question = entries[0].answer, desk.question_of(entries[0])
+    answer, question = entries[0].answer, dispatcher.question_of(entries[0])
     if len(entries) > 1:
         strays = sum(entry.answer.choice == NO for entry in entries)
         return f"{len(entries) - strays} the same, {strays} not"
@@ -93,16 +93,16 @@ def _card(item: ItemQuestion) -> Json:
     return {"ids": item.card.key[:2] if len(item.card.records) == 2 else (), "rows": rows, "new": item.suggestion}
 
 
-def _cluster(desk: Desk, question: Question) -> Json | None:
+def _cluster(dispatcher: Dispatcher, question: Question) -> Json | None:
     """One record and the others that it is held against. It is ``wanted`` if the caller asked about them all."""
-    if not (pairs := desk.cluster_of(question)):
+    if not (pairs := dispatcher.cluster_of(question)):
         return None
     (anchor,) = set(pairs[0].card.key[:2]) & set(pairs[1].card.key[:2])
     members = []
     for pair in pairs:
         step = 1 if pair.card.key[0] == anchor else -1
         card = Card(pair.card.key[:2][::step], pair.card.records[::step], hidden=pair.card.hidden)
-        earlier = desk.log.about(pair.key)
-        members.append(_card(ItemQuestion("", card)) | {"said": said(desk, earlier[:1]) if earlier else None})
-    wanted = {one.key for one in desk.unanswered()}
-    return {"members": members, "wanted": all(pair.key in wanted or pair.key in desk.log for pair in pairs)}
+        earlier = dispatcher.log.about(pair.key)
+        members.append(_card(ItemQuestion("", card)) | {"said": said(dispatcher, earlier[:1]) if earlier else None})
+    wanted = {one.key for one in dispatcher.unanswered()}
+    return {"members": members, "wanted": all(pair.key in wanted or pair.key in dispatcher.log for pair in pairs)}

@@ -12,7 +12,7 @@ from lfkit.arrays import Bools, Floats, Ints
 from lfkit.crowd.questions import ItemQuestion, Question
 from lfkit.engine.chain import last
 from lfkit.engine.interview import Interview
-from lfkit.engine.mining import Pool
+from lfkit.engine.mining import CandidateRules
 from lfkit.engine.state import State
 from lfkit.engine.validating import Offer, Validation
 from lfkit.learning.gain import Gains, doubt, rule_shifts
@@ -28,18 +28,25 @@ _EVEN_CHANCE = 0.84  # ten examples, each this likely to be right, pass half of 
 
 
 def next_questions(
-    state: State, interview: Interview, pool: Pool | None, validation: Validation | None, strategy: str, size: int
+    state: State,
+    interview: Interview,
+    candidates: CandidateRules | None,
+    validation: Validation | None,
+    strategy: str,
+    size: int,
 ) -> list[Question]:
-    """Return up to ``size`` new questions, best first. Rules are drawn from the ``pool`` and the ``validation``."""
+    """Return up to ``size`` new questions, best first. Rules come from ``candidates`` and ``validation``."""
     asked = interview.asked()
-    rng = np.random.default_rng([state.recipe.random_state, len(asked)])
+    rng = np.random.default_rng([state.settings.random_state, len(asked)])
     items = rng.permutation(np.flatnonzero(_open(state)))
 
     def ranked() -> Iterator[Question]:
         if strategy == "default" and len(items):
             yield from map(state.task.question, state.task.leads(state.probabilities))
             offered = () if validation is None else validation.offers(state, interview, _open(state), rng)
-            offers = heapq.merge(offered, _by_gain(state, interview, pool, items, rng), key=lambda offer: -offer.gain)
+            offers = heapq.merge(
+                offered, _by_gain(state, interview, candidates, items, rng), key=lambda offer: -offer.gain
+            )
             yield from (offer.question for offer in offers)
         if strategy == "random":
             order = random_order(state)
@@ -59,7 +66,7 @@ def next_questions(
 
 def random_order(state: State) -> Ints:
     """Return the items that nothing settles, in the one order in which the strategy "random" asks about them."""
-    return np.random.default_rng(state.recipe.random_state).permutation(np.flatnonzero(state.settled == UNKNOWN))
+    return np.random.default_rng(state.settings.random_state).permutation(np.flatnonzero(state.settled == UNKNOWN))
 
 
 def whole_clusters(state: State, batch: Sequence[Question], asked: Set[tuple[str, ...]], room: int) -> list[Question]:
@@ -90,7 +97,7 @@ def _cluster(state: State, question: Question) -> Ints:
 
 def doubts(state: State) -> Floats:
     """Return the doubt that an answer would settle, in each item that can still be asked and those tied to it."""
-    return (doubt(state.probabilities) + state.heeded.stakes) * _open(state)
+    return (doubt(state.probabilities) + state.propagated.stakes) * _open(state)
 
 
 def _open(state: State) -> Bools:
@@ -100,10 +107,10 @@ def _open(state: State) -> Bools:
 
 
 def _by_gain(
-    state: State, interview: Interview, pool: Pool | None, items: Ints, rng: np.random.Generator
+    state: State, interview: Interview, candidates: CandidateRules | None, items: Ints, rng: np.random.Generator
 ) -> Iterator[Offer]:
     """Yield questions about a sample of the doubtful items, each the best given those before it."""
-    variances, stakes = doubt(state.probabilities[items]), state.heeded.stakes[items]
+    variances, stakes = doubt(state.probabilities[items]), state.propagated.stakes[items]
     # Priority sampling: an item with a stake below the bar stands for as many as would reach it.
     priorities = variances**2 / (1 - rng.random(len(items)))
     staked = np.flatnonzero(stakes)
@@ -112,7 +119,7 @@ def _by_gain(
     sampled = np.union1d(np.flatnonzero(priorities >= bar)[:_SHORTLIST], staked)
     shortlist, variances = items[sampled], variances[sampled]
 
-    rules = [] if pool is None else list(islice(_rules_to_show(state, pool, shortlist), _RULES_WEIGHED))
+    rules = [] if candidates is None else list(islice(_rules_to_show(state, candidates, shortlist), _RULES_WEIGHED))
     shifts = np.vstack([np.diag(np.sqrt(variances)), np.zeros((len(rules), len(shortlist)))])
     for row, (_, label, places) in enumerate(rules, len(shortlist)):
         shifts[row, places] = rule_shifts(state.probabilities[shortlist[places], label])
@@ -130,19 +137,19 @@ def _by_gain(
         # No item is shown twice, so that the answers stay independent.
         available &= ~shifts[:, shifts[best] > 0].any(axis=1)
         available[best] = False
-        if pool is None or best < len(shortlist):
+        if candidates is None or best < len(shortlist):
             yield Offer(values[best], state.task.question(int(shortlist[best])))
             continue
         rule, label, places = rules[best - len(shortlist)]
-        question = interview.rule_question(pool.rules[rule], label, shortlist[places].tolist())
+        question = interview.rule_question(candidates.rules[rule], label, shortlist[places].tolist())
         # The log names an example by its card, which must lead back to this item alone.
         if [state.task.find(example.card.key) for example in question.examples] == shortlist[places].tolist():
             yield Offer(values[best], question)
 
 
-def _rules_to_show(state: State, pool: Pool, shortlist: Ints) -> Iterator[tuple[int, int, Ints]]:
+def _rules_to_show(state: State, candidates: CandidateRules, shortlist: Ints) -> Iterator[tuple[int, int, Ints]]:
     """Yield rules, each with a label and the places in the shortlist that make its answer least predictable."""
-    beliefs, votes = state.probabilities[shortlist], pool.votes.of_items(shortlist)
+    beliefs, votes = state.probabilities[shortlist], candidates.votes.of_items(shortlist)
     expected = np.where(np.isin(shortlist, state.heard.items), UNKNOWN, beliefs.argmax(axis=1))
     coverage = np.diff(votes.matrix.indptr)
     broad = np.flatnonzero(coverage >= N_EXAMPLES)

@@ -19,10 +19,10 @@ from lfkit.learning.observations import N_EXAMPLES
 class Game:
     """Every play starts from the answers that stand in the log, so one that was undone leaves no trace."""
 
-    def __init__(self, plain: State, interview: Interview) -> None:
-        self.plain, self.interview, self.pool = plain, interview, mine_candidates(plain)
-        self.prior = self.pool.votes.precision(judge(plain))
-        self._numbers = {("rule", rule.name): at for at, rule in enumerate(self.pool.rules)}
+    def __init__(self, initial: State, interview: Interview) -> None:
+        self.initial, self.interview, self.candidates = initial, interview, mine_candidates(initial)
+        self.prior = self.candidates.votes.precision(judge(initial))
+        self._numbers = {("rule", rule.name): at for at, rule in enumerate(self.candidates.rules)}
         self._has_asked = False
 
     def ask(self, budget: int) -> str:
@@ -36,7 +36,7 @@ class Game:
     def conclude(self) -> State:
         """Refit with the rules that the game keeps and the items that it checked."""
         game = self._play(0)
-        state = with_rules(self.plain, self.pool, game.kept_, game.confidence_)
+        state = with_rules(self.initial, self.candidates, game.kept_, game.confidence_)
         refuted = (game.confidence_ < np.minimum(self.prior - 1e-6, pruning_threshold(game.gamma)))[: state.n_own]
         voters = [at for at, rule in enumerate(state.rules) if at >= state.n_own or is_hard(rule) or not refuted[at]]
         settled = np.where(state.settled < 0, game.labels_, state.settled)
@@ -46,21 +46,25 @@ class Game:
         answers = [entry.answer for entry in self.interview.heard]
         validated, checked = self._validated(answers), self._checked(answers)
         return CrowdGame().play(
-            self.pool.votes, self.prior, budget, self._validate, self._check, validated=validated, checked=checked
+            self.candidates.votes, self.prior, budget, self._validate, self._check, validated=validated, checked=checked
         )
 
     def _validate(self, rules: list[int]) -> list[bool | None]:
         questions = []
         for rule in rules:
-            items, labels, _ = self.pool.votes.firing(rule)
+            items, labels, _ = self.candidates.votes.firing(rule)
             label = int(np.bincount(labels).argmax())
-            examples = np.random.default_rng([self.plain.recipe.random_state, rule]).permutation(items[labels == label])
-            questions.append(self.interview.rule_question(self.pool.rules[rule], label, examples[:N_EXAMPLES].tolist()))
+            examples = np.random.default_rng([self.initial.settings.random_state, rule]).permutation(
+                items[labels == label]
+            )
+            questions.append(
+                self.interview.rule_question(self.candidates.rules[rule], label, examples[:N_EXAMPLES].tolist())
+            )
         answers, count = self._put(questions)
         return list(map(self._validated(answers).get, rules[:count]))
 
     def _check(self, items: list[int]) -> list[int | None]:
-        answers, count = self._put([self.plain.task.question(item) for item in items])
+        answers, count = self._put([self.initial.task.question(item) for item in items])
         return list(map(self._checked(answers).get, items[:count]))
 
     def _put(self, questions: Sequence[Question]) -> tuple[list[Answer], int]:
@@ -76,7 +80,7 @@ class Game:
         return {rule: None if verdict is None else bool(verdict) for rule, verdict in verdicts.items()}
 
     def _checked(self, answers: Sequence[Answer]) -> dict[int, int | None]:
-        task, labels = self.plain.task, list[tuple[int, int | None]]()
+        task, labels = self.initial.task, list[tuple[int, int | None]]()
         for answer in answers:
             if answer.key[0] == "item" and (asked := task.find(answer.key[1:])) is not None:
                 labels += [(asked, None), *([] if answer.choice is None else task.interpret(answer))]

@@ -16,7 +16,7 @@ from lfkit.crowd.formulas import in_words
 from lfkit.crowd.log import Entry
 from lfkit.crowd.panel import Ask
 from lfkit.crowd.questions import Answer
-from lfkit.engine import reports
+from lfkit.engine import explaining
 from lfkit.engine.base import Estimator
 from lfkit.engine.chain import Chain
 from lfkit.engine.explanation import Explanation
@@ -26,7 +26,7 @@ from lfkit.engine.mining import learn_rules, mine_candidates
 from lfkit.engine.model import gather
 from lfkit.engine.refining import STRATEGIES, refined
 from lfkit.engine.settling import settled_labels
-from lfkit.engine.state import Recipe, State
+from lfkit.engine.state import FitSettings, State
 from lfkit.engine.task import Task
 from lfkit.errors import InputError, LfkitWarning
 from lfkit.learning.aggregators import as_aggregator
@@ -142,7 +142,7 @@ class RuleLearner(Estimator):
         self.written_ = load_rules(self.rules)
         self.answers_, self._used, self._unsaved = list[Answer](), list[Entry](), list[Entry]()
         self.stopped_ = False
-        self._plain = state = self._start(task, None if labels is None else class_numbers(labels, task.classes))
+        self._initial = state = self._start(task, None if labels is None else class_numbers(labels, task.classes))
         _warn_of_silent_rules(state)
         if len(task.items) and (self.mine or (state.labels != UNKNOWN).any()):
             state = learn_rules(state, mine_candidates(state))
@@ -173,14 +173,14 @@ class RuleLearner(Estimator):
             return self
 
         def start() -> State:
-            labels, given = np.full(len(task.items), UNKNOWN), np.flatnonzero(self._plain.labels != UNKNOWN)
-            labels[given] = self._plain.labels[given]
-            self._plain = self._start(task, labels)
-            return self._plain
+            labels, given = np.full(len(task.items), UNKNOWN), np.flatnonzero(self._initial.labels != UNKNOWN)
+            labels[given] = self._initial.labels[given]
+            self._initial = self._start(task, labels)
+            return self._initial
 
         with Interview(task, ask, answers, self._unsaved) as interview:
             try:
-                state = refined(self._plain, interview, budget, strategy, start)
+                state = refined(self._initial, interview, budget, strategy, start)
             finally:
                 self._unsaved, self.stopped_ = interview.unsaved(), interview.stopped
             self._used = interview.entries()
@@ -216,7 +216,7 @@ class RuleLearner(Estimator):
 
     def rule_summary(self) -> pd.DataFrame:
         """Return a row for each rule: its label, coverage, conflicts, precision, confidence and origin."""
-        return reports.summarise(self._fitted())
+        return explaining.summarise(self._fitted())
 
     def suggest_rules(self) -> pd.DataFrame:
         """Return keyword rules for the items that no vote labels as they ended up. They do not vote.
@@ -234,7 +234,7 @@ class RuleLearner(Estimator):
         learned = [at for at in range(len(self.written_), len(state.rules)) if isinstance(state.rules[at], kinds)]
         rules = [state.rules[at] for at in learned]
         suggested, votes = self._suggested()
-        confidences = np.append(reports.confidence(state)[learned], votes.precision(state.probabilities))
+        confidences = np.append(explaining.confidence(state)[learned], votes.precision(state.probabilities))
         export_rules(rules + suggested, path, confidences, classes=state.task.classes, wording=in_words)
 
     def explain(self, item: int = 0, task: Task | None = None) -> Explanation:
@@ -243,8 +243,8 @@ class RuleLearner(Estimator):
         if not 0 <= item < (size := len((state.task if task is None else task).items)):
             raise InputError(f"there is no item {item!r}; give a position from 0 to {size - 1}")
         if task is None:
-            return reports.explain_fitted(state, item)
-        return reports.explain_new(state.model, task, item)
+            return explaining.explain_fitted(state, item)
+        return explaining.explain_new(state.model, task, item)
 
     def _suggested(self) -> tuple[list[LabelingFunction], Votes]:
         state = self._fitted()
@@ -259,20 +259,20 @@ class RuleLearner(Estimator):
         """Fit to the written and proposed rules, with nothing mined and no answers."""
         taken = {rule.name for rule in self.written_}
         rules = [*self.written_, *(rule for rule in task.propose_rules() if rule.name not in taken)]
-        evidence, recipe = gather(task, rules, len(self.written_), self.n_jobs), self._recipe(task)
+        evidence, settings = gather(task, rules, len(self.written_), self.n_jobs), self._settings(task)
         labels = evidence.votes.checked_labels(labels)
         settled = settled_labels(task, rules, evidence.votes, labels)
-        chain, unheard = Chain(recipe.aggregator, {}, np.arange(len(rules))), Observations([], [], len(task.classes))
-        state = State(task, recipe, rules, len(rules), evidence, labels, settled, chain, {}, unheard)
+        chain, unheard = Chain(settings.aggregator, {}, np.arange(len(rules))), Observations([], [], len(task.classes))
+        state = State(task, settings, rules, len(rules), evidence, labels, settled, chain, {}, unheard)
         return state.refitted(chain.voters)
 
-    def _recipe(self, task: Task) -> Recipe:
+    def _settings(self, task: Task) -> FitSettings:
         stages = dict(task.stages(self.random_state) if self.stages is None else self.stages)
         if self.end_model is not None or (isinstance(task, FrameTask) and task.features.shape[1] and not stages):
             stages["end model"] = EndModel(self.end_model, random_state=self.random_state)
         aggregator = LabelModel() if self.aggregator is None else as_aggregator(self.aggregator)
         gan = self.gan or GAN(random_state=self.random_state)
-        return Recipe(aggregator, stages, gan, self.n_jobs, self.random_state)
+        return FitSettings(aggregator, stages, gan, self.n_jobs, self.random_state)
 
     def _like_fitted(self, data: Any, features: Any) -> Task:
         fitted = self._fitted().task

@@ -22,23 +22,23 @@ _TOLERANCE = 0.002
 log = logging.getLogger(__name__)
 
 
-class Pool(NamedTuple):
+class CandidateRules(NamedTuple):
     """The written and proposed rules, followed by every mined candidate."""
 
     rules: Sequence[LabelingFunction]
     votes: Votes
 
 
-def mine_candidates(state: State) -> Pool:
+def mine_candidates(state: State) -> CandidateRules:
     """Have the task mine rules from the present probabilities, and apply them."""
     log.info("Mining rules")
     own, task = state.rules[: state.n_own], state.task
     taken = {rule.name for rule in own}
-    mined = task.mine_rules(state.probabilities, state.recipe.random_state)
-    candidates = list({rule.name: rule for rule in mined if rule.name not in taken}.values())
-    votes = apply_rules(candidates, task.items, len(task.classes), n_jobs=state.recipe.n_jobs)
-    firings = [*map(state.evidence.votes.firing, range(len(own))), *map(votes.firing, range(len(candidates)))]
-    return Pool([*own, *candidates], Votes.of_firings(firings, votes.n_items, votes.n_classes))
+    mined = task.mine_rules(state.probabilities, state.settings.random_state)
+    new = list({rule.name: rule for rule in mined if rule.name not in taken}.values())
+    votes = apply_rules(new, task.items, len(task.classes), n_jobs=state.settings.n_jobs)
+    firings = [*map(state.evidence.votes.firing, range(len(own))), *map(votes.firing, range(len(new)))]
+    return CandidateRules([*own, *new], Votes.of_firings(firings, votes.n_items, votes.n_classes))
 
 
 def judge(state: State) -> Floats:
@@ -48,46 +48,46 @@ def judge(state: State) -> Floats:
         return state.probabilities
     items, answered = state.heard.labels(state.probabilities)
     labels[items] = answered
-    gan = copy.deepcopy(state.recipe.gan)
+    gan = copy.deepcopy(state.settings.gan)
     tokens = state.task.tokens() if gan.scorer == "lstm" else None
     gan.fit(features, state.probabilities, if_mixed(labels), tokens)
     return state.constrain(gan.predict_proba(features, tokens))
 
 
-def with_rules(state: State, pool: Pool, kept: Ints, confidence: Floats) -> State:
-    """Return the state with its own and its upheld rules, and the ``kept`` ones of the pool, which do not vote yet."""
+def with_rules(state: State, candidates: CandidateRules, kept: Ints, confidence: Floats) -> State:
+    """Return the state with its own and its upheld rules, and the ``kept`` candidates, which do not vote yet."""
     kept = np.unique(kept[kept >= state.n_own])
     rated = np.concatenate([confidence[: state.n_own], list(state.heard.upheld.values()), confidence[kept]])
-    return replace(with_added(state, pool, kept), confidence=rated)
+    return replace(with_added(state, candidates, kept), confidence=rated)
 
 
-def with_added(state: State, pool: Pool, added: Ints) -> State:
-    """Return the state with these rules of the pool after all that it has."""
+def with_added(state: State, candidates: CandidateRules, added: Ints) -> State:
+    """Return the state with these candidates after all that it has."""
     if not len(added):
         return state
-    rules, votes = [*state.rules, *(pool.rules[rule] for rule in added)], state.evidence.votes
-    firings = [*map(votes.firing, range(votes.n_rules)), *map(pool.votes.firing, added.tolist())]
+    rules, votes = [*state.rules, *(candidates.rules[rule] for rule in added)], state.evidence.votes
+    firings = [*map(votes.firing, range(votes.n_rules)), *map(candidates.votes.firing, added.tolist())]
     votes, names = Votes.of_firings(firings, votes.n_items, votes.n_classes), [rule.name for rule in rules]
     return replace(state, rules=rules, evidence=replace(state.evidence, votes=votes, rule_names=names))
 
 
-def learn_rules(state: State, pool: Pool, taught: tuple[Ints, Ints] | None = None) -> State:
+def learn_rules(state: State, candidates: CandidateRules, taught: tuple[Ints, Ints] | None = None) -> State:
     """Keep the best candidates, and let them vote unless the decisions are then expected to be worse."""
-    log.info("Rating %s rules", f"{len(pool.rules):,}")
+    log.info("Rating %s rules", f"{len(candidates.rules):,}")
     judged = judge(state)
-    mined = np.arange(state.n_own, len(pool.rules))
-    confidence = pool.votes.precision(judged)
+    mined = np.arange(state.n_own, len(candidates.rules))
+    confidence = candidates.votes.precision(judged)
     if state.task.decides_alone:
-        agreed = (confidence + pool.votes.precision(state.probabilities)) / 2
+        agreed = (confidence + candidates.votes.precision(state.probabilities)) / 2
         # A rule that only repeats the upheld ones would lengthen the list for nothing.
         ruled = state.evidence.votes.of_rules(np.arange(state.n_own, len(state.rules))).covered()
-        is_new = np.array([not ruled[pool.votes.firing(rule).items].all() for rule in mined.tolist()], bool)
+        is_new = np.array([not ruled[candidates.votes.firing(rule).items].all() for rule in mined.tolist()], bool)
         mined = mined[is_new & (agreed[mined] >= pruning_threshold(GAMMA))]
-        kept = mined[select_sparingly(pool.votes.of_rules(mined), state.probabilities)]
+        kept = mined[select_sparingly(candidates.votes.of_rules(mined), state.probabilities)]
     else:
-        kept = mined[select_rules(pool.votes.of_rules(mined), judged)]
-    state = with_rules(state, pool, kept, confidence)
-    if not len(kept) and not hasattr(state.recipe.aggregator, "confidences"):
+        kept = mined[select_rules(candidates.votes.of_rules(mined), judged)]
+    state = with_rules(state, candidates, kept, confidence)
+    if not len(kept) and not hasattr(state.settings.aggregator, "confidences"):
         return state
     trial = state.refitted(np.flatnonzero([rule.name not in state.heard.upheld for rule in state.rules]), taught)
     referee = (judged + state.probabilities) / 2

@@ -15,7 +15,7 @@ from lfkit.engine.chain import last
 from lfkit.engine.choosing import doubts, next_questions, whole_clusters, with_cluster
 from lfkit.engine.game import Game
 from lfkit.engine.interview import Interview
-from lfkit.engine.mining import Pool, learn_rules, mine_candidates
+from lfkit.engine.mining import CandidateRules, learn_rules, mine_candidates
 from lfkit.engine.state import State
 from lfkit.engine.validating import Validation
 from lfkit.learning.observations import Observations
@@ -27,15 +27,15 @@ _LEAST_ANSWERS = 30  # before the probabilities are trusted to say that nothing 
 _LEAST_TAUGHT = 10
 
 
-def refined(plain: State, interview: Interview, budget: int, strategy: str, start: Callable[[], State]) -> State:
+def refined(initial: State, interview: Interview, budget: int, strategy: str, start: Callable[[], State]) -> State:
     """Ask until the budget is spent and no answer is being changed. ``start`` fits anew a task that has changed."""
-    before, asker = plain.decisions, None
+    before, asker = initial.decisions, None
     is_stale = interview.resume()
     interview.expect(budget)
     while True:
         if interview.listen() or is_stale:
-            plain, asker, is_stale = start(), None, False
-        asker = asker or (Game(plain, interview) if strategy == "crowdgame" else Rounds(plain, interview, strategy))
+            initial, asker, is_stale = start(), None, False
+        asker = asker or (Game(initial, interview) if strategy == "crowdgame" else Rounds(initial, interview, strategy))
         spent, reason = len(interview.asked()), ""
         if spent < budget and not interview.stopped:
             if not (obstacle := asker.ask(budget)):
@@ -60,10 +60,10 @@ def _effect(before: Ints, state: State) -> str:
 class Rounds:
     """Ask in batches, refitting only the correction between them."""
 
-    plain: State
+    initial: State
     interview: Interview
     strategy: str
-    _midway: Pool | None = None
+    _midway: CandidateRules | None = None
 
     def ask(self, budget: int) -> str:
         """Ask the next batch, or say why there is none."""
@@ -93,16 +93,16 @@ class Rounds:
         return learn_rules(state, self._early or mine_candidates(state), taught)
 
     @cached_property
-    def _early(self) -> Pool | None:
-        return mine_candidates(self.plain) if self.strategy == "default" and self.plain.task.decides_alone else None
+    def _early(self) -> CandidateRules | None:
+        return mine_candidates(self.initial) if self.strategy == "default" and self.initial.task.decides_alone else None
 
     @cached_property
     def _validation(self) -> Validation | None:
-        return None if self._early is None else Validation.of(self.plain, self._early)
+        return None if self._early is None else Validation.of(self.initial, self._early)
 
     def _state(self) -> State:
         heard = self.interview.observations()
-        return replace(self.plain, heard=heard) if self._validation is None else self._validation.state(heard)
+        return replace(self.initial, heard=heard) if self._validation is None else self._validation.state(heard)
 
 
 def _teach(state: State) -> tuple[State, tuple[Ints, Ints] | None]:

@@ -13,7 +13,7 @@ from lfkit.arrays import Floats, Ints
 from lfkit.engine.chain import Chain, last
 from lfkit.engine.model import ANSWERS, Model, corrected
 from lfkit.engine.settling import calibrating, conclude, impose, is_hard
-from lfkit.engine.task import Heeded, Task
+from lfkit.engine.task import Propagated, Task
 from lfkit.learning.aggregators import Aggregator
 from lfkit.learning.correction import Correction
 from lfkit.learning.cut import decide
@@ -26,7 +26,7 @@ RULED_DOUBT = 0.2
 
 
 @dataclass(frozen=True)
-class Recipe:
+class FitSettings:
     """The unfitted models from which every refit starts."""
 
     aggregator: Aggregator
@@ -45,7 +45,7 @@ class State:
     """
 
     task: Task
-    recipe: Recipe
+    settings: FitSettings
     rules: Sequence[LabelingFunction]
     n_own: int
     evidence: Evidence
@@ -66,7 +66,7 @@ class State:
             at: why for at, why in self.task.distrusted(self.evidence, self.told).items() if not is_hard(self.rules[at])
         }
         voters = np.setdiff1d(voters, list(distrusted))
-        aggregator: Any = copy.copy(self.recipe.aggregator)
+        aggregator: Any = copy.copy(self.settings.aggregator)
         if self.confidence is not None and getattr(aggregator, "confidences", ()) is None:
             aggregator.confidences = self.confidence[voters]
         if isinstance(aggregator, LabelModel) and self.task.decides_alone and (voters >= self.n_own).any():
@@ -74,7 +74,7 @@ class State:
             aggregator.precisions = self.precision[voters].clip(0, 1)
             if aggregator.class_balance is None:
                 aggregator.class_balance = self.probabilities.sum(axis=0, dtype=float) + 1e-3
-        chain = Chain.of_copies(aggregator, self.recipe.stages, voters)
+        chain = Chain.of_copies(aggregator, self.settings.stages, voters)
         beliefs = chain.fit(self.evidence, labels, self.constrain)
         return replace(self, chain=chain, chain_beliefs=beliefs, distrusted=distrusted)
 
@@ -121,14 +121,14 @@ class State:
         return impose(belief, self.settled)
 
     @cached_property
-    def heeded(self) -> Heeded:
+    def propagated(self) -> Propagated:
         return self.task.heed(self.constrain(self.belief), lambda: self.constrain(last(self.beliefs)), self.heard)
 
     @cached_property
     def probabilities(self) -> Floats:
         if not len(self.heard.items):
             return self.constrain(self.belief)
-        return impose(self.heeded.probabilities, self.settled)
+        return impose(self.propagated.probabilities, self.settled)
 
     @cached_property
     def threshold(self) -> float | None:

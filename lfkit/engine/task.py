@@ -16,7 +16,7 @@ from lfkit.learning.stage import Evidence, Stage
 from lfkit.rules.items import Items
 
 
-class Heeded(NamedTuple):
+class Propagated(NamedTuple):
     """The final probabilities, and the squared error that an answer about each item would save in items tied to it."""
 
     probabilities: Floats
@@ -93,9 +93,9 @@ class Task(Protocol):
         """Return the probability past which an item gets a class other than "none", once answers have calibrated it."""
         return best_cut(probabilities)
 
-    def heed(self, probabilities: Floats, unheard: Callable[[], Floats], heard: Observations) -> Heeded:
+    def heed(self, probabilities: Floats, unheard: Callable[[], Floats], heard: Observations) -> Propagated:
         """Carry each answer to the items tied to it. ``unheard`` gives the probabilities without items' own answers."""
-        return Heeded(probabilities, np.zeros(len(probabilities)))
+        return Propagated(probabilities, np.zeros(len(probabilities)))
 
     def tokens(self) -> tuple[Ints, Ints] | None:
         """Return two padded arrays of token ids for the GAN's text scorer."""

@@ -16,7 +16,7 @@ from scipy.special import expit, logit
 from lfkit.arrays import Bools, Floats, Ints
 from lfkit.crowd.questions import Question
 from lfkit.engine.interview import Interview
-from lfkit.engine.mining import Pool, judge, with_added
+from lfkit.engine.mining import CandidateRules, judge, with_added
 from lfkit.engine.state import State
 from lfkit.learning.observations import N_EXAMPLES, Observations
 from lfkit.rules.apply import apply_rules
@@ -41,45 +41,48 @@ class Offer(NamedTuple):
 class Validation:
     """The dissenting rules of a fit to no answers. They are the same in every run, so a log means the same too."""
 
-    plain: State
-    pool: Pool
+    initial: State
+    dissenting: CandidateRules
 
     @classmethod
-    def of(cls, plain: State, mined: Pool) -> Self:
-        task, taken = plain.task, {rule.name for rule in mined.rules}
+    def of(cls, initial: State, mined: CandidateRules) -> Self:
+        task, taken = initial.task, {rule.name for rule in mined.rules}
         offered = {
             rule.name: rule
-            for rule in task.dissenting_rules(plain.probabilities, mined.rules)
+            for rule in task.dissenting_rules(initial.probabilities, mined.rules)
             if rule.name not in taken
         }
         rules = list(offered.values())
-        return cls(plain, Pool(rules, apply_rules(rules, task.items, len(task.classes), n_jobs=plain.recipe.n_jobs)))
+        return cls(
+            initial,
+            CandidateRules(rules, apply_rules(rules, task.items, len(task.classes), n_jobs=initial.settings.n_jobs)),
+        )
 
     def state(self, heard: Observations) -> State:
         """Return the fit with these answers, and with the rules that they uphold."""
         trusts = {rule: trust for rule, trust in self._trusts(heard).items() if trust > 0.5}
         # A dissenting rule's examples were all drawn against the models, so the models learn nothing from them.
         others = [answer for answer in heard.on_rules if answer.rule not in self._numbers]
-        names = {self.pool.rules[rule].name: trust for rule, trust in trusts.items()}
+        names = {self.dissenting.rules[rule].name: trust for rule, trust in trusts.items()}
         heard = Observations(heard.on_items, others, heard.n_classes, names)
-        return replace(with_added(self.plain, self.pool, np.array(list(trusts), int)), heard=heard)
+        return replace(with_added(self.initial, self.dissenting, np.array(list(trusts), int)), heard=heard)
 
     def offers(self, state: State, interview: Interview, is_open: Bools, rng: np.random.Generator) -> Iterator[Offer]:
         """Yield items that could refute the rules that got a yes, and then the rules that are expected to mend most."""
-        if not self.pool.rules:
+        if not self.dissenting.rules:
             return
         heard, asked = interview.observations(), interview.asked()
         free = self._free(state) & is_open[:, None]
         yield from self._refuting(state, self._trusts(heard), free, rng)
         disputed = free & (state.decisions[:, None] != np.arange(heard.n_classes))
         chances, sizes = self._chances(state, heard, disputed), self._over(disputed)
-        chances[[("rule", rule.name) in asked for rule in self.pool.rules]] = 0
+        chances[[("rule", rule.name) in asked for rule in self.dissenting.rules]] = 0
         while (gains := _WORTH * chances * sizes * (sizes >= N_EXAMPLES)).max() >= _WORTH * _FEWEST_MENDED:
             rule = int(gains.argmax())
-            items, label = self.pool.votes.firing(rule).items, int(self._labels[rule])
+            items, label = self.dissenting.votes.firing(rule).items, int(self._labels[rule])
             items = items[disputed[items, label]]
             examples = rng.choice(items, N_EXAMPLES, replace=False).tolist()
-            yield Offer(gains[rule], interview.rule_question(self.pool.rules[rule], label, examples))
+            yield Offer(gains[rule], interview.rule_question(self.dissenting.rules[rule], label, examples))
             # What it would change must wait for its answer.
             disputed[items, label] = False
             sizes = self._over(disputed)
@@ -98,7 +101,7 @@ class Validation:
         self, state: State, trusts: Mapping[int, float], free: Bools, rng: np.random.Generator
     ) -> Iterator[Offer]:
         for rule in (rule for rule, trust in trusts.items() if _REFUTED < trust < _TRUSTED):
-            items, label = self.pool.votes.firing(rule).items, self._labels[rule]
+            items, label = self.dissenting.votes.firing(rule).items, self._labels[rule]
             # An item that another rule would change as well says little about this one.
             others = [one for one in trusts if one != rule and trusts[one] > 0.5 and self._labels[one] == label]
             alone = self._covers[others].sum(axis=0)[items] == 0
@@ -116,7 +119,7 @@ class Validation:
         """Return items by classes, false where an upheld rule for class 0 would overrule a vote for that class."""
         free = np.ones(state.probabilities.shape, bool)
         for rule in map(self._numbers.__getitem__, state.heard.upheld):
-            free[self.pool.votes.firing(rule).items, 1:] &= self._labels[rule] != 0
+            free[self.dissenting.votes.firing(rule).items, 1:] &= self._labels[rule] != 0
         return free
 
     def _over(self, values: Floats | Bools) -> Floats:
@@ -137,9 +140,9 @@ class Validation:
         Most questions are about doubtful items, where even a bad rule is often right. So an answer counts only as far
         as the models were set against the rule there, beside the other items that it would change.
         """
-        items, label = self.pool.votes.firing(rule).items, self._labels[rule]
-        chances, said = self.plain.probabilities[items, label], said[items, label]
-        disputed, answered = np.sort(chances[self.plain.decisions[items] != label]), np.flatnonzero(said)
+        items, label = self.dissenting.votes.firing(rule).items, self._labels[rule]
+        chances, said = self.initial.probabilities[items, label], said[items, label]
+        disputed, answered = np.sort(chances[self.initial.decisions[items] != label]), np.flatnonzero(said)
         rank = np.add(*(np.searchsorted(disputed, chances[answered], side) for side in ("left", "right")))
         weights = np.clip(2 - rank / max(len(disputed), 1), _LEAST_TELLING, 1)
         prior = logit(_USUALLY_VALID) - _PER_SIZE * np.log(max(len(disputed) / _USUAL_SIZE, 1))
@@ -147,12 +150,12 @@ class Validation:
 
     def _said(self, heard: Observations) -> Floats:
         """Return items by classes: the log odds that its answer gives a rule for that class, unless one vetoes it."""
-        said = np.zeros((self.pool.votes.n_items, heard.n_classes), np.float32)
+        said = np.zeros((self.dissenting.votes.n_items, heard.n_classes), np.float32)
         for answer in heard.on_items:
             said[answer.item] = np.log((1 - _RIGHT_IF_VALID) / (1 - _RIGHT_IF_NOT))
             said[answer.item, answer.label] = np.log(_RIGHT_IF_VALID / _RIGHT_IF_NOT)
         for veto in np.flatnonzero((self._verdicts(heard) > 0) & (self._labels == 0)).tolist():
-            said[self.pool.votes.firing(veto).items, 1:] = 0
+            said[self.dissenting.votes.firing(veto).items, 1:] = 0
         return said
 
     def _refusals(self, heard: Observations) -> Floats:
@@ -173,19 +176,19 @@ class Validation:
 
     @cached_property
     def _confidence(self) -> Floats:
-        return np.nan_to_num(self.pool.votes.precision(judge(self.plain)))
+        return np.nan_to_num(self.dissenting.votes.precision(judge(self.initial)))
 
     @cached_property
     def _covers(self) -> sparse.csr_array:
-        return sparse.csr_array(self.pool.votes.matrix.T > 0, dtype=np.float32)
+        return sparse.csr_array(self.dissenting.votes.matrix.T > 0, dtype=np.float32)
 
     @cached_property
     def _labels(self) -> Ints:
-        return np.array([rule.label for rule in self.pool.rules], int)
+        return np.array([rule.label for rule in self.dissenting.rules], int)
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
-        return {rule.name: at for at, rule in enumerate(self.pool.rules)}
+        return {rule.name: at for at, rule in enumerate(self.dissenting.rules)}
 
 
 def _hedged(chances: Floats) -> Floats:

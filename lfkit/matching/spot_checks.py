@@ -74,10 +74,10 @@ class SpotCheck:
         accepted, chances = precision.checked(ranking, sampled, checks, target, k.WORTH_ACCEPTING)
         decider = replace(decider, threshold=precision.cut_after(ranking, accepted), is_strict=True)
         # A "yes" that would bring unchecked pairs with it is left to the threshold.
-        heeded = ~checks.is_right | (ranking.sizes[checks.steps] == 1)
-        after = decider.cut(_told(outcome, decider, subset(pairs, heeded), checks.is_right[heeded]))
+        is_label = ~checks.is_right | (ranking.sizes[checks.steps] == 1)
+        after = decider.cut(_told(outcome, decider, subset(pairs, is_label), checks.is_right[is_label]))
         bounds = precision.interval(
-            ranking, accepted, checks, target, _tally(after, ranking.links[np.arange(accepted)])
+            ranking, accepted, checks, target, _pair_counts(after, ranking.links[np.arange(accepted)])
         )
         quality = precision.estimated(ranking, accepted, target, chances)
         likeliest = float(np.clip(quality.precision, *bounds))
@@ -146,7 +146,7 @@ def _told(outcome: Outcome, decider: Decider, pairs: Pairs, is_right: Bools) -> 
     return replace(outcome, links=links.overruled(replace(told, probability=told.labels.astype(float))))
 
 
-def _tally(outcome: Outcome, steps: Links) -> precision.Tally:
+def _pair_counts(outcome: Outcome, steps: Links) -> precision.PairCounts:
     """Count an outcome's pairs by whether these steps of a ranking hold them."""
     chosen = outcome.links[outcome.chosen]
     if outcome.clusters is None:
@@ -156,7 +156,7 @@ def _tally(outcome: Outcome, steps: Links) -> precision.Tally:
         groups = components(outcome.rivalry.size, *steps.pairs)
         is_ranked = groups[chosen.first] == groups[chosen.second]
         counts = _pairs_within(outcome.clusters), _pairs_within(groups << 32 | outcome.clusters)
-    return precision.Tally(*counts, int((~is_ranked & (chosen.labels == MATCH)).sum()))
+    return precision.PairCounts(*counts, int((~is_ranked & (chosen.labels == MATCH)).sum()))
 
 
 def _pairs_within(clusters: Ints) -> int:

@@ -10,7 +10,7 @@ from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
 from lfkit.crowd.questions import ItemQuestion
-from lfkit.engine.task import Heeded, Task
+from lfkit.engine.task import Propagated, Task
 from lfkit.learning.conjunctions import mine_conjunctions
 from lfkit.learning.correction import Correction
 from lfkit.learning.observations import Observations
@@ -173,7 +173,7 @@ class PairTask(Task):
         pulled = self.records.one_table and self.rivalry.sources is None
         return Correction(slope_prior=0.15, missing_prior=1.2, constrained=not pulled, recentred=pulled)
 
-    def heed(self, probabilities: Floats, unheard: Callable[[], Floats], heard: Observations) -> Heeded:
+    def heed(self, probabilities: Floats, unheard: Callable[[], Floats], heard: Observations) -> Propagated:
         if self.records.one_table:
             return heed_clusters(self.rivalry, self.first, self.second, probabilities, unheard(), heard)
         if self.rivalry.estimated:

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from lfkit.report.contents import Cluster, Listing, Tally
-from lfkit.report.pairs import PAIR, Paired
+from lfkit.report.pairs import PAIR, ShownPairs
 
 MOST_CLUSTERS, MOST_RECORDS = 5, 8
 _SIZES = {1: "1", 2: "2", 3: "3", 4: "4", 5: "5", 6: "6 to 10", 11: "11 to 100", 101: "over 100"}
@@ -13,7 +13,7 @@ _SIZES = {1: "1", 2: "2", 3: "3", 4: "4", 5: "5", 6: "6 to 10", 11: "11 to 100",
 class Clusters:
     """``members`` has each record's ``id`` and ``cluster``, which may have been renumbered since the matcher's fit."""
 
-    def __init__(self, paired: Paired, members: pl.DataFrame) -> None:
+    def __init__(self, paired: ShownPairs, members: pl.DataFrame) -> None:
         self.paired = paired
         self.members = members.select("id", "cluster").with_columns(size=pl.len().over("cluster"))
         self._links = paired.chosen.join(self.members, left_on="left_id", right_on="id", maintain_order="left")

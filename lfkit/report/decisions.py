@@ -10,13 +10,13 @@ from lfkit.arrays import Ints
 from lfkit.display.rendering import percent
 from lfkit.engine.learner import RuleLearner
 from lfkit.report.contents import Case, Decisions, is_unsure
+from lfkit.report.decided import DecidedItems
 from lfkit.report.rules import rule_lists, rule_views
-from lfkit.report.subject import Subject
 
 MOST_CASES = 10
 
 
-def decisions_of(subject: Subject, facts: dict[str, str], case: Callable[[int], Case] | None = None) -> Decisions:
+def decisions_of(subject: DecidedItems, facts: dict[str, str], case: Callable[[int], Case] | None = None) -> Decisions:
     def lists() -> dict[str, pl.DataFrame]:
         items = subject.keys.with_columns(decision=subject.named(subject.decided), probability=subject.scores)
         unsure = items.filter(is_unsure(subject.scores, subject.cut)).sort("probability", maintain_order=True)
@@ -48,7 +48,7 @@ def facts_of(learner: RuleLearner) -> dict[str, str]:
     }
 
 
-def _least_certain(subject: Subject) -> Ints:
+def _least_certain(subject: DecidedItems) -> Ints:
     """Return the accepted items with the lowest scores, and then the rejected ones with the highest."""
     scores, accepted = pd.Series(subject.scores, dtype=float)[subject.shown], subject.accepted[subject.shown]
     count = MOST_CASES // (1 + (0 < accepted.sum() < len(accepted)))

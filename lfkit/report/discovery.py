@@ -11,14 +11,18 @@ from lfkit.report.clusters import Clusters
 from lfkit.report.contents import Case, Contents, Listing, Verdict
 from lfkit.report.matching import pair_decisions
 from lfkit.report.pair_truth import PairTruth, pairwise
-from lfkit.report.pairs import Paired, holds
-from lfkit.report.truth import Fit, mistakes, score
+from lfkit.report.pairs import ShownPairs, holds
+from lfkit.report.truth import TruthFit, mistakes, score
 from lfkit.tables.frames import as_text
 from lfkit.tables.reading import Source
 
 
 def of_discoverer(found: Discoverer, truth: Source | None) -> Contents:
-    result, rows, links = read_known(found.clusters_, "result"), Paired(found.clustering_), Paired(found.detection_)
+    result, rows, links = (
+        read_known(found.clusters_, "result"),
+        ShownPairs(found.clustering_),
+        ShownPairs(found.detection_),
+    )
     verdict = None if truth is None else _verdict(found, result, read_known(truth, "truth").unique("id"), rows, links)
     first, second, clusters = pair_decisions(rows), pair_decisions(links), Clusters(rows, result)
     first.title, first.prefix = "Step 1: rows into entities", "rows-"
@@ -37,13 +41,15 @@ def of_discoverer(found: Discoverer, truth: Source | None) -> Contents:
     return Contents("New entities in web tables", figures, [first, second], verdict, [clusters.sizes()], listings)
 
 
-def _verdict(found: Discoverer, result: pl.DataFrame, known: pl.DataFrame, rows: Paired, links: Paired) -> Verdict:
+def _verdict(
+    found: Discoverer, result: pl.DataFrame, known: pl.DataFrame, rows: ShownPairs, links: ShownPairs
+) -> Verdict:
     """Judge the rows that the truth lists, and give both steps their true labels."""
-    fit, instances = Fit(result, known, {"id": result["id"]}), links.table(1)["id"]
+    fit, instances = TruthFit(result, known, {"id": result["id"]}), links.table(1)["id"]
     if not fit.is_usable:
         return Verdict(fit.misfits)
     linked = known.select(left_id="id", right_id="kb_id").drop_nulls()
-    fit.misfits += Fit(linked, linked.select(kb_id="right_id"), {"kb_id": instances}).misfits
+    fit.misfits += TruthFit(linked, linked.select(kb_id="right_id"), {"kb_id": instances}).misfits
     together, keys = PairTruth(rows, known.drop("kb_id")), links.subject.keys
     together.fit.is_sample = True
     rows.subject.truth = together.labels(rows.subject.keys)

@@ -9,7 +9,7 @@ from lfkit.extraction.entities import EntityExtractor
 from lfkit.extraction.extractor import NONE, read_columns, read_spans
 from lfkit.extraction.relations import RelationExtractor, RelationOracle
 from lfkit.report.contents import Contents, Listing, Tally
-from lfkit.report.subject import Subject
+from lfkit.report.decided import DecidedItems
 from lfkit.report.tasks import sampled_decisions
 from lfkit.report.truth import judge
 from lfkit.tables.frames import as_text
@@ -23,7 +23,7 @@ def of_entity_extractor(extractor: EntityExtractor, truth: Source | None) -> Con
     task: Any = extractor.learner_.task_
     texts = task.texts.select(id=as_text(task.texts["id"]), text="text")
     keys = task.spans.select(texts["id"].gather(task.spans["row"]), pl.col("start", "end").cast(pl.Int64))
-    subject, verdict = Subject.of(extractor.learner_, "candidate spans", keys), None
+    subject, verdict = DecidedItems.of(extractor.learner_, "candidate spans", keys), None
     found = pl.DataFrame(read_spans(extractor.entities_, "result"), _SPANS, orient="row")
 
     def card(id: str, start: int, end: int, label: str, **_: object) -> Card | None:
@@ -55,7 +55,7 @@ def of_entity_extractor(extractor: EntityExtractor, truth: Source | None) -> Con
 def of_relation_extractor(extractor: RelationExtractor, truth: Source | None) -> Contents:
     task: Any = extractor.learner_.task_
     sentences = task.sentences.select(as_text(task.sentences["id"]).alias("id"), head="head_text", tail="tail_text")
-    subject, verdict = Subject.of(extractor.learner_, "sentences", sentences.select("id")), None
+    subject, verdict = DecidedItems.of(extractor.learner_, "sentences", sentences.select("id")), None
     found = read_columns(extractor.relations_, "result", list(_LABELS))
     if truth is not None:
         labels = pl.DataFrame(list(RelationOracle(truth).labels.items()), _LABELS, orient="row")

@@ -11,7 +11,7 @@ from lfkit.report.clusters import Clusters
 from lfkit.report.contents import Case, Contents, Decisions, Listing, Tally
 from lfkit.report.decisions import decisions_of, facts_of
 from lfkit.report.pair_truth import PairTruth
-from lfkit.report.pairs import PAIR, Paired
+from lfkit.report.pairs import PAIR, ShownPairs
 from lfkit.tables.reading import Source
 
 _MOST_PARTNERS = 5
@@ -24,7 +24,7 @@ _PARTNERS = {
 
 
 def of_matcher(matcher: Matcher, truth: Source | None) -> Contents:
-    paired = Paired(matcher)
+    paired = ShownPairs(matcher)
     known = None if truth is None else PairTruth(paired, truth)
     verdict = known.verdict() if known else None
     if known and known.fit.is_usable:
@@ -38,7 +38,7 @@ def of_matcher(matcher: Matcher, truth: Source | None) -> Contents:
     return contents
 
 
-def pair_decisions(paired: Paired) -> Decisions:
+def pair_decisions(paired: ShownPairs) -> Decisions:
     matcher, subject = paired.matcher, paired.subject
 
     def case(item: int) -> Case:
@@ -54,7 +54,7 @@ def pair_decisions(paired: Paired) -> Decisions:
     return part
 
 
-def _matches(paired: Paired, part: Decisions) -> Contents:
+def _matches(paired: ShownPairs, part: Decisions) -> Contents:
     matches = paired.chosen.sort("probability", descending=True, maintain_order=True)
     figures, tallies, left_over = {"matches": matches.height}, [], []
     for side, name in enumerate(["left", "right"]):
@@ -74,7 +74,7 @@ def _matches(paired: Paired, part: Decisions) -> Contents:
     return Contents("Matches between two tables", figures, [part], None, tallies, [found], left_over)
 
 
-def _duplicates(paired: Paired, part: Decisions) -> Contents:
+def _duplicates(paired: ShownPairs, part: Decisions) -> Contents:
     clusters = Clusters(paired, paired.result)
     part.weakest_clusters, part.largest_clusters = clusters.weakest(), clusters.largest()
     size, count = paired.result.height, paired.result["cluster"].n_unique()
@@ -90,7 +90,7 @@ def _duplicates(paired: Paired, part: Decisions) -> Contents:
     )
 
 
-def _facts(paired: Paired) -> dict[str, str]:
+def _facts(paired: ShownPairs) -> dict[str, str]:
     matcher, records = paired.matcher, paired.records
     left, right = len(records.tables[0]), len(records.tables[-1])
     possible = left * (left - 1) // 2 if records.one_table else left * right

@@ -11,8 +11,8 @@ from lfkit.matching.evaluation import evaluate, read_result
 from lfkit.matching.pairs import positions
 from lfkit.report.accuracy import Score
 from lfkit.report.contents import Case, Mistakes, Verdict
-from lfkit.report.pairs import PAIR, Paired, holds, named
-from lfkit.report.truth import AS_COMPLETE, AS_SAMPLE, NO_CANDIDATE, Fit, mistakes
+from lfkit.report.pairs import PAIR, ShownPairs, holds, named
+from lfkit.report.truth import AS_COMPLETE, AS_SAMPLE, NO_CANDIDATE, TruthFit, mistakes
 from lfkit.rules.labels import MATCH, NON_MATCH
 from lfkit.tables.reading import Source, read_frame
 from lfkit.tables.table import find_column
@@ -21,12 +21,12 @@ from lfkit.tables.table import find_column
 class PairTruth:
     """The true pairs. If they are only a sample, only the pairs that it `covers` are judged."""
 
-    def __init__(self, paired: Paired, truth: Source) -> None:
+    def __init__(self, paired: ShownPairs, truth: Source) -> None:
         self.paired, records, known = paired, paired.records, read_result(truth, "truth")
         self.by_cluster = "cluster" in known.columns
         sides = {side: records.ids[span.start : span.stop] for side, span in zip(PAIR, records.sides, strict=True)}
         found = _either_way(paired.chosen.select(PAIR)) if records.one_table else paired.chosen
-        self.fit = Fit(found, known, {"id": records.ids} if self.by_cluster else sides)
+        self.fit = TruthFit(found, known, {"id": records.ids} if self.by_cluster else sides)
         self.known = self.fit.true
         self._true = _either_way(self.known) if records.one_table and not self.by_cluster else self.known
         frame = read_frame(truth)

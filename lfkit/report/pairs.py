@@ -16,7 +16,7 @@ from lfkit.matching.profiling.records import Records
 from lfkit.matching.results.explanation import PairExplanation
 from lfkit.report.columns import columns_of, telling_order
 from lfkit.report.contents import Case, Example
-from lfkit.report.subject import Subject
+from lfkit.report.decided import DecidedItems
 from lfkit.tables.frames import as_text
 
 PAIR = ["left_id", "right_id"]
@@ -24,7 +24,7 @@ _RELATED, _GIST_COLUMNS = 3, 3
 _LEAST_RIVAL, _MOSTLY_FILLED = 0.01, 0.15
 
 
-class Paired:
+class ShownPairs:
     """A fitted matcher's pairs. ``order`` has the columns that may be shown, the most telling first."""
 
     def __init__(self, matcher: Matcher) -> None:
@@ -108,10 +108,10 @@ class Paired:
             for at in kept[np.argsort(-links.probability[own[kept]], kind="stable")[:_RELATED]]
         ]
 
-    def _subject(self) -> Subject:
+    def _subject(self) -> DecidedItems:
         matcher, task = self.matcher, self.matcher.task_
         keys, is_all = named(task.records, task.pairs), task.records is self.records
-        subject = Subject.of(matcher.learner_, "candidate pairs" if is_all else "sampled pairs", keys)
+        subject = DecidedItems.of(matcher.learner_, "candidate pairs" if is_all else "sampled pairs", keys)
         subject.decided, subject.cut = holds(self.result, keys).astype(int), matcher.threshold_
         if not is_all:
             # Among all the pairs, one may have had a rival that the fit did not see.

@@ -8,12 +8,12 @@ import polars as pl
 from lfkit.arrays import Ints
 from lfkit.learning.stage import UNKNOWN
 from lfkit.report.contents import Example, RuleView
-from lfkit.report.subject import Subject
+from lfkit.report.decided import DecidedItems
 
 MOST_RULES, EXAMPLES = 60, 3
 
 
-class Record(NamedTuple):
+class CheckedVotes(NamedTuple):
     """A rule's ``labels`` for the ``items`` that it votes on, and the ``right`` ones, which are -1 if unknown."""
 
     rule: int
@@ -33,13 +33,13 @@ class Record(NamedTuple):
         return np.flatnonzero((self.right != UNKNOWN) & (self.right != self.labels))
 
 
-def rule_views(subject: Subject) -> list[RuleView]:
+def rule_views(subject: DecidedItems) -> list[RuleView]:
     """Return the user's rules and then the others, as many as fit: the harmful first, and then each label's widest."""
-    records = _records(subject)
+    checked = _checked_votes(subject)
     ranks = pl.DataFrame(
         [
             (is_learned, -len(one.items), int(one.labels[:1].sum()), one.effect != "harms", one.rule)
-            for one in records
+            for one in checked
             if not (is_learned := subject.voters[one.rule].origin.startswith(("proposed", "mined"))) or len(one.items)
         ],
         {"learned": pl.Boolean, "narrow": pl.Int64, "label": pl.Int64, "harmless": pl.Boolean, "rule": pl.Int64},
@@ -47,13 +47,13 @@ def rule_views(subject: Subject) -> list[RuleView]:
     ).with_columns(silent=pl.col("narrow") == 0, turn=pl.col("narrow").rank("ordinal").over("label"))
     kept = ranks.sort("silent", "learned", "harmless", "turn", "rule").head(MOST_RULES)
     order = kept.sort("learned", "harmless", "silent", "turn", "label")["rule"]
-    return [_view(subject, records[rule]) for rule in order]
+    return [_view(subject, checked[rule]) for rule in order]
 
 
-def rule_lists(subject: Subject) -> dict[str, pl.DataFrame]:
+def rule_lists(subject: DecidedItems) -> dict[str, pl.DataFrame]:
     """Return every rule, and every wrong vote."""
     rows, errors = [], [subject.keys.clear().with_columns(rule=pl.lit(""), vote=pl.lit(""), right=pl.lit(""))]
-    for one, voter in zip(_records(subject), subject.voters, strict=True):
+    for one, voter in zip(_checked_votes(subject), subject.voters, strict=True):
         rows.append((voter.name, voter.origin, voter.hard, len(one.items), one.checked, len(one.errors), one.effect))
         said = {"vote": subject.named(one.labels[one.errors]), "right": subject.named(one.right[one.errors])}
         errors.append(subject.keys[one.items[one.errors]].with_columns(rule=pl.lit(voter.name), **said))
@@ -61,27 +61,27 @@ def rule_lists(subject: Subject) -> dict[str, pl.DataFrame]:
     return {"rules": pl.DataFrame(rows, columns, orient="row"), "rule-errors": pl.concat(errors)}
 
 
-def _records(subject: Subject) -> list[Record]:
+def _checked_votes(subject: DecidedItems) -> list[CheckedVotes]:
     reference = subject.decided if subject.truth is None else subject.truth
     known = reference[subject.shown & (reference != UNKNOWN)]
     shares = np.bincount(known, minlength=len(subject.classes)) / max(len(known), 1)
-    records = []
+    checked = []
     for rule, voter in enumerate(subject.voters):
         items, labels, _ = subject.votes.firing(rule)
         items, labels = items[subject.shown[items]], labels[subject.shown[items]]
         # The result can't disagree with a hard rule.
-        one = Record(
+        one = CheckedVotes(
             rule, items, labels, (subject.unforced if voter.hard and subject.truth is None else reference)[items]
         )
         if one.checked and voter.hard:
             one = _of_hard_rule(subject, one)
         elif one.checked:
             one = one._replace(effect=_effect(subject, one, float(shares[labels[one.right != UNKNOWN]].mean())))
-        records.append(one)
-    return records
+        checked.append(one)
+    return checked
 
 
-def _effect(subject: Subject, one: Record, by_chance: float) -> str:
+def _effect(subject: DecidedItems, one: CheckedVotes, by_chance: float) -> str:
     """Most items have no class, so a vote for that has to beat chance, where any other has to be right."""
     right = 1 - len(one.errors) / one.checked
     rejects = subject.cut is not None and not one.labels.any()
@@ -90,7 +90,7 @@ def _effect(subject: Subject, one: Record, by_chance: float) -> str:
     return "harms" if right <= by_chance and (rejects or right < 0.5) else "weak"
 
 
-def _of_hard_rule(subject: Subject, one: Record) -> Record:
+def _of_hard_rule(subject: DecidedItems, one: CheckedVotes) -> CheckedVotes:
     wrong, name = len(one.errors), subject.voters[one.rule].name
     if not wrong:
         return one._replace(effect="helps")
@@ -105,7 +105,7 @@ def _of_hard_rule(subject: Subject, one: Record) -> Record:
     return one._replace(effect="harms" if wrong > saved else "helps", warning=warning)
 
 
-def _view(subject: Subject, one: Record) -> RuleView:
+def _view(subject: DecidedItems, one: CheckedVotes) -> RuleView:
     voter, voted = subject.voters[one.rule], np.unique(one.labels)
     places = one.errors if len(one.errors) else np.arange(len(one.items))
     examples = []

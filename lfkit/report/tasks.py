@@ -15,8 +15,8 @@ from lfkit.repair.repairer import Repairer, RepairOracle
 from lfkit.repair.rules import CLASSES, FIX
 from lfkit.report.accuracy import random_sample
 from lfkit.report.contents import UNSURE, Contents, Decisions, Listing, Tally, Verdict
+from lfkit.report.decided import DecidedItems
 from lfkit.report.decisions import decisions_of, facts_of
-from lfkit.report.subject import Subject
 from lfkit.report.truth import judge, judge_classes
 from lfkit.schema.matcher import SchemaMatcher, SchemaOracle
 from lfkit.tables.reading import Source
@@ -26,7 +26,7 @@ _SIDES = {"source_column": "left_name", "target_column": "right_name"}
 _FIX = ["row", "column", "new"]
 
 
-def sampled_decisions(subject: Subject, learner: RuleLearner) -> Decisions:
+def sampled_decisions(subject: DecidedItems, learner: RuleLearner) -> Decisions:
     """Describe a learner's own decisions, with what its random answers say of them."""
     return replace(decisions_of(subject, facts_of(learner)), sample=random_sample(learner, subject.cut))
 
@@ -34,7 +34,7 @@ def sampled_decisions(subject: Subject, learner: RuleLearner) -> Decisions:
 def of_schema_matcher(matcher: SchemaMatcher, truth: Source | None) -> Contents:
     learner, text = matcher.learner_, dict.fromkeys(_SIDES, pl.String)
     keys = pl.DataFrame({side: list(learner.task_.items[name].data) for side, name in _SIDES.items()}, text)
-    subject, verdict = Subject.of(learner, "pairs of columns", keys), None
+    subject, verdict = DecidedItems.of(learner, "pairs of columns", keys), None
     found = keys.with_columns(score=subject.scores).filter(subject.accepted).sort("score", descending=True)
     names = {side: keys[side].unique(maintain_order=True) for side in _SIDES}
     if truth is not None:
@@ -66,7 +66,7 @@ def of_repairer(repairer: Repairer, truth: Source | None) -> Contents:
         return Card((str(row), column), (text.row(row, named=True),), ((column, 0, len(text[row, column])),))
 
     subject = replace(
-        Subject.of(learner, "proposed fixes", fixes.select(_FIX)), scores=scores, cut=0.5, explain=explain
+        DecidedItems.of(learner, "proposed fixes", fixes.select(_FIX)), scores=scores, cut=0.5, explain=explain
     )
     if truth is not None:
         verdict = judge(subject, "Cells mended", changes.select(_FIX), _needed_fixes(text, truth), {}, card)
@@ -101,7 +101,7 @@ def _needed_fixes(text: pl.DataFrame, truth: Source) -> pl.DataFrame:
 
 def of_learner(learner: RuleLearner, truth: Any) -> Contents:
     keys = pl.select(item=pl.int_range(len(learner.predictions_)).cast(pl.String))
-    subject, verdict = Subject.of(learner, "items", keys), None
+    subject, verdict = DecidedItems.of(learner, "items", keys), None
     if truth is not None:
         labels = subject.votes.checked_labels(class_numbers(truth, learner.classes_))
         known = keys.filter(labels >= 0).with_columns(label=subject.named(labels[labels >= 0]))
@@ -111,7 +111,7 @@ def of_learner(learner: RuleLearner, truth: Any) -> Contents:
 
 
 def classified(
-    title: str, figures: dict[str, int], subject: Subject, part: Decisions, verdict: Verdict | None
+    title: str, figures: dict[str, int], subject: DecidedItems, part: Decisions, verdict: Verdict | None
 ) -> Contents:
     """Describe a result in which every item has a class."""
     items = subject.keys.with_columns(label=subject.named(subject.decided), probability=subject.scores)

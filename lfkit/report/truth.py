@@ -10,7 +10,7 @@ from lfkit.crowd.questions import Card
 from lfkit.learning.stage import UNKNOWN
 from lfkit.report.accuracy import Score
 from lfkit.report.contents import Case, Listing, Mistakes, Tally, Verdict
-from lfkit.report.subject import Subject
+from lfkit.report.decided import DecidedItems
 
 MOST_MISTAKES = 6
 LABEL = "label"
@@ -19,7 +19,7 @@ AS_SAMPLE, AS_COMPLETE = "If the truth is a sample", "If the truth is complete"
 _FEWEST_UNCOVERED = 20
 
 
-class Fit:
+class TruthFit:
     """How a truth fits the input. ``ids`` maps each of its columns of ids to the values that the input has.
 
     ``true`` is the truth as it is to be read, and ``misfits`` says what is odd about it.
@@ -78,7 +78,7 @@ class Fit:
 
 
 def judge(
-    subject: Subject,
+    subject: DecidedItems,
     noun: str,
     found: pl.DataFrame,
     true: pl.DataFrame,
@@ -90,7 +90,7 @@ def judge(
 
     Only the truth may list what has no class, with the label ``none``. ``card`` shows a row that is no item.
     """
-    fit, keys = Fit(found, true.unique(maintain_order=True), ids), subject.keys.columns
+    fit, keys = TruthFit(found, true.unique(maintain_order=True), ids), subject.keys.columns
     if not fit.is_usable:
         return Verdict(fit.misfits)
     true, whole = fit.true if none is None else fit.true.filter(pl.col(LABEL) != none), found
@@ -111,7 +111,7 @@ def judge(
 
 
 def _lacking(
-    subject: Subject, mark: str, rows: pl.DataFrame, others: pl.DataFrame, card: Callable[..., Card | None]
+    subject: DecidedItems, mark: str, rows: pl.DataFrame, others: pl.DataFrame, card: Callable[..., Card | None]
 ) -> Mistakes:
     """List the rows that the others lack."""
     keys, items = subject.keys.columns, subject.keys.with_row_index("position").with_columns(probability=subject.scores)
@@ -132,11 +132,11 @@ def _lacking(
     return mistakes(title, mark, rows.drop("twin"), case)
 
 
-def judge_classes(subject: Subject, true: pl.DataFrame) -> Verdict:
+def judge_classes(subject: DecidedItems, true: pl.DataFrame) -> Verdict:
     """As `judge`, where every item has a class and the truth may know only some."""
     (key,) = subject.keys.columns
     found = subject.keys.with_columns(subject.named(subject.decided).alias(LABEL))
-    fit = Fit(found, true.unique(key, maintain_order=True), {key: subject.keys[key]})
+    fit = TruthFit(found, true.unique(key, maintain_order=True), {key: subject.keys[key]})
     if not fit.is_usable:
         return Verdict(fit.misfits)
     both = found.with_columns(probability=subject.scores, position=np.arange(found.height))

@@ -8,8 +8,8 @@ from lfkit.crowd.questions import Card, ItemQuestion
 from lfkit.engine.combining import Combiner
 from lfkit.extraction.extractor import read_columns
 from lfkit.report.contents import Contents
+from lfkit.report.decided import DecidedItems, Voter
 from lfkit.report.decisions import decisions_of
-from lfkit.report.subject import Subject, Voter
 from lfkit.report.tasks import classified
 from lfkit.report.truth import judge_classes
 from lfkit.rules.votes import Votes
@@ -32,7 +32,7 @@ def of_combiner(combiner: Combiner, truth: Source | None) -> Contents:
         votes = ", ".join(f"{count} for “{label}”" for label, count in counts.rows())
         return ItemQuestion("", Card((result["item"][at],), ({"votes": votes or "none"},)))
 
-    subject = Subject(
+    subject = DecidedItems(
         noun="items",
         keys=result.select("item"),
         classes=classes.to_list(),

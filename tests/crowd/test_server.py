@@ -85,7 +85,7 @@ def test_two_people_share_the_work_and_a_few_questions(served, pair):
 
 
 def test_someone_who_walks_away_blocks_nobody(served, pair, monkeypatch):
-    monkeypatch.setattr("lfkit.crowd.desk.PATIENCE", 0.2)
+    monkeypatch.setattr("lfkit.crowd.dispatcher.PATIENCE", 0.2)
     batch = served.ask([pair(1), pair(2)])
     question_for(served, "away")
     answer(served, "a")

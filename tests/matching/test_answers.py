@@ -65,9 +65,9 @@ def test_clusters_that_answers_join_are_not_asked_about_again():
     border = task.first // 2 + task.second // 2  # three clusters of two records
     belief = belief_of(np.where(task.first // 2 == task.second // 2, 6.0, -2.0))
     joins = [ItemAnswer(np.flatnonzero(border == one)[0], 1, 0.05) for one in (1, 3)]
-    heeded = task.heed(belief, lambda: belief, Observations(joins, [], 2))
-    assert (heeded.probabilities[:, 1] > 0.5).all()
-    assert not heeded.stakes[border == 2].any()
+    propagated = task.heed(belief, lambda: belief, Observations(joins, [], 2))
+    assert (propagated.probabilities[:, 1] > 0.5).all()
+    assert not propagated.stakes[border == 2].any()
 
 
 def test_nothing_is_mined_while_a_person_is_answering(shops, caplog):

@@ -75,11 +75,11 @@ def appended(records: Records, side: int, new: Table) -> Table:
 
 def stacked(upper: Table, lower: Table) -> Table:
     """Return one table above another. A column whose types disagree becomes text."""
-    ids = stack([upper.ids.to_frame("id"), lower.ids.to_frame("id")])["id"].alias(upper.ids.name)
-    return Table(upper.name, ids, stack([upper.frame, lower.frame]), numbered=upper.numbered)
+    ids = concatenated([upper.ids.to_frame("id"), lower.ids.to_frame("id")])["id"].alias(upper.ids.name)
+    return Table(upper.name, ids, concatenated([upper.frame, lower.frame]), numbered=upper.numbered)
 
 
-def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+def concatenated(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     upper, lower = (frame.schema for frame in frames)
     unlike = [
         name

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from lfkit.arrays import Floats, Ints
-from lfkit.engine.task import Heeded
+from lfkit.engine.task import Propagated
 from lfkit.learning.observations import Observations
 from lfkit.learning.odds import belief_of, log_odds
 from lfkit.matching import constants as k
@@ -21,19 +21,19 @@ _MOST_SHOWN = 20  # pairs of one cluster
 _STAKE_SHARE = 0.1
 
 
-def heed_partners(probabilities: Floats, unheard: Floats, heard: Observations) -> Heeded:
+def heed_partners(probabilities: Floats, unheard: Floats, heard: Observations) -> Propagated:
     """Keep confirmed pairs from competing with each other: an estimated limit on partners has exceptions."""
     support = heard.support()
     confirmed = heard.items[support > 0]
     alone = belief_of(log_odds(unheard[confirmed]) + support[support > 0])
     probabilities = probabilities.copy()
     probabilities[confirmed] = np.where(alone[:, 1:] > probabilities[confirmed, 1:], alone, probabilities[confirmed])
-    return Heeded(probabilities, np.zeros(len(probabilities)))
+    return Propagated(probabilities, np.zeros(len(probabilities)))
 
 
 def heed_clusters(
     rivalry: Rivalry, first: Ints, second: Ints, probabilities: Floats, unheard: Floats, heard: Observations
-) -> Heeded:
+) -> Propagated:
     """Pool the answers across each border, and put the border's stake on the pair that best stands for it.
 
     A border lies between two clusters, or between two cores of one cluster. Its pairs stand or fall together.
@@ -65,7 +65,7 @@ def heed_clusters(
     best = np.flatnonzero((merit > 0) & (merit == best_of(border, merit)[border]))
     staked, one_each = np.unique(border[best], return_index=True)
     stakes[live[best[one_each]]] = _STAKE_SHARE * (pairs[staked] - 1) * _resolved(chance[staked])
-    return Heeded(probabilities, stakes)
+    return Propagated(probabilities, stakes)
 
 
 def _borders(sides: Ints, groups: Ints, links: Floats, support: Floats) -> tuple[Ints, Ints, Floats]:

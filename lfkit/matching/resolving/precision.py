@@ -62,7 +62,7 @@ class Checks:
 
 
 @dataclass(frozen=True)
-class Tally:
+class PairCounts:
     """A result's ``pairs``: those ``ranked`` above the cut, others ``confirmed`` by labels, and any copies besides."""
 
     pairs: int
@@ -115,7 +115,7 @@ def checked(ranking: Ranking, sampled: int, checks: Checks, target: float, least
     return steps or widest(ranking, target, least, chances), chances
 
 
-def interval(ranking: Ranking, steps: int, checks: Checks, target: float, result: Tally) -> tuple[float, float]:
+def interval(ranking: Ranking, steps: int, checks: Checks, target: float, result: PairCounts) -> tuple[float, float]:
     """Bound the precision of a result that was cut after these steps, and holds none of the pairs found wrong."""
     if not result.pairs:
         return 0.0, 1.0  # it shows nothing

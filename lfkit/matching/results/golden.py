@@ -9,7 +9,7 @@ import polars as pl
 
 from lfkit.errors import InputError
 from lfkit.learning.claims import weigh_claims
-from lfkit.matching.incremental.new_records import stack
+from lfkit.matching.incremental.new_records import concatenated
 from lfkit.matching.profiling.fillers import CUSTOMARY
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.clustering import components
@@ -39,7 +39,7 @@ class Golden:
         if labels is None:
             labels = numbered(components(records.size, *outcome.links[outcome.chosen].pairs), records.by_id)
         clusters = pl.Series("cluster", by_row(records, labels))
-        frame = records.table(0).frame if records.one_table else stack([records.aligned(0), records.aligned(1)])
+        frame = records.table(0).frame if records.one_table else concatenated([records.aligned(0), records.aligned(1)])
         choices = preferences(prefer, frame if records.one_table else beside(frame, _sides(records).to_frame()))
         known_sources = None if outcome.rivalry.source is None else as_text(frame[outcome.rivalry.source])
 
@@ -66,7 +66,9 @@ class Golden:
     def lineage(self) -> pd.DataFrame:
         """Return a row for each surviving value, with the id of the record that gave it."""
         tables = self.records.tables
-        origins = stack([table.ids.to_frame("id") for table in tables]) if tables[1:] else tables[0].ids.to_frame("id")
+        origins = (
+            concatenated([table.ids.to_frame("id") for table in tables]) if tables[1:] else tables[0].ids.to_frame("id")
+        )
         if not self.records.one_table:
             origins.insert_column(0, _sides(self.records))
 

@@ -29,7 +29,7 @@ class Turn(NamedTuple):
 
 
 @dataclass
-class Seat:
+class Worker:
     """One person's question, and their turns in this run and in earlier ones."""
 
     turns: list[Turn] = field(default_factory=list)
@@ -37,7 +37,7 @@ class Seat:
     since: float = 0.0
 
 
-class Desk:
+class Dispatcher:
     """Hands out the open questions to any number of people. ``changed`` guards it, and ``version`` counts changes."""
 
     def __init__(self, log: AnswerLog, lookup: Lookup):
@@ -50,7 +50,7 @@ class Desk:
         with self.changed:
             self.log, self._lookup, self.is_open = log, lookup, True
             self.budget: int | None = None
-            self._seats: dict[str, Seat] = {}
+            self._workers: dict[str, Worker] = {}
             self._questions: dict[str, Question | None] = {}
             self._wanted: list[Question] = []
             self._undone: list[Question] = []  # these are asked again, whatever the caller wants
@@ -68,8 +68,8 @@ class Desk:
     def withdraw(self) -> None:
         """Take the open questions away, except those whose answers were undone."""
         with self.changed:
-            for seat in self._seats.values():
-                seat.question = seat.question if seat.question in self._undone else None
+            for worker in self._workers.values():
+                worker.question = worker.question if worker.question in self._undone else None
             self.post((), (), self.budget)
 
     def seal(self) -> None:
@@ -92,16 +92,18 @@ class Desk:
         answered = self.log.count_answered()
         return answered, max(self.budget or 0, answered + len(self.unanswered()))
 
-    def seat(self, person: str) -> Seat:
+    def worker(self, person: str) -> Worker:
         if not self._is_posted:
-            return Seat()  # the caller is still sorting out which of the log's answers are about its records
-        if person not in self._seats:
+            return Worker()  # the caller is still sorting out which of the log's answers are about its records
+        if person not in self._workers:
             own = (entry for entry in self.log.entries() if entry.answer.person == person)
-            self._seats[person] = Seat([Turn(asked, [entry]) for entry in own if (asked := self.question_of(entry))])
-        seat = self._seats[person]
-        while seat.turns and not any(map(self.log.stands, seat.turns[-1].given)):
-            seat.turns.pop()  # someone else has changed it
-        return seat
+            self._workers[person] = Worker(
+                [Turn(asked, [entry]) for entry in own if (asked := self.question_of(entry))]
+            )
+        worker = self._workers[person]
+        while worker.turns and not any(map(self.log.stands, worker.turns[-1].given)):
+            worker.turns.pop()  # someone else has changed it
+        return worker
 
     def question_of(self, entry: Entry) -> Question | None:
         """The question that a logged answer is to."""
@@ -112,10 +114,10 @@ class Desk:
     def question_for(self, person: str) -> Question | None:
         """The person's question, which stays theirs until they answer it."""
         with self.changed:
-            seat = self.seat(person)
-            if not seat.question and (self._wanted or self._undone) and (question := self._choose(person)):
-                self._hand(seat, question)
-            return seat.question
+            worker = self.worker(person)
+            if not worker.question and (self._wanted or self._undone) and (question := self._choose(person)):
+                self._hand(worker, question)
+            return worker.question
 
     def cluster_of(self, question: Question) -> tuple[ItemQuestion, ...]:
         """The pairs that show the question's cluster whole, if several are open and the budget can pay for them."""
@@ -125,27 +127,27 @@ class Desk:
     def answer(self, person: str, replies: Sequence[Reply]) -> None:
         """Log the reply to the person's question, or those to the pairs of its cluster."""
         with self.changed:
-            seat = self.seat(person)
-            if seat.question:
-                seat.turns.append(Turn(seat.question, [self._log(person, reply) for reply in replies]))
+            worker = self.worker(person)
+            if worker.question:
+                worker.turns.append(Turn(worker.question, [self._log(person, reply) for reply in replies]))
                 self._has_extras |= len(replies) > 1
-                self._hand(seat, None)
+                self._hand(worker, None)
 
     def change(self, person: str, entry: Entry, reply: Reply) -> None:
         """Put the person's reply in the place of a standing answer, which may be anyone's."""
         with self.changed:
-            seat, before = self.seat(person), self.log.about(entry.asked.key)
+            worker, before = self.worker(person), self.log.about(entry.asked.key)
             if (given := self._log(person, reply)).place != entry.place:
                 self.log.undo(entry)
-            seat.turns.append(Turn(reply.question, [given], [one for one in before if not self.log.stands(one)]))
+            worker.turns.append(Turn(reply.question, [given], [one for one in before if not self.log.stands(one)]))
             self.announce()
 
     def undo(self, person: str) -> None:
         """Take back the person's last turn. They get its question again, unless it only changed an answer."""
         with self.changed:
-            if not (seat := self.seat(person)).turns:
+            if not (worker := self.worker(person)).turns:
                 return
-            question, given, replaced = seat.turns.pop()
+            question, given, replaced = worker.turns.pop()
             for entry in given:
                 self.log.undo(entry)
             for entry in replaced:
@@ -153,7 +155,7 @@ class Desk:
             if question.key not in self.log or not replaced:
                 self._undone.insert(0, question)
                 self._has_extras = True
-                self._hand(seat, question)
+                self._hand(worker, question)
             self.announce()
 
     def announce(self) -> None:
@@ -167,8 +169,8 @@ class Desk:
         return entry
 
     def _choose(self, person: str) -> Question | None:
-        latest_last = sorted(self._seats.values(), key=lambda seat: seat.since)
-        held = {seat.question.key: seat.since for seat in latest_last if seat.question}
+        latest_last = sorted(self._workers.values(), key=lambda worker: worker.since)
+        held = {worker.question.key: worker.since for worker in latest_last if worker.question}
         unanswered = self.unanswered()
         options = [
             *self._second_opinions(person, held),
@@ -182,9 +184,11 @@ class Desk:
         return options[0] if options else None
 
     def _second_opinions(self, person: str, held: dict[Key, float]) -> list[Question]:
-        if (len(self._seats[person].turns) + 1) % SECOND_OPINION_EVERY:
+        if (len(self._workers[person].turns) + 1) % SECOND_OPINION_EVERY:
             return []
-        others = (turn.question for name, seat in self._seats.items() if name != person for turn in seat.turns[::-1])
+        others = (
+            turn.question for name, worker in self._workers.items() if name != person for turn in worker.turns[::-1]
+        )
         return [one for one in others if one.key not in held and self._has_one_opinion(one.key, person)]
 
     def _has_one_opinion(self, key: Key, other_than: str) -> bool:
@@ -192,13 +196,13 @@ class Desk:
         return len(answers) == 1 and answers[0].choice is not None and answers[0].person != other_than
 
     def _held(self) -> list[Question]:
-        return [seat.question for seat in self._seats.values() if seat.question]
+        return [worker.question for worker in self._workers.values() if worker.question]
 
     def _room(self, promised: Sequence[Question]) -> float:
         """What the budget leaves after these questions and those that are answered or held."""
         still_open = {question.key for question in (*promised, *self._held()) if question.key not in self.log}
         return float("inf") if self.budget is None else self.budget - self.log.count_answered() - len(still_open)
 
-    def _hand(self, seat: Seat, question: Question | None) -> None:
-        seat.question, seat.since = question, time.monotonic()
+    def _hand(self, worker: Worker, question: Question | None) -> None:
+        worker.question, worker.since = question, time.monotonic()
         self.announce()

@@ -28,7 +28,7 @@ class Voter(NamedTuple):
 
 
 @dataclass
-class Subject:
+class DecidedItems:
     """Items, which ``noun`` names, with a row of ``keys`` each. One whose score is NaN is left out of the page.
 
     With a ``cut``, class 0 means none. ``unforced`` is each item's class by evidence that no hard rule has swayed, and

@@ -25,7 +25,7 @@ _RESULTS = {
 }
 
 
-class Sitting:
+class Answering:
     """Keeps the page open until the command ends, so that it can say how that went."""
 
     def __init__(self, log: str | None, *, is_asking: bool) -> None:
