@@ -152,9 +152,15 @@ def test_each_extra_is_named_until_it_is_installed(stranger, source):
     stranger.run(refusal.split("install it with: ")[1] + " --no-compile")
     assert stranger.f1("--scheduler local") > 0.8
 
+    (stranger.folder / "kb.nt").write_text("<urn:x:Peru> <urn:x:capital> <urn:x:Lima> .")
+    (stranger.folder / "rows.csv").write_text("label\nPeru\n")
+    refusal = stranger.run("lfkit discover rows.csv --kb kb.nt", fails=True)
+    stranger.run(refusal.split("install it with: ")[1] + " --no-compile")
+    assert "urn:x:Peru" in stranger.run("lfkit discover rows.csv --kb kb.nt")
+
     febrl = "import lfkit; print(len(lfkit.datasets.febrl3().records))"
     refusal = stranger.python(febrl, fails=True).splitlines()[-1]
-    stranger.run(refusal.split("Install it with: ")[1] + " --no-compile")
+    stranger.run(refusal.split("install it with: ")[1] + " --no-compile")
     assert stranger.python(febrl).strip() == "5000"
 
     from_wheel = files_in(stranger.package)

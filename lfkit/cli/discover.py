@@ -40,9 +40,9 @@ def discover(
     kb_id, which is blank for a new entity.
     """
     if rdf:
-        from lfkit.longtail.entities import check_rdf_name
+        from lfkit.longtail.entities import check_rdf_output
 
-        check_rdf_name(rdf)
+        check_rdf_output(rdf)
     learning.check_files([out, entities, facts, rdf], [rows, kb, *map(str, Path(rows).expanduser().glob("*"))])
 
     from lfkit.api import discoverer_on

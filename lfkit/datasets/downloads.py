@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from lfkit.datasets.shapes import TwoTables
-from lfkit.errors import InputError
+from lfkit.errors import InputError, needing_extra
 
 Folder = str | os.PathLike[str] | None
 
@@ -114,7 +114,8 @@ def _load(name: str, folder: Folder, **dialect: Any) -> TwoTables:
 
 
 def _fetch(name: str, folder: Folder) -> list[str]:
-    import pooch
+    with needing_extra("downloads", "loading a public data set"):
+        import pooch
 
     address, checksums = PUBLISHED[name]
     kept = Path(pooch.os_cache("lfkit") if folder is None else folder) / name

@@ -12,7 +12,7 @@ import polars as pl
 from tqdm import tqdm
 
 from lfkit.arrays import Floats, Ints
-from lfkit.errors import InputError, install_command
+from lfkit.errors import InputError, needing_extra
 
 Name = str | os.PathLike[str]
 
@@ -60,10 +60,8 @@ def tag(name: Name, texts: pl.Series, words: pl.DataFrame) -> Floats:
 
 @lru_cache(2)
 def _load(name: str, *, tags: bool) -> tuple[Any, Any]:
-    try:
+    with needing_extra("pretrained", "a pretrained model"):
         import transformers
-    except ImportError as error:
-        raise InputError(f"a pretrained model needs transformers; run {install_command('pretrained')}") from error
     kind = transformers.AutoModelForTokenClassification if tags else transformers.AutoModel
     source = str(folder) if (folder := Path(name).expanduser()).is_dir() else name
     # Its report of unused layers would alarm, and missing ones are checked below.

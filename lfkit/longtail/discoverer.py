@@ -5,7 +5,6 @@ import logging
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -21,7 +20,7 @@ from lfkit.longtail.blocking import label_pool
 from lfkit.longtail.corpus import Corpus
 from lfkit.longtail.cuts import Cuts
 from lfkit.longtail.known import Known
-from lfkit.longtail.raw import map_tables
+from lfkit.longtail.raw import holds_raw_tables, map_tables
 from lfkit.longtail.rules import MinedRules
 from lfkit.longtail.shards import Side
 from lfkit.longtail.steps import Step
@@ -190,7 +189,7 @@ class Discoverer(Estimator):
         if len(ids) != 2:
             raise InputError(f"give one id column, or one for the rows and one for the knowledge base; got {self.id!r}")
         self.columns_ = None
-        if isinstance(rows, str | os.PathLike) and Path(rows).expanduser().is_dir():
+        if holds_raw_tables(rows):
             kb = read_knowledge(kb)
             rows, columns = map_tables(rows, load_table(kb, name="kb", id=ids[1]).frame)
             self.columns_, ids[0] = columns.to_pandas(), None

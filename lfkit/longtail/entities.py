@@ -22,7 +22,7 @@ from lfkit.matching.results.fusion import best_rows, fuse
 from lfkit.similarity.text import normalise
 from lfkit.tables.frames import as_text
 from lfkit.tables.kinds import Kind
-from lfkit.tables.rdf import FORMATS
+from lfkit.tables.rdf import FORMATS, require_rdflib
 from lfkit.tables.table import Table
 from lfkit.tables.writing import replacing
 
@@ -75,16 +75,18 @@ def facts(corpus: Corpus, table: Table, clusters: pl.Series) -> pl.DataFrame:
     return pl.concat(found).sort("cluster", maintain_order=True).select("cluster", "property", "value", "rows")
 
 
-def check_rdf_name(path: str | os.PathLike[str]) -> None:
+def check_rdf_output(path: str | os.PathLike[str]) -> None:
+    """Refuse, before any work, what `write_rdf` could not write."""
+    require_rdflib()
     if Path(path).suffix.lower() not in FORMATS:
         raise InputError(f"RDF is written as N-Triples or Turtle; got {os.fspath(path)!r}. Name the file .nt or .ttl")
 
 
 def write_rdf(stated: pl.DataFrame, kinds: dict[str, Kind], path: str | os.PathLike[str]) -> None:
     """Write `facts` as triples, with numbers and dates as typed literals."""
+    check_rdf_output(path)
     from rdflib import RDFS, XSD, Graph, Literal, URIRef
 
-    check_rdf_name(path)
     graph, precisions = Graph(), (XSD.gYear, XSD.gYearMonth, XSD.date)
     for cluster, name, cell, _ in stated.iter_rows():
         subject = URIRef(f"{NAMESPACE}entity:{cluster}")

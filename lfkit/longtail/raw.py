@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import TypeGuard
 
 import polars as pl
 
@@ -11,11 +12,24 @@ from lfkit.longtail.columns import LABEL, POPULARITY, TABLE
 from lfkit.longtail.labels import label_keys
 from lfkit.schema.pairing import pair_columns
 from lfkit.tables.frames import as_text
+from lfkit.tables.parquet import parquet_parts, scan_file
 from lfkit.tables.rdf import read_knowledge
-from lfkit.tables.reading import Source, read_verbatim
+from lfkit.tables.reading import FilePath, Source, read_path, read_verbatim
 from lfkit.tables.table import find_column, require_column
 
 FEWEST_INSTANCES, MOST_INSTANCES = 5, 300
+
+
+def holds_raw_tables(source: Source) -> TypeGuard[FilePath]:
+    """Say that this is a folder with a file for each table, and not the Parquet parts of one table of rows."""
+    if not isinstance(source, str | os.PathLike) or not (folder := Path(source).expanduser()).is_dir():
+        return False
+    if not (parts := read_path(folder, parquet_parts)):
+        return True
+    header = read_path(next(iter(parts)), lambda file: scan_file(file).head(0).collect())
+    is_mapped = all(find_column(header, role) for role in (LABEL, TABLE))
+    is_partitioned = not any(folder.samefile(file.parent) for file in parts)
+    return not (is_mapped or (is_partitioned and find_column(header, LABEL)))
 
 
 def map_tables(folder: str | os.PathLike[str], kb: Source) -> tuple[pl.DataFrame, pl.DataFrame]:

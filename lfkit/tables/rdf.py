@@ -1,5 +1,6 @@
 """An RDF file as a table, with a row for each subject."""
 
+import importlib
 import logging
 import os
 import re
@@ -11,7 +12,7 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from lfkit.errors import InputError
+from lfkit.errors import InputError, needing_extra
 from lfkit.tables.frames import check_width, distinct_names, tidy
 from lfkit.tables.reading import FilePath, Source, format_of, read_frame, read_path, unpack
 
@@ -47,7 +48,13 @@ def read_rdf(path: FilePath) -> pl.DataFrame:
     ...     read_rdf(Path(folder, "kb.nt")).rows(named=True)
     [{'id': 'urn:x:Peru', 'label': 'Peru', 'capital': 'Lima'}]
     """
+    require_rdflib()
     return read_path(path, lambda file: _table(_parse(file)))
+
+
+def require_rdflib() -> None:
+    with needing_extra("rdf", "an RDF file"):
+        importlib.import_module("rdflib")
 
 
 def _parse(path: Path) -> "Graph":

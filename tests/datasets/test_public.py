@@ -1,7 +1,6 @@
 """The public sets. Downloads come from a server on this machine, which serves made-up files."""
 
 import hashlib
-import sys
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -96,9 +95,3 @@ def test_febrl_has_the_links_that_recordlinkage_gives():
     pairs = matches.merge(left, left_on="left_id", right_on="id").merge(right, left_on="right_id", right_on="id")
     assert len(pairs) == 5000
     assert (pairs["soc_sec_id_x"] == pairs["soc_sec_id_y"]).mean() > 0.8
-
-
-def test_febrl_without_the_extra_names_the_command(monkeypatch):
-    monkeypatch.setitem(sys.modules, "recordlinkage.datasets", None)
-    with pytest.raises(ModuleNotFoundError, match=r"pip install 'lfkit\[recordlinkage\]'"):
-        lfkit.datasets.febrl4()

@@ -263,3 +263,16 @@ def test_an_unreadable_date_or_amount_is_kept_as_written(tmp_path, caplog):
     found.write_rdf(tmp_path / "new.nt")
     assert all(f'"{value}" .' in (tmp_path / "new.nt").read_text() for value in [*expected[0], "1848-03-70"])
     assert "Traceback" not in caplog.text
+
+
+@pytest.mark.parametrize("partitions", [None, ["table"]])
+def test_a_parquet_folder_of_rows_is_one_table(tmp_path, partitions):
+    rows, kb, _ = lfkit.datasets.mountains(60)
+    rows.to_parquet(tmp_path if partitions else tmp_path / "part-0.parquet", partition_cols=partitions)
+    found, expected = (lfkit.discover(source, kb).set_index("id")["kb_id"].sort_index() for source in (tmp_path, rows))
+    assert found.equals(expected)
+
+
+def test_parquet_files_without_a_column_of_tables_are_raw_tables(tmp_path):
+    pd.DataFrame({"label": ["Eiger", "Piz Tuf"]}).to_parquet(tmp_path / "peaks.parquet")
+    assert lfkit.discover(tmp_path, pd.DataFrame({"label": ["Eiger"]}))["id"].tolist() == ["peaks:1", "peaks:2"]
