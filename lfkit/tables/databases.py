@@ -1,5 +1,6 @@
 """Tables in databases, through SQLAlchemy."""
 
+import importlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,7 +12,7 @@ from typing import Any, Self
 import polars as pl
 import sqlalchemy as sql
 
-from lfkit.errors import InputError
+from lfkit.errors import InputError, needing_extra
 from lfkit.tables.addresses import shown
 from lfkit.tables.frames import as_text, column_of, distinct_names
 
@@ -19,7 +20,9 @@ _PARTS = re.compile(r"(?s)(\w[\w+]*://(?:[^/]*@)?[^#]*)#\s*(\S.*)")
 _QUERY = re.compile(r"(?i)(select|with)\s")
 _TABLE_READ = re.compile(r'(?i)\b(?:from|join)\s+((?:"[^"]+"|[\w.])+)')
 _IN_FILES = ("sqlite", "duckdb")
+_DRIVERS_IN_EXTRA = {"duckdb": "duckdb_engine", "postgresql+psycopg": "psycopg"}
 _ROWS_AT_ONCE = 20_000
+_VIEW = "lfkit_rows_to_insert"
 
 
 @dataclass(frozen=True)
@@ -118,8 +121,20 @@ def write_table(connection: sql.Connection, place: Place, frame: pl.DataFrame, *
         _check_room(connection, place, replace=replace)
         table.drop(connection, checkfirst=True)
         table.create(connection)
-        for part in frame.fill_nan(None).iter_slices(_ROWS_AT_ONCE):
-            connection.execute(table.insert(), [dict(zip(keys, row, strict=True)) for row in part.iter_rows()])
+        _insert(connection, table, frame.fill_nan(None).rename(dict(zip(frame.columns, keys, strict=True))))
+
+
+def _insert(connection: sql.Connection, table: sql.Table, frame: pl.DataFrame) -> None:
+    if connection.dialect.name != "duckdb":
+        for part in frame.iter_slices(_ROWS_AT_ONCE):
+            connection.execute(table.insert(), part.to_dicts())
+        return
+    # DuckDB takes rows very slowly, and a whole frame at once.
+    driver: Any = connection.connection.driver_connection
+    driver.register(_VIEW, frame.to_arrow())
+    view = sql.table(_VIEW, *map(sql.column, frame.columns))
+    connection.execute(table.insert().from_select(frame.columns, view.select()))
+    driver.unregister(_VIEW)
 
 
 def _check_room(connection: sql.Connection, place: Place, *, replace: bool) -> None:
@@ -130,10 +145,13 @@ def _check_room(connection: sql.Connection, place: Place, *, replace: bool) -> N
 
 @contextmanager
 def _connected(place: Place) -> Iterator[sql.Connection]:
+    if driver := _DRIVERS_IN_EXTRA.get(place.url.drivername):
+        with needing_extra("databases", repr(place.name)):
+            importlib.import_module(driver)
     try:
         engine = sql.create_engine(place.url, poolclass=sql.NullPool, hide_parameters=True)
     except (ImportError, sql.exc.NoSuchModuleError) as error:
-        raise InputError(f"{place.name!r} needs a driver ({error}). Install 'lfkit[databases]'.") from None
+        raise InputError(f"{place.name!r} needs a driver that lfkit has no extra for ({error}). Install it.") from None
     with engine.connect() as connection:
         if engine.dialect.name == "sqlite":
             connection.exec_driver_sql("BEGIN")  # Python's driver would commit a DROP or a CREATE at once
@@ -160,7 +178,7 @@ def _column(values: list[Any]) -> pl.Series:
 
 def _type_of(column: pl.Series) -> "sql.types.TypeEngine[Any]":
     kind = column.dtype
-    if kind.is_integer() and column.is_between(-(2**63), 2**63 - 1).all():
+    if kind.is_integer() and column.cast(pl.Int64, strict=False).count() == column.count():
         return sql.BigInteger()
     if isinstance(kind, pl.Datetime):
         return sql.DateTime(timezone=kind.time_zone is not None)

@@ -19,7 +19,7 @@ import polars as pl
 from lfkit.errors import InputError
 from lfkit.tables.addresses import is_address, shown
 from lfkit.tables.formulas import escape_formulas
-from lfkit.tables.frames import as_text
+from lfkit.tables.frames import as_text, column_of
 from lfkit.tables.parquet import PARQUET
 from lfkit.tables.reading import CODECS, JSON_LINES, WORKBOOKS, FilePath, as_polars, cause, format_of, is_file
 from lfkit.tables.workbooks import write_workbook
@@ -270,9 +270,9 @@ def _encode(frame: pl.DataFrame, suffix: str, types: pl.DataFrame | None = None)
     if suffix in PARQUET:
         frame.write_parquet(buffer)
     elif suffix in JSON_LINES:
-        frame.write_ndjson(buffer)
+        _without_bytes(frame).write_ndjson(buffer)
     elif suffix == ".json":
-        frame.write_json(buffer)
+        _without_bytes(frame).write_json(buffer)
     elif suffix == ".xlsx":
         write_workbook(_flat(frame), buffer, types)
     else:
@@ -287,6 +287,11 @@ def _separator(suffix: str) -> str:
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
     """Numbers and text only."""
     return frame.with_columns(as_text(column) for column in frame if not column.dtype.is_numeric()).fill_nan(None)
+
+
+def _without_bytes(frame: pl.DataFrame) -> pl.DataFrame:
+    """JSON has no type for bytes, at any depth, so they become text as in CSV."""
+    return frame.with_columns(column_of(one.to_list()).alias(one.name) for one in frame if "Binary" in str(one.dtype))
 
 
 def _pack(data: bytes, path: Path) -> bytes:

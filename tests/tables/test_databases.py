@@ -52,6 +52,13 @@ def test_odd_names_and_values_come_back_as_they_were(url):
     assert read_frame(f'{url}#my "table"; --').equals(frame)
 
 
+def test_whole_numbers_of_any_width_keep_their_digits(url):
+    small, large = pl.Series([1, None], dtype=pl.UInt32), pl.Series([1, 2**63 + 1], dtype=pl.UInt64)
+    frame = pl.DataFrame({"count": small, "byte": small.cast(pl.Int8), "hash": large})
+    lfkit.write_tables({f"{url}#numbers": frame})
+    assert read_frame(f"{url}#numbers").rows() == [(1, 1, "1"), (None, None, str(2**63 + 1))]
+
+
 def test_dates_are_written_as_dates(url):
     lfkit.write_tables({f"{url}#days": pl.DataFrame({"day": [datetime.date(2024, 2, 29)]})})
     assert str(read_frame(f"{url}#days").item()) == "2024-02-29"

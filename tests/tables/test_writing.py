@@ -145,3 +145,9 @@ def test_an_output_may_not_join_the_parquet_folder_that_is_read(tmp_path):
     with pytest.raises(InputError, match="part of an input folder"):
         check_outputs([tmp_path / "result.parquet"], [tmp_path])
     check_outputs([tmp_path / "result.csv"], [tmp_path])
+
+
+@pytest.mark.parametrize("suffix", ["json", "jsonl", "csv", "xlsx"])
+def test_bytes_are_written_as_text(tmp_path, suffix):
+    write_frame(pl.DataFrame({"id": ["a", "b"], "key": [b"\x00k", None]}), tmp_path / f"keys.{suffix}")
+    assert read_frame(tmp_path / f"keys.{suffix}").rows() == [("a", r"b'\x00k'"), ("b", None)]
