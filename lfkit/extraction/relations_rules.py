@@ -54,7 +54,7 @@ class PhraseRule(ColumnRule):
         for rule in rules:
             matrix, column = found[rule.context], vocabulary[rule.phrase]
             covered = matrix.indices[matrix.indptr[column] : matrix.indptr[column + 1]]
-            yield Firing(covered, np.full(len(covered), rule.label, np.int16), np.ones(len(covered), np.float32))
+            yield Firing.of_label(covered, rule.label)
 
 
 def telling_phrases(items: Items, belief: Floats, least_evidence: float) -> list[PhraseRule]:

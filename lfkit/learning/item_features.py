@@ -67,20 +67,17 @@ class ItemFeatures:
         return features
 
     def _counts(self, frame: pl.DataFrame) -> Iterator[tuple[float, sparse.csr_array]]:
-        def count(vectorizer: HashingVectorizer, texts: pl.Series) -> sparse.csr_array:
-            return sparse.csr_array(vectorizer.transform(texts.to_list()))
-
         for name in (name for name in self.columns if name not in self.edges):
             texts, length = _texts(frame[name]), _SHORT if self.prose and name not in self.prose else 1
-            yield length, count(_WORDS, texts.str.replace_all(f"[{UNSPACED}]", " $0 "))
-            yield length, count(_LETTERS, texts.str.head(_MOST_LETTERS))
+            yield length, _count(_WORDS, texts.str.replace_all(f"[{UNSPACED}]", " $0 "))
+            yield length, _count_by_word(_LETTERS, texts.str.head(_MOST_LETTERS))
             if name in self.prose:
                 shapes = texts.str.replace_all(r"\p{Ll}+", "x").str.replace_all(r"\p{Lu}+", "X")
-                yield _SHAPES, count(_TOKENS, shapes.str.replace_all(r"\d", "0"))
+                yield _SHAPES, _count(_TOKENS, shapes.str.replace_all(r"\d", "0"))
         if len(self.mentions) > 1:
             gaps = self._gaps(frame).with_columns(text=_texts(frame[self.prose[0]]))
             between = pl.col("text").str.slice("start", pl.col("end") - pl.col("start"))
-            yield _BETWEEN, count(_WORDS, gaps.select(between).to_series())
+            yield _BETWEEN, _count(_WORDS, gaps.select(between).to_series())
 
     def _vectors(self, frame: pl.DataFrame) -> Iterator[tuple[float, Floats]]:
         if self.encoder is None:
@@ -128,6 +125,18 @@ def text_columns(frame: pl.DataFrame) -> tuple[list[str], list[str]]:
 
     mentions = [name for name in words if prose and name != prose[0] and stands_in_first(name)]
     return [name for name in prose if name not in mentions], mentions
+
+
+def _count(vectorizer: HashingVectorizer, texts: pl.Series) -> sparse.csr_array:
+    return sparse.csr_array(vectorizer.transform(texts.to_list()))
+
+
+def _count_by_word(vectorizer: HashingVectorizer, texts: pl.Series) -> sparse.csr_array:
+    """As `_count`, for terms that lie within words, which are then read once each."""
+    words = texts.str.replace_all(r"\s", " ").str.split(" ").to_frame("word").with_row_index("row").explode("word")
+    rows, codes = (one.cast(pl.Int32).to_numpy() for one in (words["row"], words["word"].rank("dense") - 1))
+    held = sparse.csr_array((np.ones(len(rows), np.float32), (rows, codes)))
+    return (held @ _count(vectorizer, words["word"].unique().sort())).sorted_indices()
 
 
 def _words(texts: pl.Series) -> float:

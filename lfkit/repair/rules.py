@@ -67,8 +67,7 @@ class RepairRule(ColumnRule, ABC):
         for item, names in enumerate(items["proposers"].data):
             for name in names:
                 covered[name].append(item)
-        for found in (np.array(covered[rule.name], int) for rule in rules):
-            yield Firing(found, np.full(len(found), FIX, np.int16), np.ones(len(found), np.float32))
+        return (Firing.of_label(np.array(covered[rule.name], int), FIX) for rule in rules)
 
 
 class StatedRule(RepairRule):

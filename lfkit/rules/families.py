@@ -75,4 +75,4 @@ class FamilyRule(ColumnRule):
         for rule in rules:
             each = (covered(family, rule.label) for family in rule.families)
             fired = reduce(lambda one, other: np.intersect1d(one, other, assume_unique=True), each).astype(np.int32)
-            yield Firing(fired, np.full(len(fired), rule.label, np.int16), np.ones(len(fired), np.float32))
+            yield Firing.of_label(fired, rule.label)

@@ -6,12 +6,14 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+import polars as pl
 from scipy import sparse
 
 from lfkit.rules.condition import Condition
 from lfkit.rules.items import Items
 from lfkit.rules.labels import NON_MATCH
 from lfkit.rules.rule import ColumnRule
+from lfkit.rules.texts import distinct_texts
 from lfkit.rules.votes import Firing
 
 # A common word's column is copied for each rule that has it, so only this many rules are in memory at once.
@@ -41,6 +43,17 @@ class KeywordRule(ColumnRule):
 
     def condition_source(self) -> str:
         return f"item[{self.column!r}].contains({self._pattern()!r}, regex=True)"
+
+    @classmethod
+    def fire_together(cls, rules: Sequence[Self], items: Items) -> Iterator[Firing]:
+        """The pattern is slow, so it is tried only on the texts that have the letters of the phrase's longest word."""
+        columns = {name: distinct_texts(items[name].data) for name in {rule.column for rule in rules}}
+        folded = {name: pl.Series(map(_folded, texts), dtype=pl.String) for name, (_, texts) in columns.items()}
+        for rule in rules:
+            (places, texts), word = columns[rule.column], max(rule.phrase.split(), key=len, default="")
+            tried = folded[rule.column].str.contains(_folded(word), literal=True).arg_true().to_numpy()
+            found = tried[rule._found(Items({rule.column: [texts[at] for at in tried]}, len(tried))).true]
+            yield Firing.of_label(np.flatnonzero(np.isin(places, found)), rule.label)
 
 
 class KeywordPairRule(ColumnRule):
@@ -80,13 +93,17 @@ class KeywordPairRule(ColumnRule):
             fired = sides[:, firsts] * sides[:, seconds] < 0
             fired.sort_indices()
             for index, covered in enumerate(np.split(fired.indices, fired.indptr[1:-1]), start):
-                labels = np.full(len(covered), rules[index].label, np.int16)
-                yield Firing(covered, labels, np.ones(len(covered), np.float32))
+                yield Firing.of_label(covered, rules[index].label)
 
 
 def record_words(items: Items, side: str) -> "pd.Categorical[str]":
     """Return the words of the "left" or "right" records, with each distinct text held once."""
     return pd.Categorical(items[f"{side}_words"].data)
+
+
+def _folded(text: str) -> str:
+    """Patterns that ignore case also take the Turkish dotted and dotless i for an i."""
+    return text.replace("İ", "i").replace("ı", "i").casefold()
 
 
 def _word_matrix(items: Items, side: str, vocabulary: dict[str, int]) -> sparse.csr_array:

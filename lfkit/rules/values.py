@@ -2,18 +2,24 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import polars as pl
+from numpy.typing import NDArray
 
 from lfkit.arrays import Bools, Floats, Ints
 from lfkit.errors import InputError
 from lfkit.rules.condition import Condition
+from lfkit.rules.texts import distinct_texts
 from lfkit.tables.parsing import parse_dates, parse_numbers
+
+_EXACT_BELOW = 2**53  # from here on, two whole numbers may be the same float
+_NUMERIC = {"boolean", "integer", "floating", "mixed-integer-float"}
+_TRUTHS = {"true": "1", "false": "0"}
 
 
 class Values:
@@ -33,19 +39,21 @@ class Values:
 
     def contains(self, text: str, *, regex: bool = False) -> Condition:
         """True where the value holds ``text``, in any letter case."""
-        found = pd.Series(self.data, dtype="string").str.contains(text, case=False, regex=regex, na=False)
-        return Condition.certain(found.to_numpy(bool), self._known())
+        places, texts = distinct_texts(self.data)
+        found = pd.Series([*texts, None], dtype="string").str.contains(text, case=False, regex=regex, na=False)
+        return Condition.certain(found.to_numpy(bool)[places], _are_filled(texts)[places])
 
     def has_word(self, word: str) -> Condition:
         """True where ``word``, exactly as written, is one of the value's space-separated words."""
-        column = pd.Categorical(self.data)
-        texts = [*map(str, column.categories.tolist()), ""]  # a missing value has the code -1
-        found = np.array([bool(word) and word in text and word in text.split(" ") for text in texts])
-        return Condition.certain(found[column.codes], np.array([bool(text.strip()) for text in texts])[column.codes])
+        places, texts = distinct_texts(self.data)
+        found = np.array([bool(word) and word in text and word in text.split(" ") for text in [*texts, ""]])
+        return Condition.certain(found[places], _are_filled(texts)[places])
 
     def isin(self, options: Iterable[object]) -> Condition:
         """True where the value is one of ``options``."""
-        return Condition.certain(pd.Series(self.data).isin(list(options)).to_numpy(), self._known())
+        wanted = Values(pd.Series([options] if isinstance(options, str) else list(options), dtype=object))
+        found = [pd.Series(ours).isin(theirs[pd.notna(theirs)]) for ours, theirs in self._readings_beside(wanted)]
+        return Condition.certain(np.logical_or.reduce(found), self._known())
 
     def extract(self, pattern: str) -> "Values":
         """Return the first match of a regular expression in any letter case, or of its first group if it has one."""
@@ -70,24 +78,32 @@ class Values:
 
     def days(self) -> "Values":
         """Return dates as days since 1970. Arithmetic does this itself, but for dates that look like numbers."""
-        places, texts = _distinct_texts(self.data)
+        places, texts = _stripped_texts(self.data)
         return Values(np.append(_days(texts), np.nan)[places])
 
-    def _is_text(self) -> bool:
-        return pd.api.types.infer_dtype(np.asarray(self.data, dtype=object), skipna=True) == "string"
+    def _readings_beside(self, other: "Values") -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+        """Yield both columns in each form in which their values may be equal.
+
+        A file holds as text the codes, amounts and dates that a frame or a rule holds as numbers and dates.
+        """
+        ours, theirs = (np.asarray(side.data, dtype=object) for side in (self, other))
+        yield ours, theirs
+        types = {pd.api.types.infer_dtype(side, skipna=True) for side in (ours, theirs)} - {"empty"}
+        if len(types) > 1 and not types <= _NUMERIC:
+            yield self._each(str).data, other._each(str).data
+            numbers = self._numbers()
+            yield np.where(np.abs(numbers) < _EXACT_BELOW, numbers, np.nan), other._numbers()
 
     def _each(self, convert: Callable[[str], object]) -> "Values":
-        places, texts = _distinct_texts(self.data)
+        places, texts = _stripped_texts(self.data)
         return Values(np.array([*map(convert, texts), None], object)[places])
 
     def __eq__(self, other: object) -> Condition:  # type: ignore[override]
-        theirs = other if isinstance(other, Values) else Values(np.full(len(self.data), other, dtype=object))
-        known = self._known() & theirs._known()
+        other = other if isinstance(other, Values) else Values(np.full(1, other, dtype=object))
+        known = self._known() & other._known()
         same = np.zeros(len(known), bool)
-        same[known] = np.asarray(self.data, dtype=object)[known] == np.asarray(theirs.data, dtype=object)[known]
-        if self._is_text() != theirs._is_text():
-            # One table may hold as text the codes that the other holds as numbers.
-            same[known] |= (self._each(str).data == theirs._each(str).data)[known]
+        for ours, theirs in self._readings_beside(other):
+            same[known] |= ours[known] == np.broadcast_to(theirs, len(known))[known]
         return Condition.certain(same, known)
 
     def __ne__(self, other: object) -> Condition:  # type: ignore[override]
@@ -129,7 +145,10 @@ class Values:
         if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
             # In double precision, as a row of a frame holds them, or the two could fall on either side of a bound.
             return np.asarray(self.data, None if self.unit_range else float)
-        places, texts = _distinct_texts(self.data)
+        if isinstance(dtype, np.dtype) and dtype.kind == "m":
+            return np.asarray(self.data / np.timedelta64(1, "D"))
+        places, texts = _stripped_texts(self.data)
+        texts = [_TRUTHS.get(text.lower(), text) for text in texts]
         plain = pd.to_numeric(pd.Series(texts, dtype=object), errors="coerce").to_numpy(float, na_value=np.nan)
         if np.isnan(plain).any():
             cells = pl.Series(texts, dtype=pl.String)
@@ -160,16 +179,14 @@ def _operand(value: Operand) -> float | Floats:
     return number
 
 
-def _distinct_texts(data: Any) -> tuple[Ints, list[str]]:
-    """Return each value's place among the distinct ones, or -1 if it is missing, and those as text."""
-    places, distinct = pd.factorize(pd.Series(data, dtype=object))
-    return places, list(map(_text, distinct))
+def _stripped_texts(data: Any) -> tuple[Ints, list[str]]:
+    places, texts = distinct_texts(data)
+    return places, list(map(str.strip, texts))
 
 
-def _text(value: object) -> str:
-    """Whole numbers become floats beside a blank."""
-    is_whole = isinstance(value, bool) or (isinstance(value, float) and value.is_integer())
-    return str(int(value) if is_whole else value).strip()  # type: ignore[call-overload]
+def _are_filled(texts: list[str]) -> Bools:
+    """Say which texts are not blank, and lastly that a missing one is."""
+    return np.array([*map(bool, map(str.strip, texts)), False])
 
 
 def _days(texts: list[str]) -> Floats:

@@ -27,6 +27,11 @@ class Firing(NamedTuple):
         items = np.flatnonzero(votes >= 0)
         return cls(items, votes.take(items), np.broadcast_to(np.float32(1), len(items)))
 
+    @classmethod
+    def of_label(cls, items: Ints, label: int) -> "Firing":
+        """Vote the label on these items, at full strength."""
+        return cls(items, np.full(len(items), label, np.int16), np.ones(len(items), np.float32))
+
 
 @dataclass(frozen=True)
 class Votes:

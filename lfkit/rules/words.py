@@ -8,13 +8,14 @@ import pandas as pd
 from scipy import sparse
 
 from lfkit.rules.condition import Condition
+from lfkit.rules.texts import distinct_texts
 
 ANY_WORD = "*"
 _WORD = re.compile(r"\d+(?:[.,]\d+)+[^\W_]*|[^\W_]+")
 _QUANTITY = re.compile(r"(?<![\w.,])(\d+(?:[.,]\d+)?) ([^\W\d_]{1,3})\b")
 
 
-def words_of(value: object) -> set[str]:
+def words_of(value: str) -> set[str]:
     """Return a value's words in lower case. A number and the short unit after it also count as one.
 
     Examples
@@ -22,7 +23,7 @@ def words_of(value: object) -> set[str]:
     >>> sorted(words_of("USB-3.0, 64 GB"))
     ['3.0', '64', '64gb', 'gb', 'usb']
     """
-    text = str(value).casefold()
+    text = value.casefold()
     return {*_WORD.findall(text), *map("".join, _QUANTITY.findall(text))}
 
 
@@ -52,7 +53,7 @@ class ColumnWords:
     """
 
     def __init__(self, left: Any, right: Any) -> None:
-        codes, distinct = pd.factorize(np.concatenate([np.asarray(side, object) for side in (left, right)]))
+        codes, distinct = distinct_texts(pd.concat([pd.Series(side, dtype=object) for side in (left, right)]))
         self._left, self._right = np.split(codes, 2)
         values = [*map(words_of, distinct), set[str]()]  # a missing value has the code -1
         self.words = sorted(set[str]().union(*values))
@@ -68,7 +69,8 @@ class ColumnWords:
 
     def share(self, members: str) -> Condition:
         """True where the values have a word of the family in common, and false where each has other ones."""
-        held = self.matrix[:, [at for one in members.split() for at in self.standing_for.get(one, ())]].tocsr()
+        family = [at for one in members.casefold().split() for at in self.standing_for.get(one, ())]
+        held = self.matrix[:, family].tocsr()
         has = np.diff(held.indptr) > 0
         known, shared = has[self._left] & has[self._right], np.zeros(len(self._left), bool)
         shared[known] = np.diff((held[self._left[known]] * held[self._right[known]]).indptr) > 0

@@ -1,6 +1,7 @@
 import itertools
 import pickle
 from collections import namedtuple
+from datetime import date, timedelta
 from types import SimpleNamespace
 
 import numpy as np
@@ -119,3 +120,51 @@ def test_decorated_rules_are_labeling_functions_that_pickle():
 def test_a_decorator_without_parentheses_is_refused(decorator):
     with pytest.raises(InputError, match="@lfkit"):
         decorator(len)
+
+
+@pytest.mark.parametrize(
+    ("values", "wanted", "expected"),
+    [
+        (["1999", "2000", None], 1999, [True, False, None]),
+        ([1999.0, 2000.0, np.nan], "1999", [True, False, None]),
+        (["5.50", "$5.5", "6", "soon"], 5.5, [True, True, False, False]),
+        (["31/01/2024", "2024-01-31", "2024-02-01"], date(2024, 1, 31), [True, True, False]),
+        (pd.to_datetime(["2024-01-31", "2024-02-01", None]), "2024-01-31", [True, False, None]),
+        (pd.to_datetime(["2024-01-31", "2024-02-01"]), date(2024, 1, 31), [True, False]),
+        (["true", "FALSE", "1"], True, [True, False, True]),
+        (["007", "7"], "7", [False, True]),
+        (["9007199254740993", "9007199254740992"], 9007199254740992, [False, True]),
+    ],
+)
+def test_a_value_is_equal_whether_it_is_held_as_text_or_in_its_type(values, wanted, expected):
+    both = Items(pd.DataFrame({"a": values, "b": wanted}), len(values))
+    assert truth(both["a"] == wanted) == truth(both["a"] == both["b"]) == truth(both["b"] == both["a"]) == expected
+    assert truth(both["a"].isin([wanted])) == expected
+
+
+def test_one_option_is_not_taken_for_its_letters():
+    assert truth(items(a=["NY", "N"])["a"].isin("NY")) == [True, False]
+    assert truth(items(a=["NY", None])["a"].isin([])) == [False, None]
+
+
+def test_whole_numbers_beside_a_blank_are_read_without_a_point():
+    pairs = items(left_a=np.array([15, 20, np.nan]), right_a=["15", "21", "7"])
+    assert truth(pairs.left("a").contains("0")) == [False, True, None]
+    assert truth(pairs.left("a").has_word("15")) == [True, False, None]
+    assert truth(pairs.shares("a")) == [True, False, None]
+
+
+def test_a_family_may_be_written_with_capitals():
+    assert truth(items(left_a=["Red 8GB"], right_a=["blue 8 gb"]).shares("a", "Red Blue")) == [False]
+    assert truth(items(left_a=["Red 8GB"], right_a=["blue 8 gb"]).shares("a", "#GB")) == [True]
+
+
+def test_durations_count_in_days():
+    waits = items(a=pd.Series(pd.to_timedelta([3, 1, None], unit="D")))["a"]
+    assert truth(waits > timedelta(days=2)) == truth(waits > 2) == [True, False, None]
+
+
+def test_lists_are_read_as_their_items():
+    pairs = items(left_a=[["Ann Lee", "Bo"], ["Cy"], None], right_a=[["Bo"], ["Di"], ["Ed"]])
+    assert truth(pairs.left("a").contains("ann l")) == truth(pairs.left("a").has_word("Bo")) == [True, False, None]
+    assert truth(pairs.shares("a")) == [True, False, None]

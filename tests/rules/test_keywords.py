@@ -11,7 +11,7 @@ from snorkel.labeling import PandasLFApplier
 from lfkit import ABSTAIN, MATCH, NON_MATCH
 from lfkit.rules.apply import apply_rules
 from lfkit.rules.items import Items
-from lfkit.rules.keywords import KeywordPairRule
+from lfkit.rules.keywords import KeywordPairRule, KeywordRule
 
 WORDS = ["a", "ab", "é", ".*"]
 TEXTS = st.none() | st.lists(st.sampled_from(WORDS), max_size=4).map(" ".join)
@@ -52,3 +52,11 @@ def test_no_items():
 def test_a_pickled_rule_votes(right, vote):
     rule = pickle.loads(pickle.dumps(KeywordPairRule("sony", "apple")))
     assert rule({"left_words": "sony pc", "right_words": right}) == vote
+
+
+def test_keyword_rules_vote_together_as_each_does_alone():
+    texts = ["Check-out now", "checkout", None, "İSTANBUL'da", "ıstanbul", "STRAẞE 1", "ΟΔΟΣ", "check  out", "checkout"]
+    rules = [KeywordRule("text", phrase, 1) for phrase in ("check out", "istanbul", "straße", "οδος", "absent")]
+    votes = apply_rules(rules, Items({"text": texts}, len(texts))).dense()
+    assert votes.tolist() == [[rule({"text": text}) for rule in rules] for text in texts]
+    assert (votes == 1).sum(axis=0).tolist() == [2, 2, 1, 1, 0]
