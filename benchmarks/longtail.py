@@ -16,7 +16,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from lfkit.longtail import Discoverer
-from lfkit.longtail.steps import Step
+from lfkit.longtail.deciding.steps import Step
 from lfkit.matching.scoring.written import WrittenRules
 from lfkit.tables.reading import read_verbatim
 

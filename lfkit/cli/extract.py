@@ -38,7 +38,7 @@ def entities(
     """
     _check(learning, texts, seeds, out, has_tagger=bool(tagger))
 
-    from lfkit.extraction.entities import EntityExtractor, EntityOracle
+    from lfkit.extraction.entities.estimator import EntityExtractor, EntityOracle
 
     if learning.model:
         extractor = stored.load(learning.model, learning.rules, EntityExtractor, "id_column")
@@ -81,8 +81,8 @@ def relations(
     """
     _check(learning, sentences, seeds, out, spans)
 
-    from lfkit.extraction.pairs import pair_entities
-    from lfkit.extraction.relations import RelationExtractor, RelationOracle
+    from lfkit.extraction.relations.estimator import RelationExtractor, RelationOracle
+    from lfkit.extraction.relations.pairs import pair_entities
 
     marked = pair_entities(sentences, spans, id=id_column) if spans else sentences
     if learning.model:

@@ -1,3 +1,3 @@
 from .discoverer import Discoverer as Discoverer
 from .oracle import DiscoveryOracle as DiscoveryOracle
-from .raw import map_tables as map_tables
+from .reading.raw import map_tables as map_tables

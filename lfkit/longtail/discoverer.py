@@ -16,14 +16,14 @@ from lfkit.crowd.panel import Ask
 from lfkit.engine.base import Estimator
 from lfkit.errors import InputError
 from lfkit.longtail import entities
-from lfkit.longtail.blocking import label_pool
-from lfkit.longtail.corpus import Corpus
-from lfkit.longtail.cuts import Cuts
-from lfkit.longtail.known import Known
-from lfkit.longtail.raw import holds_raw_tables, map_tables
-from lfkit.longtail.rules import MinedRules
+from lfkit.longtail.comparing.blocking import label_pool
+from lfkit.longtail.deciding.known_rows import KnownRows
+from lfkit.longtail.deciding.rules import MinedRules
+from lfkit.longtail.deciding.steps import Step
+from lfkit.longtail.reading.corpus import Corpus
+from lfkit.longtail.reading.cuts import Cuts
+from lfkit.longtail.reading.raw import holds_raw_tables, map_tables
 from lfkit.longtail.shards import Side
-from lfkit.longtail.steps import Step
 from lfkit.matching.pipeline import ENSEMBLES
 from lfkit.matching.pool import Pool
 from lfkit.matching.results.explanation import PairExplanation
@@ -102,7 +102,7 @@ class Discoverer(Estimator):
         """
         self._inputs: dict[str, Any] = {"labels": None if labels is None else read_frame(labels)}
         self._rules, corpus = load_rules(self.rules), self._read(rows, kb, Cuts())
-        self._known, self._mined = Known(self._inputs["labels"]), MinedRules(corpus)
+        self._known, self._mined = KnownRows(self._inputs["labels"]), MinedRules(corpus)
         log.info("Clustering the rows")
         pool = self._pool(corpus.rows)
         self.clustering_ = self._step().match(pool, self._mined, self._known.row_pairs(pool))

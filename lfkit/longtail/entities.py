@@ -13,10 +13,10 @@ import polars as pl
 
 from lfkit.arrays import Ints
 from lfkit.errors import InputError
-from lfkit.longtail.cells import SEPARATOR, split
 from lfkit.longtail.columns import ID, IMPLIED, KEYS, LABEL, OWN, ROW, WRITTEN
-from lfkit.longtail.corpus import Corpus
-from lfkit.longtail.keys import arranged
+from lfkit.longtail.reading.cells import SEPARATOR, split
+from lfkit.longtail.reading.corpus import Corpus
+from lfkit.longtail.reading.keys import arranged
 from lfkit.longtail.shards import Side, starts_of
 from lfkit.matching.results.fusion import best_rows, fuse
 from lfkit.similarity.text import normalise

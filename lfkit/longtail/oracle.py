@@ -2,7 +2,7 @@
 
 from lfkit.crowd.oracle import Oracle
 from lfkit.crowd.questions import NO, YES, ItemQuestion
-from lfkit.longtail.known import read_known
+from lfkit.longtail.deciding.known_rows import read_known
 from lfkit.tables.reading import Source
 
 

@@ -18,13 +18,13 @@ from lfkit.engine.explanation import Explanation
 from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
 from lfkit.learning.cut import decide
-from lfkit.repair.cells import Cell, Cells, recurring, text_of
-from lfkit.repair.dependencies import KINDS, DependencyRule
-from lfkit.repair.fixes import weighed_columns
-from lfkit.repair.output import changed, list_changes, list_suggestions
-from lfkit.repair.repaired import Repaired
-from lfkit.repair.rules import FIX
-from lfkit.repair.survey import Survey
+from lfkit.repair.evidence.cells import Cell, Cells, recurring, text_of
+from lfkit.repair.evidence.context import CellsInContext
+from lfkit.repair.judging.fixes import weighed_columns
+from lfkit.repair.results.changes import changed, list_changes, list_suggestions
+from lfkit.repair.results.repaired import Repaired
+from lfkit.repair.rules.base import FIX
+from lfkit.repair.rules.dependencies import KINDS, DependencyRule
 from lfkit.repair.task import A_BLANK, RepairTask
 from lfkit.rules.loading import load_rules
 from lfkit.tables.grid import FENCE
@@ -92,7 +92,7 @@ class Repairer(TaskEstimator):
         self._source = table.copy() if isinstance(table, pd.DataFrame) else table
         (self._header, self._frame), self._types = _read(table), read_cell_types(table)
         master = None if self.master is None else read_knowledge(self.master)
-        cells, written = Survey(self._frame, master), load_rules(self.rules)
+        cells, written = CellsInContext(self._frame, master), load_rules(self.rules)
         cells.known, given = {} if labels is None else _read_labels(labels, cells), list(_given_rules(self.fds, cells))
         # A saved model is fitted again from these, when the files may be gone.
         self._inputs = {
@@ -133,7 +133,7 @@ class Repairer(TaskEstimator):
         places = again.fill_null(text.height + again.is_null().cum_sum() - again.is_null())
         known = {(places[row], column): value for (row, column), value in fitted.known.items()}
         master = None if fitted.master is None else fitted.master.text
-        cells = Survey(pl.concat([text, others.filter(again.is_null())]), master, known)
+        cells = CellsInContext(pl.concat([text, others.filter(again.is_null())]), master, known)
         task, known = (
             self._task.for_new(cells, text.height),
             {at: new for at, new in known.items() if at[0] < len(text)},

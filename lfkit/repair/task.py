@@ -16,17 +16,17 @@ from lfkit.crowd.replies import read_row
 from lfkit.engine.task import Task
 from lfkit.errors import LfkitWarning
 from lfkit.learning.stage import UNKNOWN, Stage
-from lfkit.repair.cells import Cell
-from lfkit.repair.fixes import KEY, candidate_rules, gather, labelled, merge, proposed_by, weighed_columns
-from lfkit.repair.induction import induce
-from lfkit.repair.items import common_kinds, describe, features_of, items_of
-from lfkit.repair.master import ContradictsMaster
-from lfkit.repair.probes import common_shapes, ranked_cells
-from lfkit.repair.rewrites import RewriteRule
-from lfkit.repair.rules import CLASSES, CORRECTION, FIX, KEEP, NOTHING, SURE, FixingRule, RepairRule
-from lfkit.repair.sources import SourcesRule
-from lfkit.repair.survey import Survey
-from lfkit.repair.weighing import Weighing, most_odds
+from lfkit.repair.evidence.cells import Cell
+from lfkit.repair.evidence.context import CellsInContext
+from lfkit.repair.judging.fixes import KEY, candidate_rules, gather, labelled, merge, proposed_by, weighed_columns
+from lfkit.repair.judging.items import common_kinds, describe, features_of, items_of
+from lfkit.repair.judging.questions import common_shapes, ranked_cells
+from lfkit.repair.judging.weighing import Weighing, most_odds
+from lfkit.repair.rules.base import CLASSES, CORRECTION, FIX, KEEP, NOTHING, SURE, FixingRule, RepairRule
+from lfkit.repair.rules.induction import induce
+from lfkit.repair.rules.master import ContradictsMaster
+from lfkit.repair.rules.rewrites import RewriteRule
+from lfkit.repair.rules.sources import SourcesRule
 from lfkit.rules.apply import apply_rules
 from lfkit.tables.table import find_column
 
@@ -47,7 +47,7 @@ class RepairTask(Task):
 
     def __init__(
         self,
-        cells: Survey,
+        cells: CellsInContext,
         written: Sequence[LabelingFunction],
         given: Sequence[RepairRule],
         protected: Collection[str],
@@ -65,7 +65,7 @@ class RepairTask(Task):
         self._learn()
         self._first = self.fixes.select(KEY)
 
-    def for_new(self, cells: Survey, n_rows: int) -> Self:
+    def for_new(self, cells: CellsInContext, n_rows: int) -> Self:
         """Return the task for the first rows of other cells, with these rules, and the chances that they have here."""
         new = copy.copy(self)
         found = pl.concat([gather(self.rules, cells), *(proposed_by(one, cells) for one in self.induced)])

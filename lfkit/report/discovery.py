@@ -5,8 +5,8 @@ import polars as pl
 
 from lfkit.crowd.questions import Card
 from lfkit.learning.stage import UNKNOWN
+from lfkit.longtail.deciding.known_rows import read_known
 from lfkit.longtail.discoverer import Discoverer
-from lfkit.longtail.known import read_known
 from lfkit.report.clusters import Clusters
 from lfkit.report.contents import Case, Contents, Listing, Verdict
 from lfkit.report.matching import pair_decisions

@@ -5,9 +5,9 @@ from typing import Any
 import polars as pl
 
 from lfkit.crowd.questions import Card
-from lfkit.extraction.entities import EntityExtractor
+from lfkit.extraction.entities.estimator import EntityExtractor
 from lfkit.extraction.extractor import NONE, read_columns, read_spans
-from lfkit.extraction.relations import RelationExtractor, RelationOracle
+from lfkit.extraction.relations.estimator import RelationExtractor, RelationOracle
 from lfkit.report.contents import Contents, Listing, Tally
 from lfkit.report.decided import DecidedItems
 from lfkit.report.tasks import sampled_decisions

@@ -15,8 +15,8 @@ from lfkit.display.rendering import render
 from lfkit.engine.combining import Combiner
 from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
-from lfkit.extraction.entities import EntityExtractor
-from lfkit.extraction.relations import RelationExtractor
+from lfkit.extraction.entities.estimator import EntityExtractor
+from lfkit.extraction.relations.estimator import RelationExtractor
 from lfkit.longtail.discoverer import Discoverer
 from lfkit.matching.matcher import Matcher
 from lfkit.repair.repairer import Repairer

@@ -12,7 +12,7 @@ from lfkit.engine.frames import class_numbers
 from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
 from lfkit.repair.repairer import Repairer, RepairOracle
-from lfkit.repair.rules import CLASSES, FIX
+from lfkit.repair.rules.base import CLASSES, FIX
 from lfkit.report.accuracy import random_sample
 from lfkit.report.contents import UNSURE, Contents, Decisions, Listing, Tally, Verdict
 from lfkit.report.decided import DecidedItems

@@ -27,12 +27,12 @@ def split_case(texts: pl.Series) -> pl.Series:
     return texts.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")
 
 
-def name_words(names: Sequence[str]) -> Words:
+def split_names(names: Sequence[str]) -> Words:
     """Split each name into lower-case words. A placeholder such as "col7" has none.
 
     Examples
     --------
-    >>> name_words(["NChildren", "address_2", "col7"])
+    >>> split_names(["NChildren", "address_2", "col7"])
     [['n', 'children'], ['address', '2'], []]
     """
     texts = pl.Series(names, dtype=pl.String).str.replace_all("%", " percent ").str.replace_all("#", " number ")
@@ -43,7 +43,7 @@ def name_words(names: Sequence[str]) -> Words:
 
 def compare_names(source: Sequence[str], target: Sequence[str]) -> dict[str, Floats]:
     """Return measures from 0 to 1, each source by target columns, with NaN for a placeholder."""
-    written = name_words(source), name_words(target)
+    written = split_names(source), split_names(target)
     joined = {first + second: f"{first} {second}" for words in chain(*written) for first, second in pairwise(words)}
     left, right = ([_standard(words, joined) for words in side] for side in written)
     uses, names = Counter(chain(*left, *right)), len(left) + len(right)

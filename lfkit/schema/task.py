@@ -16,7 +16,7 @@ from lfkit.learning.odds import belief_of, log_odds
 from lfkit.learning.stage import Stage
 from lfkit.rules.items import Items
 from lfkit.rules.labels import MATCHING_CLASSES
-from lfkit.schema.names import name_words
+from lfkit.schema.names import split_names
 from lfkit.schema.rules import WeighedVotes, is_bold, proposed_rules, word_rules
 from lfkit.schema.scoring import ColumnPairs
 
@@ -87,5 +87,5 @@ def _describe(names: list[str], values: pl.DataFrame) -> pd.DataFrame:
     """Return a row for each column: its name, the words in that, and its commonest values."""
     shown = pl.col("value").head(_VALUES_SHOWN).str.head(_LETTERS_SHOWN).str.join(" | ")
     texts = dict(values.group_by("column").agg(shown).rows())
-    words = [" ".join(words) for words in name_words(names)]
+    words = [" ".join(words) for words in split_names(names)]
     return pd.DataFrame({"name": names, "words": words, "values": [texts.get(at, "") for at in range(len(names))]})

@@ -147,8 +147,8 @@ class _Discovery(Stored):
 TASKS = {
     "match": _Matching("lfkit.matching.matcher:Matcher", ("clusters", "matches", "changes")),
     "discover": _Discovery("lfkit.longtail.discoverer:Discoverer", ("clusters", "columns")),
-    "entities": Stored("lfkit.extraction.entities:EntityExtractor", ("entities",)),
-    "relations": Stored("lfkit.extraction.relations:RelationExtractor", ("relations",)),
+    "entities": Stored("lfkit.extraction.entities.estimator:EntityExtractor", ("entities",)),
+    "relations": Stored("lfkit.extraction.relations.estimator:RelationExtractor", ("relations",)),
     "align": _Schema("lfkit.schema.matcher:SchemaMatcher", ("matches",)),
     "repair": _Repair("lfkit.repair.repairer:Repairer", ("table", "changes")),
     "combine": Stored("lfkit.engine.combining:Combiner", ("labels",)),

@@ -11,7 +11,7 @@ import lfkit
 from lfkit.crowd import Answer, Card, ItemQuestion, RuleQuestion
 from lfkit.errors import InputError
 from lfkit.extraction import EntityExtractor, EntityOracle, extract_entities
-from lfkit.extraction.entities_rivals import compete
+from lfkit.extraction.entities.overlaps import compete
 from lfkit.rules.apply import apply_rules
 from lfkit.rules.loading import load_rules
 

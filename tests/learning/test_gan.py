@@ -5,10 +5,9 @@ from scipy import sparse
 from sklearn.metrics import roc_auc_score
 
 from lfkit import InputError
-from lfkit.learning import adversarial
 from lfkit.learning.aggregators import MLP
-from lfkit.learning.gan import GAN
-from lfkit.learning.scorers import Batch, load_scorer, random_weights
+from lfkit.learning.gan import GAN, training
+from lfkit.learning.gan.networks import Batch, load_scorer, random_weights
 from lfkit.rules.votes import Votes
 
 
@@ -55,8 +54,8 @@ def test_the_adversary_moves_the_generator_towards_the_real_items():
 
 
 def test_the_lstm_sees_that_unseen_words_recur(monkeypatch):
-    monkeypatch.setattr(adversarial, "_PRETRAINING_STEPS", 80)
-    monkeypatch.setattr(adversarial, "_ROUNDS", 5)
+    monkeypatch.setattr(training, "_PRETRAINING_STEPS", 80)
+    monkeypatch.setattr(training, "_ROUNDS", 5)
     truth = np.arange(600) % 2
     left, other = np.random.default_rng(0).integers(1, 10**6, (2, 600, 3))
     right, blank = np.where(truth[:, None], left[:, ::-1], other), np.zeros((300, 1), np.float32)
@@ -98,12 +97,12 @@ def test_one_seed_gives_one_result_and_touches_no_global_state():
 @pytest.mark.parametrize("kind", ["features", "lstm"])
 def test_training_keeps_every_tensor_on_the_device(kind, monkeypatch):
     # The meta device computes nothing, but like a GPU it refuses to mix with tensors on the CPU.
-    monkeypatch.setattr(adversarial, "_PRETRAINING_STEPS", 1)
-    monkeypatch.setattr(adversarial, "_ROUNDS", 1)
+    monkeypatch.setattr(training, "_PRETRAINING_STEPS", 1)
+    monkeypatch.setattr(training, "_ROUNDS", 1)
     rng = np.random.default_rng(0)
     batch = Batch(np.ones((4, 2), np.float32), (np.ones((4, 2), int),) * 2)
     generator, discriminator = (load_scorer(kind, random_weights(kind, 2, 1, rng), "meta") for _ in range(2))
-    trainer = adversarial.Trainer(batch, np.eye(2)[[0, 1, 0, 1]], np.ones(4), np.array([1]), rng)
+    trainer = training.Trainer(batch, np.eye(2)[[0, 1, 0, 1]], np.ones(4), np.array([1]), rng)
     trainer.pretrain(generator)
     trainer.play(generator, discriminator, 0.1)
     assert generator(batch).is_meta

@@ -20,7 +20,7 @@ def fitted(whole):
         patch.setattr("lfkit.matching.profiling.ordering.LARGE", 100)
         patch.setattr("lfkit.matching.blocking.sample.SAMPLED_PAIRS", 60)
         patch.setattr("lfkit.matching.blocking.sample.FEWEST_SEEDS", 60)
-        patch.setattr("lfkit.longtail.corpus.RECORDS_IN_A_PIECE", (len(ROWS) + len(KB)) // 3)
+        patch.setattr("lfkit.longtail.reading.corpus.RECORDS_IN_A_PIECE", (len(ROWS) + len(KB)) // 3)
         yield Discoverer().fit(ROWS, KB)
 
 

@@ -1,0 +1,1 @@
+"""Relations between two names: sentences, their features, rules, and the end model."""

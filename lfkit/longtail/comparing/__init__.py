@@ -1,0 +1,1 @@
+"""The candidate pairs, their features and their score."""

@@ -1,0 +1,1 @@
+"""The rules, the known rows and the two matching steps."""

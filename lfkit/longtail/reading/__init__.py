@@ -1,0 +1,1 @@
+"""From web tables and a knowledge base to clean records with keys."""

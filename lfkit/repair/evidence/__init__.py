@@ -1,0 +1,1 @@
+"""What a table and its master data show about each cell."""

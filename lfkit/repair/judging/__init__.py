@@ -1,0 +1,1 @@
+"""From the proposals to fixes, their odds, and the questions about them."""

@@ -1,0 +1,1 @@
+"""The changes, and the table that has them."""
