@@ -105,7 +105,7 @@ class BootstrappedForest:
             return log_odds(np.column_stack([1 - matching, matching]), BEYOND_DOUBT)
 
         if len(open_items):
-            by_trees = np.concatenate(in_chunks(by_forest, len(open_items), 50_000))
+            by_trees = np.concatenate(in_chunks(by_forest, len(open_items), 5_000))
             odds[open_items] += self.say_ / 2 * (by_trees - odds[open_items])
         return belief_of(odds)
 

@@ -40,11 +40,16 @@ class Trees:
 
 @compiled
 def _leaves(items: Floats, roots: Ints, children: Ints, features: Ints, thresholds: Floats) -> Ints:
+    """All items take a step in turn, so that the processor need not wait for one before it starts on the next."""
     leaves = np.empty((len(roots), len(items)), np.int32)
     for tree, root in enumerate(roots):
-        for item in range(len(items)):
-            node = root
-            while features[node] >= 0:
+        leaves[tree], moving = root, np.arange(len(items) if features[root] >= 0 else 0)
+        while len(moving):
+            size = 0
+            for item in moving:
+                node = leaves[tree, item]
                 node = children[node, int(items[item, features[node]] > thresholds[node])]
-            leaves[tree, item] = node
+                leaves[tree, item], moving[size] = node, item
+                size += features[node] >= 0
+            moving = moving[:size]
     return leaves

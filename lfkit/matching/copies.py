@@ -1,21 +1,19 @@
 """Copies: records of one table that are equal in all that is compared, and so must be treated alike."""
 
 import numpy as np
-import pandas as pd
 
 from lfkit.arrays import Ints
 from lfkit.matching.pairs import Pairs
+from lfkit.similarity.hashing import distinct
 
 
 def originals(prints: Ints, sides: tuple[range, range]) -> Ints:
     """Return for each record the first of its table with the same print. A print of 0 is like no other."""
     found = np.arange(len(prints), dtype=np.int32)
     for side in set(sides):
-        own = prints[side.start : side.stop]
-        groups = pd.factorize(own)[0]
-        # They are numbered as they first come, so a new one is where the highest number so far rises.
-        firsts = np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))
-        found[side.start : side.stop] = side.start + np.where(own == 0, np.arange(len(own)), firsts[groups])
+        groups, firsts = distinct(prints[side.start : side.stop])
+        known = np.flatnonzero(groups >= 0)
+        found[side.start + known] = side.start + firsts[groups[known]]
     return found
 
 

@@ -20,7 +20,7 @@ def pairs_of_keys(keys: Ints) -> Pairs:
     first, second = (keys >> 32).astype(np.int32), keys.astype(np.int32)
     kept = first != second
     kept[1:] &= keys[1:] != keys[:-1]
-    return first[kept], second[kept]
+    return subset((first, second), kept)
 
 
 def distinct_pairs(found: Sequence[Pairs]) -> Pairs:
@@ -41,11 +41,19 @@ def positions(pairs: Pairs, one: Ints, other: Ints) -> Ints:
 
 def touching(pairs: Pairs, records: Ints) -> Pairs:
     """Return the pairs that have one of these records."""
-    return subset(pairs, np.isin(pairs[0], records, kind="table") | np.isin(pairs[1], records, kind="table"))
+    is_wanted = np.zeros(max(one.max(initial=0) for one in (*pairs, records)) + 1, bool)
+    is_wanted[records] = True
+    return subset(pairs, is_wanted[pairs[0]] | is_wanted[pairs[1]])
 
 
 def subset(pairs: Pairs, kept: Bools | Ints | slice) -> Pairs:
+    kept = kept if isinstance(kept, slice) else as_positions(kept)
     return pairs[0][kept], pairs[1][kept]
+
+
+def as_positions(kept: Bools | Ints) -> Ints:
+    """NumPy selects by positions several times as fast as by a mask that has no long runs."""
+    return np.flatnonzero(kept) if kept.dtype == bool else np.asarray(kept)
 
 
 def renumbered(pairs: Pairs) -> tuple[Ints, Pairs]:

@@ -41,12 +41,28 @@ def shared_bits(one: Ints, other: Ints) -> tuple[Ints, Ints]:
     return np.bitwise_count(one & other), np.bitwise_count(one | other) * known
 
 
-@compiled
 def scores(bits: Ints, weights: Floats, first: Ints, second: Ints) -> Floats:
-    found = np.empty(len(first), np.float32)
-    for pair in range(len(first)):
-        found[pair] = _score(weights, bits, first[pair], bits, second[pair])
+    # Fetching sketches from all over memory is far quicker in a loop that does nothing else.
+    return _scores(weights, bits.take(first, axis=0), bits.take(second, axis=0))
+
+
+@compiled
+def _scores(weights: Floats, ones: Ints, others: Ints) -> Floats:
+    found = np.empty(len(ones), np.float32)
+    for pair in range(len(ones)):
+        found[pair] = _score(weights, ones, pair, others, pair)
     return found
+
+
+@compiled
+def entries_of(keys: Ints, places: Ints) -> Ints:
+    """Return each key above its sketch's place. Keys of 0 and negative places are left out."""
+    entries, size = np.empty(len(keys) * (places >= 0).sum() + 1, np.int64), 0
+    for slot in range(len(keys)):
+        for at in range(len(places)):
+            entries[size] = np.int64(keys[slot, at]) << 32 | places[at]
+            size += (keys[slot, at] != 0) & (places[at] >= 0)
+    return entries[:size]
 
 
 @compiled

@@ -17,7 +17,7 @@ from lfkit.matching.profiling.profile import Profile
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.profiling.texts import RECORDS_AT_ONCE
 from lfkit.parallel import each, in_chunks
-from lfkit.similarity.sketches import OF_TEXTS, alike_in_runs, keep_best, sharing_keys
+from lfkit.similarity.sketches import OF_TEXTS, alike_in_runs, entries_of, keep_best, sharing_keys
 from lfkit.similarity.word_keys import word_keys
 
 FEWEST_KEYS, MAX_KEYS = 4, 12
@@ -113,8 +113,11 @@ def find_alike(sketches: Sketches, profile: Profile, sides: Sequence[range]) -> 
         floor = min(float(np.log(sides[1].stop)) + BEYOND_CHANCE, ENOUGH_AGREEMENT * float(weights[:, 1, 1].sum()))
         reach, likely = REACH, 0
     order = np.argsort(sketches.leads.astype(np.int64) << 32 | sketches.records).astype(np.int32)
-    is_right = sketches.records[order] >= sides[0].stop
-    runs = [_entries(sketches.keys, order, np.flatnonzero(is_right == side)) for side in range(2 - one_table)]
+    places, is_right = np.empty_like(order), sketches.records >= sides[0].stop
+    places[order] = np.arange(len(order))
+    runs = each(
+        lambda side: _sorted_entries(sketches.keys, np.where(is_right == side, places, -1)), range(2 - one_table)
+    )
     best, lock = np.zeros((len(order) * is_text, NEIGHBOURS), np.int64), threading.Lock()
 
     # Where every alike pair is a candidate, the earlier record finds it.
@@ -174,15 +177,8 @@ def _leads(sketches: Ints, whole: Ints) -> Ints:
     return np.asarray((lowest @ (1 << 27 - 4 * np.arange(lowest.shape[1])) | whole & 127).astype(np.int32))
 
 
-def _entries(keys: Ints, order: Ints, places: Ints) -> Ints:
-    """Return the keys of the sketches at some places in an order, each with its place in the lower half, sorted."""
-    members = order[places]
-
-    def of_slot(slot: Ints) -> Ints:
-        held = np.flatnonzero(own := slot[members])
-        return np.asarray(own[held].astype(np.int64) << 32 | places[held])
-
-    entries = np.concatenate(each(of_slot, keys))
+def _sorted_entries(keys: Ints, places: Ints) -> Ints:
+    entries = entries_of(keys, places)
     entries.sort()
     return entries
 

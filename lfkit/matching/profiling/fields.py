@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 import polars as pl
 import pyarrow as pa
 
@@ -15,7 +14,7 @@ from lfkit.errors import InputError
 from lfkit.matching.profiling.census import Census
 from lfkit.matching.profiling.kinds import BuiltIn, ColumnKind
 from lfkit.similarity import measures
-from lfkit.similarity.hashing import Strings, arrow, fingerprints
+from lfkit.similarity.hashing import Strings, arrow, distinct, fingerprints
 from lfkit.similarity.sketches import sketch_values
 from lfkit.tables.kinds import Kind
 
@@ -47,13 +46,13 @@ class Field:
         prints = fingerprints(parsed["words"])
         is_filler = np.isin(prints, fingerprints(pl.Series(list(placeholders))) if placeholders else ())
         self.blanked: list[str] = sorted(pl.concat(spellings).filter(is_filler)) if is_filler.any() else []
-        value_of, firsts, prints = _distinct(prints * ~is_filler)
+        value_of, firsts = distinct(prints * ~is_filler)
         pieces = np.split(value_of, np.cumsum([len(one) for one in spellings[:-1]], dtype=int))
         self.codes: Ints = np.concatenate(
             [np.append(piece, np.int32(MISSING))[at] for piece, at in zip(pieces, positions, strict=True)]
         )
         self.values = parsed if len(firsts) == len(parsed) else parsed[firsts]
-        self.fingerprints = np.append(prints, 0)
+        self.fingerprints = np.append(prints[firsts], 0)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_measure"}
@@ -70,8 +69,9 @@ class Field:
         field, codes = object.__new__(type(self)), other.codes[records]
         values = pl.concat([self.values, other.values[codes[codes != MISSING]]])
         places = np.append(self.codes, len(self.values) + np.cumsum(codes != MISSING) - 1)
-        field.codes, firsts, prints = _distinct(np.append(self.fingerprints[self.codes], other.fingerprints[codes]))
-        field.values, field.fingerprints = values[places[firsts]], np.append(prints, 0)
+        prints = np.append(self.fingerprints[self.codes], other.fingerprints[codes])
+        field.codes, firsts = distinct(prints)
+        field.values, field.fingerprints = values[places[firsts]], np.append(prints[firsts], 0)
         field.reader, field.kind = self.reader, self.kind
         if hasattr(self, "census"):
             field.census = self.census
@@ -88,8 +88,9 @@ class Field:
         """Fill the caches, before several threads ask for them at once."""
         self._surprises, self._words, self.census.comparer if isinstance(self.reader, BuiltIn) else self._measure
 
-    def sketches(self) -> Ints:
-        return sketch_values(self._words)[self.codes]
+    def value_sketches(self) -> Ints:
+        """Return a sketch for each code, and last an empty one for ``MISSING``."""
+        return sketch_values(self._words)
 
     def words(self, records: Ints | slice = slice(None)) -> pl.Series:
         """Return the records' normalised values. A place gives the squares of two grids in which it lies."""
@@ -109,9 +110,9 @@ class Field:
         one, other = self.codes[first], self.codes[second]
         known = (one != MISSING) & (other != MISSING)
         differ = np.flatnonzero(known & (one != other))
-        position, couples = pd.factorize(one[differ].astype(np.int64) * len(self.values) + other[differ])
+        position, firsts = distinct(one[differ].astype(np.int64) << 32 | other[differ])
         features = {}
-        for name, values in self._measured(*np.divmod(couples, max(len(self.values), 1))).items():
+        for name, values in self._measured(one[differ[firsts]], other[differ[firsts]]).items():
             features[name] = np.where(known, np.float32(1), np.float32(np.nan))
             features[name][differ] = values[position]
         rarity = np.minimum(np.minimum(self._surprises[one], self._surprises[other]) / self.census.highest_surprise, 1)
@@ -140,8 +141,8 @@ class Field:
         if len(self.values) <= max(2 * len(one), FEW_VALUES) or not isinstance(self.reader, BuiltIn):
             return self._measure(one, other)
         # Of very many values, only those compared are prepared, and then forgotten.
-        places, own = pd.factorize(np.append(one, other))
-        return self.census.comparer(self.values[own])(*np.split(places, 2))
+        places, firsts = distinct((both := np.append(one, other)).astype(np.int64) + 1)
+        return self.census.comparer(self.values[both[firsts]])(places[: len(one)], places[len(one) :])
 
     @cached_property
     def _measure(self) -> measures.Measure:
@@ -160,17 +161,10 @@ def _spellings(values: pl.Series) -> tuple[Ints, pl.Series]:
     """Return each cell's place among the distinct spellings, and those."""
     if len(values) < 2 and not values.has_nulls():
         return np.arange(len(values)), values
-    positions, firsts, _ = _distinct(fingerprints(values))
+    # These hashes are quicker than fingerprints, and need not last.
+    is_filled = (values.str.len_bytes().fill_null(0) > 0).to_numpy()
+    positions, firsts = distinct(values.hash().to_numpy().view(np.int64) * is_filled)
     return positions, values.gather(firsts)
-
-
-def _distinct(prints: Ints) -> tuple[Ints, Ints, Ints]:
-    """Return each fingerprint's place among the distinct ones or ``MISSING``, where each first comes, and those."""
-    positions, known = np.full(len(prints), MISSING, np.int32), np.flatnonzero(prints)
-    positions[known], found = pd.factorize(prints[known])
-    # They are numbered as they first come, so a new one is where the highest number so far rises.
-    highest = np.maximum.accumulate(np.append(MISSING, positions))
-    return positions, np.flatnonzero(highest[1:] > highest[:-1]), found
 
 
 def _conventions(

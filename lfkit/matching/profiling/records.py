@@ -140,9 +140,14 @@ class Records:
     @cached_property
     def sketches(self) -> Ints:
         """Records by the profile's sketched columns."""
-        sketches = np.empty((self.size, len(self.profile.sketched)), np.uint64)
-        for column, name in zip(sketches.T, self.profile.sketched, strict=True):
-            column[:] = self.fields[name].sketches()
+        fields = [self.fields[name] for name in self.profile.sketched]
+        of_values, sketches = each(Field.value_sketches, fields), np.empty((self.size, len(fields)), np.uint64)
+
+        def fill(part: slice) -> None:
+            for column, field, own in zip(sketches[part].T, fields, of_values, strict=True):
+                column[:] = own[field.codes[part]]
+
+        in_chunks(fill, self.size, RECORDS_AT_ONCE)
         return sketches
 
     @cached_property

@@ -9,6 +9,7 @@ import numpy as np
 from lfkit.arrays import Bools, Floats, Ints
 from lfkit.compiling import compiled
 from lfkit.matching import constants as k
+from lfkit.similarity.hashing import distinct
 
 
 def components(size: int, first: Ints, second: Ints) -> Ints:
@@ -70,7 +71,8 @@ def linkage(size: int, first: Ints, second: Ints, links: Floats, threshold: floa
     merges = Merges(start, np.arange(size, dtype=np.int32), np.full(size, size, np.int32), np.zeros(size))
     between = np.flatnonzero(start[first] != start[second])
     one, other, links = start[first[between]], start[second[between]], links[between]
-    reach = _united(size, one[links > threshold], other[links > threshold])
+    strong = np.flatnonzero(links > threshold)
+    reach = _united(size, one[strong], other[strong])
     sizes, held = np.bincount(start, minlength=size), _source_bits(start, sources)
     # A pair that was never a candidate speaks against a merge only as far as the candidates were not all matches.
     misses = 1 - links.clip(0, 1)
@@ -105,26 +107,21 @@ def _borders(
 
     The misses within a cluster no longer count as ``leaving`` it.
     """
-    # Each cluster's borders with higher ones form a chain.
-    latest, earlier = np.full(len(into), -1, np.int32), np.empty(len(ones), np.int32)
-    for at in range(len(ones) - 1, -1, -1):
+    keys = np.zeros(len(ones), np.int64)
+    for at in range(len(ones)):
         one, other = into[ones[at]], into[others[at]]
         if one == other:
             leaving[one] -= 2 * sums[at, 2]
         elif is_open[reach[one]]:
-            earlier[at], latest[min(one, other)] = latest[min(one, other)], at
-    lower, higher, totals = np.empty_like(ones), np.empty_like(others), np.empty_like(sums)
-    place, size = np.full(len(into), -1, np.int32), 0
-    for one in range(len(into)):
-        begun, at = size, latest[one]
-        while at >= 0:
-            other = max(into[ones[at]], into[others[at]])
-            if place[other] < begun:
-                place[other], lower[size], higher[size], totals[size], size = size, one, other, 0, size + 1
+            keys[at] = np.int64(min(one, other)) << 32 | max(one, other)
+    borders, firsts = distinct(keys)
+    lower, higher, totals = np.empty_like(firsts), np.empty_like(firsts), np.zeros((len(firsts), 3))
+    for at, border in enumerate(borders):
+        if border >= 0:
+            lower[border], higher[border] = keys[at] >> 32, keys[at] & 0xFFFFFFFF
             for part in range(3):
-                totals[place[other], part] += sums[at, part]
-            at = earlier[at]
-    return lower[:size], higher[:size], totals[:size]
+                totals[border, part] += sums[at, part]
+    return lower, higher, totals
 
 
 @compiled

@@ -12,7 +12,7 @@ from lfkit.engine.learner import RuleLearner
 from lfkit.engine.settling import impose
 from lfkit.learning.odds import CERTAIN, belief_of, log_odds
 from lfkit.learning.stage import UNKNOWN
-from lfkit.matching.pairs import Pairs, pair_keys, positions, subset
+from lfkit.matching.pairs import Pairs, as_positions, pair_keys, positions, subset
 from lfkit.matching.resolving.clustering import components
 from lfkit.matching.resolving.partners import Rivalry
 from lfkit.rules.labels import MATCH
@@ -69,6 +69,7 @@ class Links:
         return np.asarray((self.labels != UNKNOWN) | (self.support != 0))
 
     def __getitem__(self, kept: Bools | Ints) -> Self:
+        kept = as_positions(kept)
         return type(self)(*(column[kept] for column in vars(self).values()))
 
     def among(self, pairs: Pairs, others: Floats) -> Self:
@@ -117,7 +118,7 @@ class Links:
     def bearing(self, reach: Ints | None, threshold: float) -> Self:
         """Return the links that could be matches, or within one table's `reach_of` could keep two clusters apart."""
         kept = self.plausible(threshold, one_table=False) if reach is None else reach[self.first] == reach[self.second]
-        return self[np.flatnonzero(kept | self.is_told)]
+        return self[kept | self.is_told]
 
     def weighed(self, rivalry: Rivalry) -> Self:
         """Return the links with their probabilities. Those that an answer has fixed stay."""

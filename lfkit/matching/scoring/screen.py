@@ -72,7 +72,7 @@ class Screen:
             )
 
         of_part(slice(0))  # makes the sketches, before several threads ask for them at once
-        return np.concatenate(in_chunks(of_part, len(pairs[0]), 200_000))
+        return np.concatenate(in_chunks(of_part, len(pairs[0]), 30_000))
 
     def _odds(self, records: Records, pairs: Pairs) -> Floats:
         by_text = self.text_weight * _likeness_of_texts(records, pairs)
