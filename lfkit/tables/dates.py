@@ -73,9 +73,9 @@ def date_parts(text: pl.Series) -> pl.DataFrame:
 
 
 def _iso_dates(text: pl.Series) -> pl.DataFrame:
-    year, month, day = (text.str.slice(*place).cast(pl.Int32) for place in [(0, 4), (5, 2), (8, 2)])
-    unused = year.clear(len(year))
-    return pl.DataFrame({"year": year, "month": month, "day": day, "first": unused, "second": unused})
+    places = {"year": (0, 4), "month": (5, 2), "day": (8, 2)}
+    parts = {name: pl.first().str.slice(*place).cast(pl.Int32) for name, place in places.items()}
+    return text.to_frame().select_seq(**parts, first=pl.lit(None, pl.Int32), second=pl.lit(None, pl.Int32))
 
 
 def _written_dates(text: pl.Series) -> pl.DataFrame:

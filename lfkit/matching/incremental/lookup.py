@@ -1,6 +1,5 @@
 """Find records among the fitted ones, each as if it were the only one sought."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -45,7 +44,7 @@ def _matches(new: Table, outcome: Outcome, decider: Decider, first_query: int = 
     near = taken(table, records.rows[found])
     both = alone.followed_by(records, found, [stacked(new, near)] if records.one_table else [new, near])
     pairs = queries.astype(np.int32), np.arange(len(new), both.size, dtype=np.int32)
-    probability, best = _judged(both, replace(decider.scorer, screen=None)(both, pairs), len(table), decider.threshold)
+    probability, best = _judged(both, decider.scorer.unscreened()(both, pairs), len(table), decider.threshold)
     best = best[np.lexsort((found[best], -probability[best], queries[best]))]
     columns = {"id": near.ids.gather(best), "probability": probability[best].round(6)}
     if outcome.clusters is not None:

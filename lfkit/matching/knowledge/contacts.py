@@ -75,9 +75,10 @@ class Email(Known):
         return share(sample.str.contains(r"^[^@]+@[^@\s]+\.[^@\s]+$")) >= k.NEARLY_ALL
 
     def read(self, cells: pl.Series) -> pl.DataFrame:
-        rows = cells.str.contains_any(["<", ":", "+"]).arg_true()
-        bare = cells.gather(rows).str.replace(r"^.*[<:]", "").str.replace(r"\+[^@]*@", "@")
-        return super().read(cells.clone().scatter(rows, bare) if len(rows) else cells)
+        if len(rows := cells.str.contains_any(["<", ":", "+"]).arg_true()):
+            bare = cells.gather(rows).str.replace(r"^.*[<:]", "").str.replace(r"\+[^@]*@", "@")
+            cells = cells.clone().scatter(rows, bare)
+        return super().read(cells)
 
 
 @dataclass(frozen=True)

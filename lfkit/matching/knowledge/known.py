@@ -91,11 +91,10 @@ class Known(BuiltIn):
             similarity = np.maximum(similarity, k.OTHER_FORM * sound_alike(_as_compared(values), first, second))
         # Only like values are read in detail, and most pairs are not alike.
         near = np.flatnonzero(np.maximum(similarity, features.get("containment", 0)) >= k.LOOK_ALIKE)
-        words = pl.DataFrame(
-            {"left": values["words"].gather(first[near]), "right": values["words"].gather(second[near])}
-        )
-        for feature, _, differs in self.details:
-            apart = near[words.select(differs(pl.col("left"), pl.col("right")).fill_null(False)).to_series().to_numpy()]
+        for (feature, _, _), differs in zip(
+            self.details, self._differences(values, first[near], second[near]), strict=True
+        ):
+            apart = near[differs]
             features[feature] = np.ones(len(first), np.float32)
             features[feature][apart] = 0
             if feature not in k.SLIGHT_DISTINCTIONS:
@@ -104,6 +103,14 @@ class Known(BuiltIn):
             features[UNRELATED] = (~self.are_unrelated(values, first, second, similarity)).astype(np.float32)
         return features | {"similarity": similarity}
 
+    def _differences(self, values: pl.DataFrame, first: Ints, second: Ints) -> Bools:
+        """Return details by pairs."""
+        if not self.details or not len(first):
+            return np.zeros((len(self.details), len(first)), bool)
+        words = pl.DataFrame({"left": values["words"][first], "right": values["words"][second]})
+        differ = {one.feature: one.differs(pl.col("left"), pl.col("right")).fill_null(False) for one in self.details}
+        return np.array([column.to_numpy() for column in words.select(**differ)])
+
 
 def share(holds: pl.Series) -> float:
     return float(holds.sum()) / max(len(holds), 1)
@@ -111,15 +118,15 @@ def share(holds: pl.Series) -> float:
 
 def respelt(words: pl.Series, spellings: Mapping[str, str]) -> pl.Series:
     """Replace whole words or phrases of normalised texts."""
-    # Each word gets spaces of its own, so that neighbours can both be replaced.
-    padded = " " + words.str.replace_all(" ", "  ", literal=True) + " "
     longest_first = sorted(spellings, key=len, reverse=True)
     old, new = (
         [f" {one.replace(' ', '  ')} " for one in side]
         for side in (longest_first, map(spellings.__getitem__, longest_first))
     )
-    replaced = padded.str.replace_many(old, new, leftmost=True)
-    return replaced.str.replace_all("  ", " ", literal=True).str.strip_chars().alias(words.name)
+    # Each word gets spaces of its own, so that neighbours can both be replaced.
+    padded = " " + pl.first().str.replace_all(" ", "  ", literal=True) + " "
+    replaced = padded.str.replace_many(old, new, leftmost=True).str.replace_all("  ", " ", literal=True)
+    return words.to_frame().select_seq(replaced.str.strip_chars().alias(words.name)).to_series()
 
 
 def spellings_of(table: str) -> dict[str, str]:

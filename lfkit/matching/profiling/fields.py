@@ -14,7 +14,7 @@ from lfkit.errors import InputError
 from lfkit.matching.profiling.census import Census
 from lfkit.matching.profiling.kinds import BuiltIn, ColumnKind
 from lfkit.similarity import measures
-from lfkit.similarity.hashing import Strings, arrow, distinct, fingerprints
+from lfkit.similarity.hashing import Strings, arrow, distinct, fingerprints, texts_of, utf8
 from lfkit.similarity.sketches import sketch_values
 from lfkit.tables.kinds import Kind
 
@@ -67,11 +67,10 @@ class Field:
     def followed_by(self, other: "Field", records: Ints) -> Self:
         """Return these records, and then some of another field with the same census, without parsing them again."""
         field, codes = object.__new__(type(self)), other.codes[records]
-        values = pl.concat([self.values, other.values[codes[codes != MISSING]]])
-        places = np.append(self.codes, len(self.values) + np.cumsum(codes != MISSING) - 1)
-        prints = np.append(self.fingerprints[self.codes], other.fingerprints[codes])
-        field.codes, firsts = distinct(prints)
-        field.values, field.fingerprints = values[places[firsts]], np.append(prints[firsts], 0)
+        prints, n_own = np.append(self.fingerprints[:-1], other.fingerprints[codes]), len(self.values)
+        places, firsts = distinct(prints)
+        field.codes, field.fingerprints = np.append(self.codes, places[n_own:]), np.append(prints[firsts], 0)
+        field.values = self.values.vstack(other.values[codes[firsts[n_own:] - n_own]])
         field.reader, field.kind = self.reader, self.kind
         if hasattr(self, "census"):
             field.census = self.census
@@ -94,7 +93,7 @@ class Field:
 
     def words(self, records: Ints | slice = slice(None)) -> pl.Series:
         """Return the records' normalised values. A place gives the squares of two grids in which it lies."""
-        return pl.Series(self.strings(records), dtype=pl.String).replace("", None)
+        return texts_of(*utf8(self.strings(records)))
 
     def value_words(self) -> pl.Series:
         """As `words`, for the distinct values."""
@@ -159,8 +158,8 @@ def row_prints(fields: Iterable[Field], size: int) -> Ints:
 
 def _spellings(values: pl.Series) -> tuple[Ints, pl.Series]:
     """Return each cell's place among the distinct spellings, and those."""
-    if len(values) < 2 and not values.has_nulls():
-        return np.arange(len(values)), values
+    if len(values) < 2:
+        return np.arange(len(values)) - values.null_count(), values.drop_nulls()
     # These hashes are quicker than fingerprints, and need not last.
     is_filled = (values.str.len_bytes().fill_null(0) > 0).to_numpy()
     positions, firsts = distinct(values.hash().to_numpy().view(np.int64) * is_filled)

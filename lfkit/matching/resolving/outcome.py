@@ -150,7 +150,7 @@ class Decider:
         missing = order[positions(links.pairs, *pairs)[order] < 0]
         if not len(missing):
             return links
-        judged = pool.score(self.scorer, subset(pairs, missing))
+        judged = pool.score(self.scorer.unscreened(), subset(pairs, missing))
         probability = np.where(judged.settled == UNKNOWN, likely.probability[leader[missing]], judged.settled)
         return links.overruled(replace(judged, probability=probability.astype(np.float32)))
 

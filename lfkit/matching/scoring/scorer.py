@@ -64,6 +64,10 @@ class Scorer:
         )
         return replace(self, model=replace(self.model, chain=chain, correction=None), screen=None)
 
+    def unscreened(self) -> Self:
+        """For a few pairs, the screen would cost more than it saves, since it sketches every record."""
+        return replace(self, screen=None)
+
     def new_pairs(self, records: Records, blocking: Any) -> Pairs:
         """Return the candidates among records that came after the fit, with those that the rules bring."""
         pairs, model = new_pairs(records, blocking), self.model
