@@ -66,6 +66,13 @@ def read_columns(source: Source, table: str, names: Sequence[str]) -> pl.DataFra
     return pl.DataFrame({name: as_text(frame[require_column(frame, name, table=table)]) for name in names})
 
 
+def read_texts(source: Source, id: str | None) -> pl.DataFrame:
+    """Return a table of texts with its ``id``, and its ``text`` as text."""
+    table = load_table(source, name="texts", id=id)
+    text = as_text(table.frame[require_column(table.frame, "text", table="texts")])
+    return table.frame.with_columns(id=table.ids, text=text)
+
+
 def read_spans(source: Source, table: str) -> list[tuple[str, int, int, str]]:
     """Return each row's id, start, end and type."""
     given = read_columns(source, table, ["id", "start", "end", "type"])

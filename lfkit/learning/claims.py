@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from lfkit.arrays import Floats, Ints
+from lfkit.learning.odds import one_at_most
 
 # Agreement can't tell copying from being right. So the result is a mean over several rates from which it is taken for
 # copying, or never, and a value is ruled out only if it is under all of them.
@@ -54,7 +55,7 @@ def weigh_claims(
         accuracy = np.full(len(agreement), _FIRST_ACCURACY)
         for _ in range(_ROUNDS):
             weight = np.log(_WRONG_VALUES * accuracy / (1 - accuracy)).clip(0.05)
-            belief = _compete(plausible + np.bincount(choices, share * weight[sources]), items[first])
+            belief = one_at_most(plausible + np.bincount(choices, share * weight[sources]), items[first])
             right = np.where(np.isnan(settled), belief, settled)[choices]
             accuracy = (np.bincount(sources, right * counted) + 2 * _FIRST_ACCURACY) / (
                 np.bincount(sources, counted) + 2
@@ -62,10 +63,3 @@ def weigh_claims(
         return np.asarray(right)
 
     return np.asarray(np.mean([estimate(rate) for rate in _COPYING_FROM], axis=0))
-
-
-def _compete(scores: Floats, items: Ints) -> Floats:
-    """Turn log odds into probabilities within each item, beside a value that no source claims."""
-    totals = np.zeros(items.max() + 1)
-    np.logaddexp.at(totals, items, scores)
-    return np.asarray(np.exp(scores - totals[items]))

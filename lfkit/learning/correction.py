@@ -10,6 +10,7 @@ from scipy.special import logit, softmax
 from lfkit.arrays import Floats, Ints
 from lfkit.learning.cut import best_cut
 from lfkit.learning.observations import ItemAnswer, Observations
+from lfkit.learning.scaling import centres_and_spreads
 from lfkit.learning.stage import Constraint, Evidence
 
 # Standard deviations of the priors, in log odds. Dense features are standardised; sparse rows get length 1.
@@ -112,10 +113,8 @@ class Correction:
             length = np.sqrt(np.square(sample.data, dtype=float).sum() / sample.shape[0]) or 1
             self.scale_: Any = np.float32(_SPARSE_WEIGHT / length)
         else:
-            known = np.ma.masked_invalid(np.asarray(sample, float))
-            self.centre_, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
+            self.centre_, spread, missing = centres_and_spreads(sample)
             self.scale_ = (_DENSE_WEIGHT / np.where(spread > 1e-9, spread, np.inf)).astype(np.float32)
-            missing = np.ma.getmaskarray(known)
             # Features of one column are missing together, and get one input between them.
             patterns = {column.tobytes(): at for at, column in enumerate(missing.T) if 0 < column.mean() < 1}
             self.gappy_ = np.array(list(patterns.values()) if self.missing_prior else [], int)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from lfkit.arrays import Floats
+from lfkit.arrays import Floats, Ints
 
 CERTAIN = 25.0
 
@@ -15,6 +15,19 @@ def log_odds(belief: Floats, limit: float = CERTAIN) -> Floats:
 
 def belief_of(odds: Floats) -> Floats:
     return np.column_stack([expit(-odds), expit(odds)])
+
+
+def one_at_most(odds: Floats, groups: Ints) -> Floats:
+    """Turn log odds into probabilities, given that at most one choice in each group is right.
+
+    Examples
+    --------
+    >>> one_at_most(np.log([1, 2, 1]), np.array([0, 0, 1])).round(2).tolist()
+    [0.25, 0.5, 0.5]
+    """
+    totals = np.zeros(groups.max(initial=0) + 1)
+    np.logaddexp.at(totals, groups, odds)
+    return np.asarray(np.exp(odds - totals[groups]))
 
 
 def ramp(values: Floats | float, low: float, high: float) -> Floats:

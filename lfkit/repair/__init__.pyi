@@ -1,8 +1,8 @@
 from .repairer import Repairer as Repairer
 from .repairer import RepairOracle as RepairOracle
 from .repairer import repair_table as repair_table
-from .rules.base import FixingRule as FixingRule
 from .rules.dependencies import DependencyRule as DependencyRule
+from .rules.fixing import FixingRule as FixingRule
 from .rules.master import EditingRule as EditingRule
 from .rules.master import KnowledgeRule as KnowledgeRule
 from .rules.master import SherlockRule as SherlockRule

@@ -15,6 +15,7 @@ from lfkit.crowd.questions import NO, YES, Answer, Card, ItemQuestion
 from lfkit.crowd.replies import read_row
 from lfkit.engine.task import Task
 from lfkit.errors import LfkitWarning
+from lfkit.learning.odds import one_at_most
 from lfkit.learning.stage import UNKNOWN, Stage
 from lfkit.repair.evidence.cells import Cell
 from lfkit.repair.evidence.context import CellsInContext
@@ -22,7 +23,8 @@ from lfkit.repair.judging.fixes import KEY, candidate_rules, gather, labelled, m
 from lfkit.repair.judging.items import common_kinds, describe, features_of, items_of
 from lfkit.repair.judging.questions import common_shapes, ranked_cells
 from lfkit.repair.judging.weighing import Weighing, most_odds
-from lfkit.repair.rules.base import CLASSES, CORRECTION, FIX, KEEP, NOTHING, SURE, FixingRule, RepairRule
+from lfkit.repair.rules.base import CLASSES, CORRECTION, FIX, KEEP, NOTHING, SURE, RepairRule
+from lfkit.repair.rules.fixing import FixingRule
 from lfkit.repair.rules.induction import induce
 from lfkit.repair.rules.master import ContradictsMaster
 from lfkit.repair.rules.rewrites import RewriteRule
@@ -127,7 +129,8 @@ class RepairTask(Task):
     def constrain(self, belief: Floats) -> Floats:
         """Let a cell take at most one value."""
         odds = np.minimum(belief[:, FIX] / np.maximum(belief[:, KEEP], 1e-12), self._most_odds)
-        chance = odds / (1 + np.bincount(self._cell, odds)[self._cell])
+        with np.errstate(divide="ignore"):
+            chance = one_at_most(np.log(odds), self._cell)
         return np.column_stack([1 - chance, chance])
 
     def leads(self, probabilities: Floats) -> Iterator[int]:

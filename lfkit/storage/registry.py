@@ -25,7 +25,7 @@ CLASSES = {
     "KnowledgeRule": "lfkit.repair.rules.master:KnowledgeRule",
     "SherlockRule": "lfkit.repair.rules.master:SherlockRule",
     "RewriteRule": "lfkit.repair.rules.rewrites:RewriteRule",
-    "FixingRule": "lfkit.repair.rules.base:FixingRule",
+    "FixingRule": "lfkit.repair.rules.fixing:FixingRule",
     "SourcesRule": "lfkit.repair.rules.sources:SourcesRule",
     "SimilarityRule": "lfkit.repair.rules.similarity:SimilarityRule",
     # Aggregators and stages

@@ -18,14 +18,20 @@ from lfkit.crowd.questions import Answer, ItemQuestion, Question, RuleQuestion
 from lfkit.errors import InputError
 from lfkit.extraction.entities.tagger import types_of
 from lfkit.extraction.entities.task import EntityTask, Span
-from lfkit.extraction.extractor import NONE, Extractor, class_names, read_columns, read_spans, require_evidence
+from lfkit.extraction.extractor import (
+    NONE,
+    Extractor,
+    class_names,
+    read_columns,
+    read_spans,
+    read_texts,
+    require_evidence,
+)
 from lfkit.learning.cut import decide
 from lfkit.learning.pretrained import Name
 from lfkit.learning.stage import UNKNOWN
 from lfkit.rules.loading import load_rules
-from lfkit.tables.frames import as_text
 from lfkit.tables.reading import Source
-from lfkit.tables.table import load_table, require_column
 
 _MAX_TYPES, _MAX_SEED_LENGTH = 100, 200
 
@@ -84,7 +90,7 @@ class EntityExtractor(Extractor):
         that it mentions.
         """
         texts, seeds, labels = self._keep("texts", texts, seeds=seeds, labels=labels)
-        frame = self._read(texts)
+        frame = read_texts(texts, self.id)
         names, known = _read_seeds(seeds), [] if labels is None else read_spans(labels, "labels")
         types = class_names(self.types, {*names["type"], *(kind for *_, kind in known)}, "type")
         types = types or ([] if self.tagger is None else types_of(self.tagger))
@@ -112,13 +118,8 @@ class EntityExtractor(Extractor):
 
     def predict(self, texts: Source) -> pd.DataFrame:
         """Return the names in new texts, laid out as `entities_`. Nothing is learned from these texts."""
-        model, task = self._model(), self._task.for_new(self._read(texts))
+        model, task = self._model(), self._task.for_new(read_texts(texts, self.id))
         return _listed(task, _found(task, decide(task.adapt(model).judge(task, self.n_jobs), model.threshold)))
-
-    def _read(self, texts: Source) -> pl.DataFrame:
-        table = load_table(texts, name="texts", id=self.id)
-        text = as_text(table.frame[require_column(table.frame, "text", table="texts")])
-        return table.frame.with_columns(id=table.ids, text=text)
 
     def _decode(self) -> None:
         task, decisions = self._task, self.learner_.predictions_

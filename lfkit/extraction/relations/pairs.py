@@ -8,11 +8,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from lfkit.errors import InputError
-from lfkit.extraction.extractor import read_spans
+from lfkit.extraction.extractor import read_spans, read_texts
 from lfkit.extraction.relations.sentences import SPANS
 from lfkit.tables.frames import as_text
 from lfkit.tables.reading import Source
-from lfkit.tables.table import load_table, require_column
 
 # A full stop after an initial or a title, or before a small letter, ends nothing.
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St))(?<!\bMrs)[.!?]\s+(?![\sa-z])|[。！？\n]")
@@ -32,9 +31,8 @@ def pair_entities(texts: Source, entities: Source, *, id: str | None = None) -> 
     >>> pair_entities(texts, names).to_numpy().tolist()
     [['t:9-12:17-20', 'Ann wed Bob.', 0, 3, 8, 11, 'person', 'person']]
     """
-    table, spans = load_table(texts, name="texts", id=id), defaultdict(set)
-    column = table.frame[require_column(table.frame, "text", table="texts")]
-    text_of = dict(zip(as_text(table.ids), as_text(column), strict=True))
+    frame, spans = read_texts(texts, id), defaultdict(set)
+    text_of = dict(zip(as_text(frame["id"]), frame["text"], strict=True))
     for name, start, end, kind in read_spans(entities, "entities"):
         if end > len(text_of.get(name) or ""):
             raise InputError(f"the entity {start}:{end} is not inside a text with the id {name!r}; check both")

@@ -8,6 +8,7 @@ from scipy import optimize, sparse, special
 from lfkit.arrays import Floats, Ints
 from lfkit.errors import InputError
 from lfkit.learning.sampling import balanced_sample
+from lfkit.learning.scaling import centres_and_spreads
 
 if TYPE_CHECKING:
     from lfkit.learning.gan.networks import Batch
@@ -118,13 +119,12 @@ class GAN:
         if sparse.issparse(sample):
             used, counts = np.unique(sample.indices, return_counts=True)
             self.columns_ = np.sort(used[np.argsort(-counts, kind="stable")[:_MAX_SPARSE_FEATURES]])
-            self.centre_ = np.zeros(len(self.columns_))
+            self.centre_: Floats = np.zeros(len(self.columns_))
             spread = abs(sample[:, self.columns_]).max(axis=0).toarray().ravel()
         else:
-            known = np.ma.masked_invalid(np.asarray(sample, float))
+            self.centre_, spread, missing = centres_and_spreads(sample)
             # These columns get a second input that says whether the value is missing.
-            self.columns_ = np.flatnonzero(np.ma.getmaskarray(known).any(axis=0))
-            self.centre_, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
+            self.columns_ = np.flatnonzero(missing.any(axis=0))
         self.scale_ = np.where(spread > 1e-9, spread, 1)
 
     def _batch(self, features: Any, tokens: Tokens | None, rows: Ints) -> "Batch":

@@ -7,9 +7,9 @@ import polars as pl
 
 from lfkit.arrays import Ints
 from lfkit.longtail.columns import ID, KEY, LABEL, OWN, VARIANTS
+from lfkit.longtail.comparing.labels import LabelMeasure, are_variants, spread
 from lfkit.longtail.comparing.records import profile_of
 from lfkit.longtail.reading.keys import by_each_key
-from lfkit.longtail.reading.labels import LabelMeasure, are_variants, spread
 from lfkit.longtail.shards import Shards, Side, no_pairs, sampled, starts_of
 from lfkit.matching.pairs import Pairs, distinct_pairs, pair_keys, pairs_of_keys
 from lfkit.matching.pool import Pool

@@ -7,8 +7,8 @@ import numpy as np
 from lfkit.arrays import Floats, Ints
 from lfkit.longtail.columns import FULL_LABEL, IS_KNOWN, LABEL, LISTED_IN, PHI, RANK, TABLE, TYPE, VARIANTS
 from lfkit.longtail.comparing.fields import agreement
+from lfkit.longtail.comparing.labels import are_variants
 from lfkit.longtail.comparing.records import WebRecords
-from lfkit.longtail.reading.labels import are_variants
 from lfkit.matching.profiling.records import Records
 from lfkit.parallel import in_chunks
 

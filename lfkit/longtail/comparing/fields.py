@@ -9,8 +9,8 @@ import polars as pl
 
 from lfkit.arrays import Floats, Ints
 from lfkit.learning.odds import ramp
+from lfkit.longtail.comparing.labels import LabelMeasure, begins, spread
 from lfkit.longtail.reading.cells import SEPARATOR, rejoin, split
-from lfkit.longtail.reading.labels import LabelMeasure, begins, spread
 from lfkit.matching.profiling.kinds import Comparer
 from lfkit.parallel import in_chunks
 from lfkit.similarity import measures

@@ -8,7 +8,8 @@ import polars as pl
 from lfkit.arrays import Floats, Ints
 from lfkit.learning.odds import belief_of, log_odds
 from lfkit.learning.stage import Constraint, Evidence
-from lfkit.repair.rules.base import FIX, KEEP, FixingRule
+from lfkit.repair.rules.base import FIX, KEEP
+from lfkit.repair.rules.fixing import FixingRule
 from lfkit.repair.rules.rewrites import RewriteRule
 from lfkit.repair.rules.sources import SourcesRule
 

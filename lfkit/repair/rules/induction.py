@@ -9,7 +9,8 @@ import polars as pl
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from lfkit.repair.evidence.cells import LONGEST_COMPARED, PLACEHOLDER, shape_of
-from lfkit.repair.rules.base import SUGGESTED, SURE, FixingRule, StatedRule
+from lfkit.repair.rules.base import SUGGESTED, SURE, StatedRule
+from lfkit.repair.rules.fixing import FixingRule
 from lfkit.repair.rules.rewrites import NUMBER, RewriteRule
 
 _TOKEN = re.compile(r"\d+|[^\W\d_]+|.", re.DOTALL)
