@@ -125,3 +125,11 @@ def test_where_the_wording_says_nothing_a_common_relation_is_found_about_as_by_a
     extractor = RelationExtractor(relations=["causes"]).fit(sentences)
     found = extractor.refine(60, RelationOracle(truth), strategy="uncertain").relations_
     assert 2 * len(found.merge(truth)) / (len(found) + len(truth)) > 2 * 0.4 / 1.4 - 0.03
+
+
+def test_a_blank_label_says_nothing():
+    spans = {"head_start": 0, "head_end": 3, "tail_start": 8, "tail_end": 11}
+    sentences = pd.DataFrame({"text": ["Ann wed Bob", "Eve saw Tom"], **spans})
+    seeds = pd.DataFrame({"head": ["Ann"], "tail": ["Bob"], "label": ["spouse"]})
+    labels = pd.DataFrame({"id": [0, 1], "label": [None, "none"]})
+    assert extract_relations(sentences, seeds=seeds, labels=labels).to_numpy().tolist() == [[0, "spouse"]]

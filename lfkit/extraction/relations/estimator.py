@@ -184,8 +184,8 @@ def _listed(task: RelationTask, decisions: Ints) -> pd.DataFrame:
 def _read_labels(source: Source, name: str) -> dict[str, str]:
     ids, labels = read_columns(source, name, ["id", "label"])
     known: dict[str, str] = {}
-    for key, label in zip(ids, _one_spelling(labels.str.replace(r"^(-?\d+)\.0$", "$1")).fill_null(NONE), strict=True):
-        if label != str(ABSTAIN) and known.setdefault(key, label) != label:
+    for key, label in zip(ids, _one_spelling(labels.str.replace(r"^(-?\d+)\.0$", "$1")), strict=True):
+        if label not in (None, str(ABSTAIN)) and known.setdefault(key, label) != label:
             raise InputError(f"table {name!r} gives {key!r} the labels {known[key]!r} and {label!r}; keep one")
     return known
 
