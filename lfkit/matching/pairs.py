@@ -17,10 +17,11 @@ def pair_keys(one: Ints, other: Ints) -> Ints:
 def pairs_of_keys(keys: Ints) -> Pairs:
     """Return each pair once and in order, with the lower record first. No record is paired with itself."""
     keys = np.sort(keys)
+    is_new = np.ones(len(keys), bool)
+    is_new[1:] = keys[1:] != keys[:-1]
+    keys = keys.compress(is_new)
     first, second = (keys >> 32).astype(np.int32), keys.astype(np.int32)
-    kept = first != second
-    kept[1:] &= keys[1:] != keys[:-1]
-    return subset((first, second), kept)
+    return subset((first, second), first != second)
 
 
 def distinct_pairs(found: Sequence[Pairs]) -> Pairs:
