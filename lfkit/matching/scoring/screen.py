@@ -1,16 +1,17 @@
 """Cheap evidence before dear: the pairs that a glance at their sketches settles."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from lfkit.arrays import Floats
+from lfkit.arrays import Floats, Ints
 from lfkit.engine.learner import RuleLearner
 from lfkit.learning.odds import CERTAIN
 from lfkit.matching.pairs import Pairs, subset
+from lfkit.matching.profiling.profile import Profile
 from lfkit.matching.profiling.records import Records
 from lfkit.parallel import in_chunks
 from lfkit.rules.labels import MATCH
@@ -21,6 +22,17 @@ SLIPS_AT, SLIPS = (200_000, 1_000_000), (0.002, 0.008)
 BEYOND_DOUBT = 3.0  # log-odds
 FEWEST_PAIRS = 2_000  # of matches, and of others
 _LEVELS = np.where(EITHER == 0, 0, 1 + np.digitize(SHARES, [0.05, 0.15, 0.25, 0.35, 0.45, 0.6, 0.75, 0.999]))
+
+
+class Sketched(Protocol):
+    """All that a screen reads of `Records`. A cluster sends just this for most pairs."""
+
+    @property
+    def profile(self) -> Profile: ...
+    @property
+    def sketches(self) -> Ints: ...
+    @property
+    def text_sketches(self) -> tuple[Ints, Ints]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +72,7 @@ class Screen:
         lowest, highest = np.sort(odds[matches])[slips], np.sort(odds[~matches])[-1 - slips :].min()
         return replace(screen, lowest=float(lowest), highest=max(float(highest), BEYOND_DOUBT))
 
-    def odds(self, records: Records, pairs: Pairs) -> Floats:
+    def odds(self, records: Sketched, pairs: Pairs) -> Floats:
         """Return the log-odds of the pairs that it settles, and NaN for the others."""
 
         def of_part(part: slice) -> Floats:
@@ -74,11 +86,11 @@ class Screen:
         of_part(slice(0))  # makes the sketches, before several threads ask for them at once
         return np.concatenate(in_chunks(of_part, len(pairs[0]), 30_000))
 
-    def _odds(self, records: Records, pairs: Pairs) -> Floats:
+    def _odds(self, records: Sketched, pairs: Pairs) -> Floats:
         by_text = self.text_weight * _likeness_of_texts(records, pairs)
         return np.asarray(scores(records.sketches, self.weights, *pairs) + (by_text + self.intercept), np.float32)
 
 
-def _likeness_of_texts(records: Records, pairs: Pairs) -> Floats | float:
+def _likeness_of_texts(records: Sketched, pairs: Pairs) -> Floats | float:
     """In tenths of a cosine, so that the model's penalty bears on it about as on a column's levels."""
     return 10 * scores(records.text_sketches[0], OF_TEXTS, *pairs) if records.profile.tokens.triples else 0.0
