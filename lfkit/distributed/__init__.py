@@ -1,7 +1,7 @@
 """Matching on a Dask cluster: the functions of one machine, with Dask's shuffles between them."""
 
 try:
-    import dask.dataframe  # noqa: F401
+    import dask.array  # noqa: F401
     import distributed  # noqa: F401
 except ImportError as error:
     from lfkit.errors import InputError, install_command

@@ -10,10 +10,12 @@ import polars as pl
 from distributed import Client
 
 from lfkit.distributed.blocking import block
-from lfkit.distributed.exchange import TO, constant, exchange, task
+from lfkit.distributed.digests import Digest
+from lfkit.distributed.exchange import Arrivals, Parcels, exchange, opened
 from lfkit.distributed.parts import Parts
 from lfkit.distributed.pool import ClusterPool
 from lfkit.distributed.sources import is_parquet, parquet_pieces, table_pieces
+from lfkit.distributed.tasks import constant, task
 from lfkit.errors import InputError
 from lfkit.longtail.columns import ID, ROW
 from lfkit.longtail.discoverer import Discoverer, load_side
@@ -23,8 +25,7 @@ from lfkit.matching.profiling.ordering import is_large
 from lfkit.matching.profiling.profile import Profile
 from lfkit.matching.profiling.records import Records
 from lfkit.tables.reading import Source
-
-_PLACE = "place"
+from lfkit.tables.table import Table
 
 
 class ClusterDiscoverer(Discoverer):
@@ -64,17 +65,16 @@ class ClusterShards(Shards):
     def moved(self, address: Address, n_pieces: int) -> Shards:
         if n_pieces == 1:
             return super().moved(address, n_pieces)
-        header = self.header()
-        sent = [task(_addressed, piece, at, address) for at, piece in enumerate(self.pieces)]
-        arrived = exchange(sent, n_pieces, _addressed(header, 0, address).schema)
-        return replace(self, pieces=arrived).map(_in_order, header.columns)
+        sent = [task(_addressed, piece, address, n_pieces) for piece in self.pieces]
+        return replace(self, pieces=exchange(sent, n_pieces)).map(_arrived)
 
     def near(self, sides: Sequence[Side], profile: Profile) -> Self:
         starts = starts_of(sides)
         if not is_large([range(starts[-1][-1])]):
             return super().near(sides, profile)
         spans = range(starts[0][-1]), range(starts[-1][0], starts[-1][-1])
-        return replace(self, pieces=block(self._parts(sides), profile, constant(profile), spans)[: len(self)])
+        pairs = block(self._parts(sides), constant(profile), spans, is_text=profile.tokens.triples)[0]
+        return replace(self, pieces=pairs[: len(self)])
 
     def pool(self, sides: Sequence[Side], profile: Profile) -> Pool:
         if not is_large([range(starts_of(sides)[-1][-1])]):
@@ -84,20 +84,23 @@ class ClusterShards(Shards):
         records = Records(ids, profile, fields={}, rows=np.concatenate([frame[ROW].to_numpy() for frame in frames]))
         parts = self._parts(sides)
         pairs = [*self.pieces, *[constant(no_pairs())] * (len(parts) - len(self))]
-        return ClusterPool(records, no_pairs(), parts, pairs, *parts.keep([constant(profile)]))
+        (shared,) = parts.keep([constant(profile)])
+        return ClusterPool(records, no_pairs(), parts, pairs, parts.keep(parts.each(_digest, shared)), shared)
 
     def _parts(self, sides: Sequence[Side]) -> Parts:
-        tables = [piece for side in sides for piece in side.shards.map(side.having(Shards([])).table).pieces]
-        of_side = [at for at, side in enumerate(sides) for _ in side.shards.pieces]
+        tables = [side.shards.map(side.having(Shards([])).table).pieces for side in sides]
         starts = np.concatenate([[0], *(own[1:] for own in starts_of(sides))])
-        return Parts(self.client, tables, starts, of_side, [side.table(side.shards.header()) for side in sides])
+        return Parts.of(self.client, tables, starts, [side.table(side.shards.header()) for side in sides])
 
 
-def _addressed(frame: pl.DataFrame, piece: int, address: Address) -> pl.DataFrame:
-    """Number the columns, so that no name of ours can meet a user's."""
-    own = pl.Series(TO, address(frame)), pl.Series(_PLACE, piece << 32 | np.arange(len(frame)))
-    return pl.DataFrame([*(column.alias(str(at)) for at, column in enumerate(frame)), *own])
+def _addressed(frame: pl.DataFrame, address: Address, n_pieces: int) -> Parcels:
+    return Parcels.addressed(address(frame), n_pieces, frame)
 
 
-def _in_order(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
-    return rows.sort(_PLACE).select(pl.col(str(at)).alias(name) for at, name in enumerate(names))
+def _arrived(arrivals: Arrivals) -> pl.DataFrame:
+    frame: pl.DataFrame = opened(arrivals)[0]
+    return frame
+
+
+def _digest(tables: list[Table], start: int, profile: Profile) -> Digest:
+    return Digest.of(Records.in_order(tables, profile))

@@ -1,74 +1,77 @@
-"""Tasks on polars frames, and Dask's shuffle between them."""
+"""Send rows from every task to every part, by Dask's shuffle between workers.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+Each sender makes a parcel for each part, so the senders are the rows of a matrix of parcels, and the parts read its
+columns. Dask transposes that matrix with far fewer copies of the data than its shuffle of data frames makes.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 from uuid import uuid4
 
-import dask
-import dask.dataframe as dd
-import pandas as pd
+import dask.array as da
+import numpy as np
 import polars as pl
-import pyarrow as pa
-from dask.delayed import Delayed, delayed
+from dask.delayed import Delayed
+from dask.sizeof import sizeof
 
-from lfkit.parallel import in_this_thread
+from lfkit.arrays import Ints
 
-TO, _PARCEL = "to", "parcel"
-_LAZY = ...  # stands for another task's result, and is still itself when it has been sent
-
-
-def task(work: Callable[..., Any], *arguments: Any) -> Delayed:
-    """Return ``work(*arguments)`` as a task. It keeps to one core, since a worker runs a task on each."""
-    lazy = [one for one in arguments if isinstance(one, Delayed)]
-    # The other arguments travel inside the task, since a task for each would keep the scheduler busy.
-    call = _Call(work, [_LAZY if isinstance(one, Delayed) else one for one in arguments])
-    result: Delayed = delayed(call, name=f"call-{uuid4().hex}", traverse=False)(
-        *lazy, dask_key_name=f"{work.__name__}-{uuid4().hex}"
-    )
-    return result
+Column = np.ndarray | pl.DataFrame  # either has an entry for each row that is sent
 
 
-def constant(value: Any) -> Delayed:
-    """Return a value that is sent once however many tasks read it, and is not searched for tasks."""
-    return task(_itself, value)
+class Parcels(np.ndarray):
+    """What one task sends: a row of the matrix."""
+
+    @classmethod
+    def of(cls, contents: Iterable[Sequence[Column]]) -> "Parcels":
+        """Return a parcel for each part in turn."""
+        packed = (tuple(_Frame.of(one) if isinstance(one, pl.DataFrame) else one for one in own) for own in contents)
+        return np.fromiter(packed, object)[None].view(cls)
+
+    @classmethod
+    def addressed(cls, to: Ints, n_parts: int, *columns: Column) -> "Parcels":
+        """Put each row of the columns in the parcel for the part that it goes ``to``."""
+        return cls.of([one[rows] for one in columns] for rows in rows_by_part(to, n_parts))
 
 
-def exchange(pieces: Sequence[Delayed], n_parts: int, schema: pl.Schema) -> list[Delayed]:
-    """Send each row of the pieces to the part that its column `TO` names. Rows arrive in any order."""
-    # Dask would take the parcels for text.
-    with dask.config.set({"dataframe.convert-string": False}):
-        parcels = [task(_packed, piece) for piece in pieces]
-        rows = dd.from_delayed(parcels, meta=_packed(schema.to_frame()), verify_meta=False)
-        parts = rows.set_index(TO, divisions=list(range(n_parts + 1))).to_delayed()
-    return [task(_unpacked, part, schema) for part in parts]
+Arrivals = np.ndarray  # what one part receives: a column of the matrix
+
+# Dask would count only the pointers, and let senders run ahead until memory is full.
+sizeof.register(Parcels, lambda parcels: sum(map(sizeof, parcels.flat)))
 
 
-@dataclass(frozen=True, eq=False)
-class _Call:
-    work: Callable[..., Any]
-    arguments: list[Any]
-
-    @in_this_thread()
-    def __call__(self, *results: Any) -> Any:
-        given = iter(results)
-        return self.work(*(next(given) if one is _LAZY else one for one in self.arguments))
+def exchange(senders: Sequence[Delayed], n_parts: int) -> list[Delayed]:
+    """Return each part's `Arrivals` from tasks that give `Parcels`."""
+    name, shape = f"parcels-{uuid4().hex}", (1, n_parts)
+    matrix = da.concatenate([da.from_delayed(one, shape, object, name=f"{name}{at}") for at, one in enumerate(senders)])
+    return list(matrix.rechunk((len(senders), 1), method="p2p").to_delayed().flat)
 
 
-def _itself(value: Any) -> Any:
-    return value
+def rows_by_part(to: Ints, n_parts: int) -> list[Ints]:
+    """Return for each part the rows that go to it, in order."""
+    order = np.argsort(to.astype(np.min_scalar_type(n_parts)), kind="stable")  # small numbers sort in one pass
+    return np.split(order, np.cumsum(np.bincount(to, minlength=n_parts))[:-1])
 
 
-def _packed(frame: pl.DataFrame) -> pd.DataFrame:
-    """Return a parcel of Arrow's bytes for each part. Dask shuffles a few of these far faster than many rows."""
-    groups = frame.partition_by(TO, include_key=False, as_dict=True)
-    # In the newer layout, each parcel might carry the text of the whole frame.
-    parcels = [rows.write_ipc(None, compat_level=pl.CompatLevel.oldest()).getvalue() for rows in groups.values()]
-    addresses = pd.Series([to for (to,) in groups], dtype="int64")
-    return pd.DataFrame({TO: addresses, _PARCEL: pd.arrays.ArrowExtensionArray(pa.array(parcels, pa.large_binary()))})
+def opened(arrivals: Arrivals) -> list[Any]:
+    """Return each column with the rows from all senders, in the order of those."""
+    return [
+        pl.concat(map(_Frame.read, pieces), rechunk=True) if isinstance(pieces[0], _Frame) else np.concatenate(pieces)
+        for pieces in zip(*arrivals.flat, strict=True)
+    ]
 
 
-def _unpacked(parcels: pd.DataFrame, schema: pl.Schema) -> pl.DataFrame:
-    empty = schema.to_frame().drop(TO)
-    frames = (pl.read_ipc(one).select(empty.columns).cast(empty.schema) for one in parcels[_PARCEL])
-    return pl.concat([empty, *frames], rechunk=True)
+class _Frame(NamedTuple):
+    """A frame as Arrow's bytes, which are quick to pass on."""
+
+    data: bytes
+    schema: pl.Schema
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame) -> "_Frame":
+        # In the newer layout, each parcel might carry the text of the whole frame.
+        return cls(frame.write_ipc(None, compat_level=pl.CompatLevel.oldest()).getvalue(), frame.schema)
+
+    def read(self) -> pl.DataFrame:
+        frame = pl.read_ipc(self.data)
+        return frame if frame.schema == self.schema else frame.cast(self.schema)

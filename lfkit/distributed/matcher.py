@@ -9,10 +9,10 @@ import pandas as pd
 from distributed import Client
 
 from lfkit.distributed.blocking import block
-from lfkit.distributed.exchange import constant
 from lfkit.distributed.parts import spread
 from lfkit.distributed.pool import ClusterPool
 from lfkit.distributed.sources import Pieces, is_parquet, parquet_pieces, table_pieces
+from lfkit.distributed.tasks import constant
 from lfkit.errors import InputError
 from lfkit.matching.blocking.candidates import is_automatic
 from lfkit.matching.matcher import Matcher
@@ -51,9 +51,10 @@ class ClusterMatcher(Matcher):
         sample = parts.tables_of(surveyed(sides[: len(held)]))
         profile = survey(sample, self.columns or {}, self.kinds or {}, self._ignored(), population=len(rows))[0]
         (shared,) = parts.keep([constant(profile)])
+        candidates, digests = block(parts, shared, sides, is_text=profile.tokens.triples)
         no_pairs = np.empty(0, np.int32), np.empty(0, np.int32)
         records = Records(held, profile, fields={}, rows=rows)
-        return ClusterPool(records, no_pairs, parts, block(parts, profile, shared, sides), shared)
+        return ClusterPool(records, no_pairs, parts, candidates, parts.keep(digests), shared)
 
     def _pieces(self, side: int, source: Source, n_tables: int) -> Pieces:
         if is_parquet(source):

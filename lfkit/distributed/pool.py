@@ -8,9 +8,10 @@ import numpy as np
 from dask.delayed import Delayed
 
 from lfkit.arrays import Ints
-from lfkit.distributed.exchange import constant, task
+from lfkit.distributed.digests import Digest
 from lfkit.distributed.parts import Parts, part_of
 from lfkit.distributed.scoring import score
+from lfkit.distributed.tasks import constant, task
 from lfkit.matching.pairs import Pairs, distinct_pairs, subset, touching
 from lfkit.matching.pool import Pool
 from lfkit.matching.profiling.profile import Profile
@@ -27,6 +28,7 @@ class ClusterPool(Pool):
 
     parts: Parts
     candidates: Sequence[Delayed]
+    digests: Sequence[Delayed]
     profile: Delayed
 
     def __len__(self) -> int:
@@ -40,17 +42,21 @@ class ClusterPool(Pool):
         return self.parts.tables_of(records)
 
     def rivalry(self, limit: Rivalry) -> Rivalry:
-        prints = self.parts.fetch(self.parts.each(_marks, self.profile, limit.source))
-        return limit.among(self.records.sides, *map(np.concatenate, zip(*prints, strict=True)))
+        parts = self.parts
+        prints = np.concatenate(parts.fetch([task(_prints, own) for own in self.digests]))
+        if limit.source is None:
+            return limit.among(self.records.sides, prints, prints[:0])
+        sources = np.concatenate(parts.fetch(parts.each(_sources, self.profile, limit.source)))
+        return limit.among(self.records.sides, prints, sources)
 
     def score(self, scorer: Scorer, pairs: Pairs) -> Links:
         owners = part_of(pairs[0], self.parts.starts)
         by_part = [constant(subset(pairs, owners == part)) for part in range(len(self.parts))]
-        return Links.joined(self.parts.fetch(score(self.parts, by_part, scorer, self.profile)))
+        return Links.joined(self.parts.fetch(score(self.parts, by_part, scorer, self.profile, self.digests)))
 
     def links(self, scorer: Scorer, told: Links, threshold: float) -> Links:
         parts, owners = self.parts, part_of(told.first, self.parts.starts)
-        judged = score(parts, self.candidates, scorer, self.profile)
+        judged = score(parts, self.candidates, scorer, self.profile, self.digests)
         links = parts.keep([task(Links.overruled, own, told[owners == part]) for part, own in enumerate(judged)])
         plausible = [task(Links.joining, own, threshold, self.records.one_table) for own in links]
         reach = task(_reach, self.records.sides, *plausible)
@@ -65,8 +71,13 @@ def _size(pairs: Pairs) -> int:
     return len(pairs[0])
 
 
-def _marks(tables: list[Table], start: int, profile: Profile, source: str | None) -> tuple[Ints, Ints]:
-    return marks_of(Records.in_order(tables, profile), source)
+def _prints(digest: Digest) -> Ints:
+    return digest.prints
+
+
+def _sources(tables: list[Table], start: int, profile: Profile, source: str) -> Ints:
+    unencoded = Records(tables, profile, fields={}, rows=np.arange(len(tables[0])))
+    return marks_of(unencoded, source)[1]
 
 
 def _reach(sides: tuple[range, range], *plausible: Pairs) -> Ints | None:

@@ -8,7 +8,7 @@ import polars as pl
 from dask.delayed import Delayed
 from distributed import Client
 
-from lfkit.distributed.exchange import constant, task
+from lfkit.distributed.tasks import constant, task
 from lfkit.matching.profiling.ordering import taken
 from lfkit.tables.frames import tidy
 from lfkit.tables.parquet import Parts, parquet_parts, scan_parts
