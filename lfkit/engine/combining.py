@@ -11,13 +11,13 @@ from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
 from lfkit.arrays import Floats, Ints
-from lfkit.crowd.oracle import Oracle
-from lfkit.crowd.questions import ItemQuestion
 from lfkit.engine.chain import LABEL_MODEL
 from lfkit.engine.estimator import TaskEstimator
 from lfkit.engine.explanation import Explanation, FiredRule
 from lfkit.engine.frames import FrameTask
 from lfkit.engine.learner import RuleLearner
+from lfkit.engine.vote_tables import LabelOracle as LabelOracle  # this is its public home
+from lfkit.engine.vote_tables import places_of, read_labels, read_votes
 from lfkit.errors import InputError, LfkitWarning
 from lfkit.learning.aggregators import Aggregator, as_aggregator
 from lfkit.learning.label_model import LabelModel
@@ -85,7 +85,7 @@ class Combiner(TaskEstimator):
             raise InputError("rules, labels, mining and an encoder need the items; give their text or numbers too")
         votes, items, labels = read_frame(votes), *(None if one is None else read_frame(one) for one in (items, labels))
         self._inputs = {"votes": votes, "items": items, "labels": labels}
-        listed, self.votes_ = _read(votes)
+        listed, self.votes_ = read_votes(votes)
         if (len(listed) or items is not None) and not self.votes_.height:
             raise InputError("every label is blank; give at least one vote")
         self._classes, self._sources = (self.votes_[name].unique().sort() for name in ("label", "source"))
@@ -115,12 +115,12 @@ class Combiner(TaskEstimator):
         if has_items != (items is not None) or (votes is None and items is None):
             remedy = "with items; give the new ones" if has_items else "to votes alone; give new votes, and no items"
             raise InputError(f"the model was fitted {remedy}")
-        listed, cast = _read(self.votes_.clear() if votes is None else votes)
+        listed, cast = read_votes(self.votes_.clear() if votes is None else votes)
         if len(listed) and self._classes.is_empty():
             raise InputError("the fitted table had no votes; fit to one that has")
-        for label in cast["label"].filter(_places(cast["label"], self._classes) < 0).head(1):
+        for label in cast["label"].filter(places_of(cast["label"], self._classes) < 0).head(1):
             raise InputError(f"the label {label!r} was not among the fitted votes; mend it, or fit again")
-        if not (known := _places(cast["source"], self._sources) >= 0).all():
+        if not (known := places_of(cast["source"], self._sources) >= 0).all():
             names = ", ".join(map(repr, cast["source"].filter(~known).unique().sort().head(5)))
             warnings.warn(f"the votes of new sources are left out, such as {names}", LfkitWarning, stacklevel=2)
         if items is None:
@@ -157,16 +157,16 @@ class Combiner(TaskEstimator):
         return Explanation((str(item),), str(label), str(label), probability, beliefs, ranked, "the models")
 
     def _fit_items(self, listed: pl.Series, items: pl.DataFrame, labels: pl.DataFrame | None) -> Self:
-        known = _read_labels(labels if labels is not None else self.votes_.clear(), "labels")
-        if (new := known["label"].filter(_places(known["label"], self._classes) < 0)).len():
+        known = read_labels(labels if labels is not None else self.votes_.clear(), "labels")
+        if (new := known["label"].filter(places_of(known["label"], self._classes) < 0)).len():
             self._classes = pl.concat([as_text(self._classes), new]).unique().sort()
         if len(self._classes) < 2:
             raise InputError("a classifier needs two labels, and the votes have one; add votes or labels for another")
         self._items, frame, votes, self._rows = self._joined(listed, self.votes_, items)
-        given, places = np.full(len(frame), -1), _places(known["item"], self._items)
+        given, places = np.full(len(frame), -1), places_of(known["item"], self._items)
         for item in known["item"].filter(places < 0).head(1):
             raise InputError(f"the labels name the item {item!r}, which is not among the items; check its id")
-        given[self._rows[places]] = _places(known["label"], self._classes)
+        given[self._rows[places]] = places_of(known["label"], self._classes)
         classes, sources = (as_text(names).to_list() for names in (self._classes, self._sources))
         rules = load_rules(self.rules)
         for name in {rule.name for rule in rules}.intersection(sources):
@@ -186,12 +186,12 @@ class Combiner(TaskEstimator):
             raise InputError("the items have only ids; add a column of text or numbers")
         if ids.has_nulls() or ids.is_duplicated().any():
             raise InputError("an item's id is blank or repeated among the items; give each one row")
-        for item in listed.filter(_places(listed, ids) < 0).head(1):
+        for item in listed.filter(places_of(listed, ids) < 0).head(1):
             raise InputError(f"the item {item!r} has votes, but is not among the items; add its row")
         in_order = items[as_text(ids).arg_sort()]
         names = in_order[ids.name]
         frame = in_order.drop(ids.name).to_pandas().set_axis(as_text(names).to_list())
-        return ids, frame, self._matrix(_places(cast["item"], names), cast, len(ids)), _places(ids, names)
+        return ids, frame, self._matrix(places_of(cast["item"], names), cast, len(ids)), places_of(ids, names)
 
     def _decode(self) -> None:
         self.labels_ = self._listed(self._items, self.learner_.probabilities_[self._rows])
@@ -205,10 +205,10 @@ class Combiner(TaskEstimator):
         """Return the votes and each item's row. Items go in sorted, so that their order changes nothing."""
         voted = cast["item"].unique().sort()
         # Those with no vote come last, which is where -1 points.
-        return self._matrix(_places(cast["item"], voted), cast, len(items)), _places(items, voted)
+        return self._matrix(places_of(cast["item"], voted), cast, len(items)), places_of(items, voted)
 
     def _matrix(self, rows: Ints, cast: pl.DataFrame, n_items: int) -> Votes:
-        columns, labels = _places(cast["source"], self._sources), _places(cast["label"], self._classes)
+        columns, labels = places_of(cast["source"], self._sources), places_of(cast["label"], self._classes)
         matrix = sparse.csc_array((1 + labels.astype(np.int16), (rows, columns)), shape=(n_items, len(self._sources)))
         return Votes(matrix, np.ones(matrix.nnz, np.float32), len(self._classes))
 
@@ -229,26 +229,6 @@ class Combiner(TaskEstimator):
         if not hasattr(self, "labels_"):
             raise NotFittedError("call fit first")
         return self
-
-
-class LabelOracle(Oracle):
-    """A simulated person who knows a table of ``item`` and ``label``.
-
-    Examples
-    --------
-    >>> LabelOracle(pd.DataFrame({"item": [7], "label": ["cat"]})).labels
-    {'7': 'cat'}
-    """
-
-    def __init__(self, truth: Source, *, error: float = 0.0, random_state: int = 0) -> None:
-        super().__init__(self._look_up, error=error, random_state=random_state)
-        self.labels: dict[str, str] = dict(_read_labels(truth, "truth").rows())
-
-    def _look_up(self, question: ItemQuestion) -> tuple[str, None]:
-        (item,) = question.card.key
-        if (label := self.labels.get(item)) not in question.choices:
-            raise InputError(f"the truth must give the item {item!r} one of the labels voted; it has {label!r}")
-        return str(label), None
 
 
 def combine(
@@ -274,36 +254,3 @@ def combine(
     ['cat', 'dog']
     """
     return Combiner(aggregator, encoder=encoder).fit(votes, items=items).labels_
-
-
-def _read_labels(source: Source, table: str) -> pl.DataFrame:
-    """Return each ``item`` and its ``label`` as text, without the blank labels."""
-    frame = read_frame(source)
-    columns = {name: as_text(frame[require_column(frame, name, table=table)]) for name in ("item", "label")}
-    known = pl.DataFrame(columns).drop_nulls().unique(maintain_order=True)
-    for item in known["item"].filter(known["item"].is_duplicated()).head(1):
-        raise InputError(f"table {table!r} gives the item {item!r} two different labels; keep one")
-    return known
-
-
-def _read(votes: Source) -> tuple[pl.Series, pl.DataFrame]:
-    """Return the items, and the votes that are not blank."""
-    frame = read_frame(votes)
-    columns = {name: pl.col(require_column(frame, name, table="votes")) for name in ("item", "source", "label")}
-    frame = frame.select(**columns).unique(maintain_order=True)
-    cast = frame.drop_nulls("label")
-    if frame["item"].has_nulls() or cast["source"].has_nulls():
-        raise InputError("a vote has a blank item or source; fill it in, or drop the row")
-    for item, source, _ in cast.filter(cast.select("item", "source").is_duplicated()).head(1).rows():
-        raise InputError(f"source {source!r} gives item {item!r} two different labels; keep one")
-    return frame["item"].unique(maintain_order=True), cast
-
-
-def _places(values: pl.Series, distinct: pl.Series) -> Ints:
-    """Return where each value is among the distinct ones, or -1. A file's "1" is a frame's 1."""
-    if values.dtype != distinct.dtype:
-        values, distinct = as_text(values), as_text(distinct)
-    found = values.to_frame("value").join(
-        distinct.to_frame("value").with_row_index(), "value", "left", maintain_order="left"
-    )
-    return found["index"].cast(pl.Int32).fill_null(-1).to_numpy()

@@ -1,48 +1,35 @@
 """Run any task through the stages."""
 
 import os
-import textwrap
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.exceptions import NotFittedError
-from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
-from lfkit.crowd.formulas import in_words
 from lfkit.crowd.log import Entry
 from lfkit.crowd.panel import Ask
 from lfkit.crowd.questions import Answer
-from lfkit.engine import explaining
+from lfkit.engine import explaining, suggesting
 from lfkit.engine.base import Estimator
-from lfkit.engine.chain import Chain
+from lfkit.engine.classes import class_names, class_numbers, is_matrix
 from lfkit.engine.explanation import Explanation
-from lfkit.engine.frames import FrameTask, class_names, class_numbers, is_matrix
 from lfkit.engine.interview import Interview
 from lfkit.engine.mining import learn_rules, mine_candidates
-from lfkit.engine.model import gather
 from lfkit.engine.refining import STRATEGIES, refined
-from lfkit.engine.settling import settled_labels
+from lfkit.engine.starting import initial_state, warn_of_silent_rules
 from lfkit.engine.state import FitSettings, State
-from lfkit.engine.task import Task
-from lfkit.errors import InputError, LfkitWarning
+from lfkit.engine.task import Task, is_frame_task, is_task
+from lfkit.errors import InputError
 from lfkit.learning.aggregators import as_aggregator
 from lfkit.learning.cut import decide
-from lfkit.learning.end_model import EndModel
 from lfkit.learning.gan import GAN
 from lfkit.learning.label_model import LabelModel
-from lfkit.learning.observations import Observations
-from lfkit.learning.pretrained import Name
 from lfkit.learning.stage import UNKNOWN, Stage
 from lfkit.parallel import without_blas_threads
-from lfkit.rules.apply import apply_rules
-from lfkit.rules.export import Constructible, Exportable, export_rules
-from lfkit.rules.loading import is_bundled, load_rules
-from lfkit.rules.summary import rule_summary
-from lfkit.rules.votes import Votes
+from lfkit.rules.loading import load_rules
 
 
 class RuleLearner(Estimator):
@@ -108,7 +95,7 @@ class RuleLearner(Estimator):
         aggregator: Any = None,
         stages: Mapping[str, Stage] | None = None,
         end_model: Any = None,
-        encoder: Name | None = None,
+        encoder: str | os.PathLike[str] | None = None,
         mine: bool = False,
         gan: GAN | None = None,
         n_jobs: int | None = None,
@@ -137,13 +124,16 @@ class RuleLearner(Estimator):
         if self.rules is None and features is None and isinstance(data, pd.DataFrame) and data.eq(-1).any(axis=None):
             raise InputError("a frame needs rules or features to learn from; if it holds votes, give frame.to_numpy()")
         task = data
-        if not _is_task(data):
+        if not is_task(data):
+            from lfkit.engine.frames import FrameTask
+
             task = FrameTask(data, class_names(self.classes, data, labels), features, encoder=self.encoder)
         self.written_ = load_rules(self.rules)
         self.answers_, self._used, self._unsaved = list[Answer](), list[Entry](), list[Entry]()
         self.stopped_ = False
-        self._initial = state = self._start(task, None if labels is None else class_numbers(labels, task.classes))
-        _warn_of_silent_rules(state)
+        known, proposed = None if labels is None else class_numbers(labels, task.classes), task.propose_rules()
+        self._initial = state = initial_state(task, self.written_, proposed, known, self._settings(task))
+        warn_of_silent_rules(state, proposed)
         if len(task.items) and (self.mine or (state.labels != UNKNOWN).any()):
             state = learn_rules(state, mine_candidates(state))
         return self._publish(state)
@@ -175,7 +165,7 @@ class RuleLearner(Estimator):
         def start() -> State:
             labels, given = np.full(len(task.items), UNKNOWN), np.flatnonzero(self._initial.labels != UNKNOWN)
             labels[given] = self._initial.labels[given]
-            self._initial = self._start(task, labels)
+            self._initial = initial_state(task, self.written_, task.propose_rules(), labels, self._settings(task))
             return self._initial
 
         with Interview(task, ask, answers, self._unsaved) as interview:
@@ -223,19 +213,11 @@ class RuleLearner(Estimator):
 
         Each row has a rule's label, its coverage, and its precision according to the final probabilities.
         """
-        rules, votes = self._suggested()
-        summary = rule_summary([rule.name for rule in rules], votes, self.probabilities_, self.classes_)
-        return summary[["label", "coverage", "precision"]]
+        return suggesting.suggestions(self._fitted())
 
     def export_rules(self, path: str | os.PathLike[str]) -> None:
         """Write the rules that lfkit proposed, mined or suggests as a Python file, which ``rules=`` takes back."""
-        state = self._fitted()
-        kinds = Exportable, Constructible
-        learned = [at for at in range(len(self.written_), len(state.rules)) if isinstance(state.rules[at], kinds)]
-        rules = [state.rules[at] for at in learned]
-        suggested, votes = self._suggested()
-        confidences = np.append(explaining.confidence(state)[learned], votes.precision(state.probabilities))
-        export_rules(rules + suggested, path, confidences, classes=state.task.classes, wording=in_words)
+        suggesting.export(self._fitted(), path)
 
     def explain(self, item: int = 0, task: Task | None = None) -> Explanation:
         """Explain the item at this position, among those fitted or those of another ``task``."""
@@ -246,29 +228,11 @@ class RuleLearner(Estimator):
             return explaining.explain_fitted(state, item)
         return explaining.explain_new(state.model, task, item)
 
-    def _suggested(self) -> tuple[list[LabelingFunction], Votes]:
-        state = self._fitted()
-        rules, task, cast = [], state.task, state.evidence.votes
-        if isinstance(task, FrameTask):
-            wanted, taken = np.ones(cast.n_items, bool), {rule.name for rule in state.rules}
-            wanted[cast.matrix.indices[cast.matrix.data - 1 == state.decisions[cast.matrix.indices]]] = False
-            rules = [rule for rule in task.keyword_rules(state.probabilities, wanted) if rule.name not in taken]
-        return rules, apply_rules(rules, task.items, len(task.classes))
-
-    def _start(self, task: Task, labels: Ints | None) -> State:
-        """Fit to the written and proposed rules, with nothing mined and no answers."""
-        taken = {rule.name for rule in self.written_}
-        rules = [*self.written_, *(rule for rule in task.propose_rules() if rule.name not in taken)]
-        evidence, settings = gather(task, rules, len(self.written_), self.n_jobs), self._settings(task)
-        labels = evidence.votes.checked_labels(labels)
-        settled = settled_labels(task, rules, evidence.votes, labels)
-        chain, unheard = Chain(settings.aggregator, {}, np.arange(len(rules))), Observations([], [], len(task.classes))
-        state = State(task, settings, rules, len(rules), evidence, labels, settled, chain, {}, unheard)
-        return state.refitted(chain.voters)
-
     def _settings(self, task: Task) -> FitSettings:
         stages = dict(task.stages(self.random_state) if self.stages is None else self.stages)
-        if self.end_model is not None or (isinstance(task, FrameTask) and task.features.shape[1] and not stages):
+        if self.end_model is not None or (is_frame_task(task) and task.features.shape[1] and not stages):
+            from lfkit.learning.end_model import EndModel
+
             stages["end model"] = EndModel(self.end_model, random_state=self.random_state)
         aggregator = LabelModel() if self.aggregator is None else as_aggregator(self.aggregator)
         gan = self.gan or GAN(random_state=self.random_state)
@@ -276,9 +240,9 @@ class RuleLearner(Estimator):
 
     def _like_fitted(self, data: Any, features: Any) -> Task:
         fitted = self._fitted().task
-        if _is_task(data):
-            return data  # type: ignore[no-any-return]
-        if not isinstance(fitted, FrameTask):
+        if is_task(data):
+            return data
+        if not is_frame_task(fitted):
             raise InputError(f"the learner was fitted to a task, so give it one; got a {type(data).__name__}")
         return fitted.for_new(data, features)
 
@@ -295,17 +259,3 @@ class RuleLearner(Estimator):
         self.beliefs_, self.belief_, self.probabilities_ = state.beliefs, state.belief, state.probabilities
         self.threshold_, self.predictions_ = state.threshold, state.decisions
         return self
-
-
-def _warn_of_silent_rules(state: State) -> None:
-    """Name the written rules that never fire. In a rule set, some may be for columns that a table lacks."""
-    written = state.rules[: state.evidence.n_written]
-    silent = [rule for at, rule in enumerate(written) if not len(state.evidence.votes.firing(at).items)]
-    own = [rule for rule in silent if not is_bundled(rule)]
-    if len(state.labels) and (named := silent if len(silent) == len(written) else own):
-        names = textwrap.shorten(", ".join(rule.name for rule in named), 200)
-        warnings.warn(f"these rules never fire, and so have no effect: {names}", LfkitWarning, stacklevel=3)
-
-
-def _is_task(data: object) -> bool:
-    return all(hasattr(type(data), name) for name in ("question", "find", "propose_rules"))

@@ -9,9 +9,8 @@ from snorkel.labeling import LabelingFunction
 
 from lfkit.arrays import Floats, Ints
 from lfkit.engine.chain import Chain, last
-from lfkit.engine.frames import FrameTask
 from lfkit.engine.settling import conclude, settled_labels
-from lfkit.engine.task import Task
+from lfkit.engine.task import Task, is_frame_task
 from lfkit.learning.correction import Correction
 from lfkit.learning.rulings import overruled
 from lfkit.learning.stage import Evidence
@@ -56,7 +55,7 @@ class Model:
 
 def gather(task: Task, rules: Sequence[LabelingFunction], n_written: int, n_jobs: int | None) -> Evidence:
     votes = apply_rules(rules, task.items, len(task.classes), n_jobs=n_jobs)
-    if not isinstance(task, FrameTask) or task.features.shape[1]:
+    if not is_frame_task(task) or task.features.shape[1]:
         return Evidence(votes, n_written, task.features, task.feature_names, task.unsupervised(), _names(rules))
     # With nothing else to go on, answers teach how far to trust each vote.
     cast = sparse.hstack([votes.for_class(label) for label in range(votes.n_classes)], "csr", np.float32)

@@ -1,7 +1,7 @@
 """What a task gives the engine."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeGuard
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +14,9 @@ from lfkit.learning.cut import best_cut
 from lfkit.learning.observations import Observations
 from lfkit.learning.stage import Evidence, Stage
 from lfkit.rules.items import Items
+
+if TYPE_CHECKING:
+    from lfkit.engine.frames import FrameTask
 
 
 class Propagated(NamedTuple):
@@ -121,3 +124,12 @@ class Task(Protocol):
         """
         item = self.find(answer.key[1:])
         return [] if item is None else [(item, self.question(item).choices.index(answer.choice))]
+
+
+def is_task(data: object) -> TypeGuard[Task]:
+    return all(hasattr(type(data), name) for name in ("question", "find", "propose_rules"))
+
+
+def is_frame_task(task: Task) -> "TypeGuard[FrameTask]":
+    """Say whether the task is a user's own frame or matrix, without loading the models for text that those need."""
+    return hasattr(task, "keyword_rules")

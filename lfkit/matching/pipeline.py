@@ -49,6 +49,9 @@ class Pipeline(TaskEstimator):
     """Profile, block, compare, vote, label model, ensemble, forest and resolve. See `lfkit.Matcher`."""
 
     outcome_: Outcome
+    stacking_: Any = None  # how several tables were put together, if they were
+    _spot_checks = 0  # the questions that they have cost
+    _is_outdated = False  # whether records that the learner knows have changed or gone
     _task_type, _unsupervised_type = PairTask, UnsupervisedMatcher
 
     def __init__(

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from lfkit.crowd.questions import Card
+from lfkit.engine.classes import class_numbers
 from lfkit.engine.explanation import Explanation
-from lfkit.engine.frames import class_numbers
 from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
 from lfkit.repair.repairer import Repairer, RepairOracle
