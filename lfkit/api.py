@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from lfkit.matching.linking import Sources, by_source, stack
+from lfkit.matching.linking import Several, Sources, by_source
 from lfkit.matching.matcher import Matcher
 from lfkit.tables.reading import Source
 
@@ -75,7 +75,7 @@ def link(
     >>> link({"shop": shop, "club": club}).values.tolist()
     [['shop', '0', 0], ['shop', '1', 1], ['club', '0', 0]]
     """
-    return by_source(matcher_on(client, **options).fit(stack(tables, id=id), labels=labels))
+    return by_source(matcher_on(client, **options).fit(Several(tables, id), labels=labels).result(keep_columns=True))
 
 
 def discover(

@@ -68,7 +68,7 @@ class Answering:
         except KeyboardInterrupt:
             if not self._is_asking:
                 raise
-            from lfkit.crowd.front_end import DEFAULT_LOG
+            from lfkit.crowd.log import DEFAULT_LOG
 
             saved = f"Any answers are saved in {self._log or DEFAULT_LOG}"
             click.echo(f"\nStopped. {saved}; run the same command again to go on.", err=True)

@@ -23,7 +23,7 @@ def combine(votes: str | None, items: str | None, encoder: str | None, out: str 
     """
     if not (votes or (learning.model and items)):
         raise click.UsageError("give VOTES, or else a --model and --items")
-    if not items and (learning.budget or learning.answers or learning.export_rules):
+    if not items and (learning.has_answers or learning.export_rules):
         raise click.UsageError("--budget, --answers and --export-rules need --items")
     learning.check_files([out], [votes, items])
 

@@ -107,7 +107,7 @@ def _check(
     *,
     has_tagger: bool = False,
 ) -> None:
-    given = [seeds, has_tagger, learning.rules, learning.labels, learning.budget, learning.answers, learning.model]
+    given = [seeds, has_tagger, learning.rules, learning.labels, learning.has_answers, learning.model]
     if not any(given):
         raise click.UsageError("there is nothing to learn from; give --seeds, --rules, --labels or a --budget")
     learning.check_files([out], [texts, seeds, spans])

@@ -8,7 +8,7 @@ import click
 from lfkit.tables.addresses import shown
 
 _OTHER_INPUTS = ("kb", "items", "seeds", "spans", "master", "fds", "rules", "labels", "truth", "oracle", "model")
-_RESULTS = ("out", "entities", "changes", "facts", "rdf", "review", "lineage")
+_RESULTS = ("out", "entities", "changes", "suggestions", "facts", "rdf", "review", "lineage")
 _OUTPUTS = (*_RESULTS, "report", "export_rules", "save")
 
 

@@ -15,6 +15,10 @@ from lfkit.errors import InputError
 if TYPE_CHECKING:
     from lfkit.matching.matcher import Matcher
 
+# The options that --model does not refuse, beside the outputs.
+_FOR_NEW_RECORDS = ("labels", "save", "explain", "prefer", "report", "report_lists", "truth")
+_FOR_A_SYNC = ("sync", "refit", "budget", "ask", "answers", "revise", "oracle", "oracle_error", "strategy")
+
 
 def _assignments(context: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, str]:
     if wrong := [text for text in given if "=" not in text]:
@@ -164,19 +168,18 @@ def _match(
     from lfkit.tables.writing import together
 
     ids, out = options.split_ids(id_column), outputs["out"]
+    if linking:
+        from lfkit.matching.linking import Several, by_source
+
+        tables, ids = [Several(tables, ids)], None
     if not learning.model:
         matcher = _fitted(tables, client, learning, linking=linking, id=ids, **settings)
-    elif sync or linking or len(tables) == 1:
-        usable = ("labels", "save", "explain", "prefer", "sync", "refit", "report", "report_lists", "truth", *outputs)
-        matcher = _loaded(learning.model, learning.rules, None if linking else ids, *usable)
-        if linking:
-            from lfkit.matching.linking import later_stack
-
-            tables = [later_stack(tables, ids, matcher, whole=sync)]
-        if sync:
-            matcher.sync(*tables, labels=learning.labels, refit=refit)
-        else:
-            _update(matcher, tables[0], learning)
+    elif sync:
+        matcher = _loaded(learning.model, learning.rules, ids, *_FOR_NEW_RECORDS, *_FOR_A_SYNC, *outputs)
+        _sync(matcher, tables, learning, refit=refit)
+    elif len(tables) == 1:
+        matcher = _loaded(learning.model, learning.rules, ids, *_FOR_NEW_RECORDS, *outputs)
+        _update(matcher, tables[0], learning)
     else:
         matcher = _loaded(learning.model, learning.rules, ids)
         options.write_result(matcher.predict(*tables, keep_columns=keep_columns), out)
@@ -189,9 +192,8 @@ def _match(
     }
     # All are made before any is written, since standard output can't be taken back.
     frames = [(make(), outputs[name]) for name, make in others.items() if outputs[name]]
-    if linking:
-        from lfkit.matching.linking import by_source
-    result = by_source(matcher, keep_columns=keep_columns) if linking else matcher.result(keep_columns=keep_columns)
+    result = matcher.result(keep_columns=keep_columns or linking)
+    result = by_source(result, keep_columns=keep_columns) if linking else result
     with together():
         for frame, path in [(result, out), *frames]:
             options.write_result(frame, path)
@@ -209,14 +211,8 @@ def _fitted(
 ) -> "Matcher":
     from lfkit.tables.reading import read_ahead
 
-    stacking = None
-    if linking:
-        from lfkit.matching.linking import first_stack
-
-        stack, stacking = first_stack(tables, settings.pop("id"))
-        tables = [stack]
     # The files are read on one core while the models' libraries load on another.
-    sources = list(tables) if client else read_ahead(tables)
+    sources = list(tables) if client or linking else read_ahead(tables)
 
     from lfkit.api import matcher_on
     from lfkit.matching.blocking.candidates import AUTOMATIC
@@ -225,24 +221,29 @@ def _fitted(
     ask = learning.who_answers(MatchOracle)
     blocking = [tuple(key.split(",")) if "," in key else key for key in block] or AUTOMATIC
     matcher = matcher_on(client, blocking=blocking, **settings, **learning.options)
-    matcher.stacking_ = stacking
     learning.finish(matcher.fit(*sources, labels=learning.labels), ask)
     return matcher
 
 
+def _sync(matcher: "Matcher", tables: Sequence[Any], learning: Learning, *, refit: bool) -> None:
+    from lfkit.matching.oracle import MatchOracle
+
+    ask, before = learning.who_answers(MatchOracle), matcher.outcome_
+    # Without a refit, the questions would be about the old records alone.
+    matcher.sync(*tables, labels=learning.labels, refit=refit or learning.has_answers)
+    if learning.has_answers:
+        learning.refine(matcher, ask)
+        matcher.outcome_ = matcher.outcome_.following(before)  # so that the changes are those of both steps
+
+
 def _update(matcher: "Matcher", table: Any, learning: Learning) -> None:
+    from lfkit.matching.incremental.restoring import check_stored
+
     if not hasattr(matcher, "clusters_"):
         raise click.UsageError(f"{learning.model!r} was fitted to two tables; give a model that dedupe saved")
-    held = matcher.outcome_.records.table(0).frame
-    after = matcher.update(table, labels=learning.labels).outcome_.records.table(0).frame
-    ignored = [matcher.ignore] if isinstance(matcher.ignore, str) else matcher.ignore
-    # The stored records would come out blank there, and lose every contest for the newest.
-    lost = [name for name in ignored if name in held and not held[name].count() and after[name].count()]
-    if lost and stored.needs_all_columns():
-        raise click.UsageError(
-            f"{learning.model!r} was saved without the ignored column {lost[0]!r}, which this output needs; "
-            "give the whole table with --sync"
-        )
+    matcher.update(table, labels=learning.labels)
+    if stored.needs_all_columns():
+        check_stored(matcher)
 
 
 def _loaded(folder: str, rules: Sequence[str], ids: str | list[str] | None, *usable: str) -> "Matcher":

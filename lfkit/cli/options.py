@@ -122,9 +122,9 @@ class Learning:
     def __post_init__(self) -> None:
         if self.oracle and self.ask:
             raise click.UsageError("give --oracle or --ask, not both")
-        if (self.oracle or self.ask) and not (self.budget or self.answers):
+        if (self.oracle or self.ask) and not self.has_answers:
             raise click.UsageError("--oracle and --ask need a --budget, such as --budget 100")
-        if self.revise and (self.oracle or self.ask not in (None, "browser") or not (self.budget or self.answers)):
+        if self.revise and (self.oracle or self.ask not in (None, "browser") or not self.has_answers):
             raise click.UsageError("--revise needs the browser, and the --budget or --answers of the earlier run")
         if self.oracle_error and not self.oracle:
             raise click.UsageError("--oracle-error needs an --oracle")
@@ -135,18 +135,21 @@ class Learning:
         """The arguments that every estimator takes."""
         return {"rules": list(self.rules) or None, "mine": self.mine, "random_state": self.seed}
 
+    @property
+    def has_answers(self) -> bool:
+        """Whether there are questions to ask, or a log to read."""
+        return bool(self.budget or self.answers)
+
     @cached_property
     def answering(self) -> Answering:
-        return Answering(self.answers, is_asking=bool(self.budget or self.answers) and not self.oracle)
+        return Answering(self.answers, is_asking=self.has_answers and not self.oracle)
 
     def check_files(self, outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
         """Refuse, before any work, an output that can't be written or would replace an input or an answer."""
-        from lfkit.crowd.batches import is_batch
-        from lfkit.crowd.front_end import DEFAULT_LOG
+        from lfkit.crowd.log import DEFAULT_LOG, is_batch
 
-        outputs, inputs = [*outputs, self.report], [*inputs, self.truth]
-        inputs = [*inputs, *self.rules, self.labels, self.oracle]
-        outputs = [*outputs, self.export_rules]
+        inputs = [*inputs, self.truth, *self.rules, self.labels, self.oracle]
+        outputs = [*outputs, self.report, self.export_rules]
         log = self.answers or (DEFAULT_LOG if self.budget and not self.oracle else None)
         for path in filter(None, outputs):
             if any(is_batch(path, one) for one in (log, DEFAULT_LOG) if one):
@@ -161,11 +164,14 @@ class Learning:
             return oracle(self.oracle, error=self.oracle_error, random_state=self.seed)
         return self.answering.front_end(self.ask, revise=self.revise)
 
-    def finish(self, fitted: "TaskEstimator", ask: "Ask") -> None:
-        """Spend the budget, export the rules, and store the model."""
-        if self.budget or self.answers:
+    def refine(self, fitted: "TaskEstimator", ask: "Ask") -> None:
+        if self.has_answers:
             with self.answering.comparing(fitted):
                 fitted.refine(self.budget, ask, answers=self.answers, strategy=self.strategy)
+
+    def finish(self, fitted: "TaskEstimator", ask: "Ask") -> None:
+        """Spend the budget, export the rules, and store the model."""
+        self.refine(fitted, ask)
         if self.export_rules:
             fitted.export_rules(self.export_rules)
         stored.keep(fitted, self.save)

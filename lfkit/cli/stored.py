@@ -29,7 +29,7 @@ def check_files(
 
     if save is not None:
         check_folder(save)
-        if any(path and Path(path).resolve() == Path(save).resolve() for path in (*outputs, log)):
+        if any(path and _is_same(path, save) for path in (*outputs, log)):
             raise click.UsageError(f"{save!r} is both the model's folder and an output file; rename one")
     check_outputs(outputs, [*inputs, *(file for folder in (save, model) if folder for file in files_of(folder))], log)
 
@@ -43,7 +43,7 @@ def load(folder: str, rules: Sequence[str], kind: type[Fitted], *usable: str) ->
         if option.name not in (*_ALWAYS, *usable):
             raise click.UsageError(f"{option.opts[0]} needs a fit, and --model fits nothing; drop one of the two")
     context = click.get_current_context()
-    if (target := context.params.get("save")) and Path(target).resolve() == Path(folder).resolve():
+    if (target := context.params.get("save")) and _is_same(target, folder):
         # Until the command ends, so that another update starts from this one's records.
         context.with_resource(locked(folder))
     fitted = load_model(folder, list(rules))
@@ -63,3 +63,7 @@ def keep(fitted: object, folder: str | None) -> None:
 def needs_all_columns() -> bool:
     """Say whether an output of the running command shows the ignored columns."""
     return any(click.get_current_context().params.get(name) for name in _WITH_ALL_COLUMNS)
+
+
+def _is_same(one: str, other: str) -> bool:
+    return Path(one).expanduser().resolve() == Path(other).expanduser().resolve()

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import Self
@@ -48,9 +48,12 @@ class Asked:
             return None
         if self.claim is None:
             return items[0]
-        claims = (choice for choice in items[0].choices if self.claim.startswith(f"{choice}: "))
-        claim = max(claims, key=len, default=None)
+        claim = self.claimed(items[0].choices)
         return None if claim is None else RuleQuestion(self.key[1], self.claim[len(claim) + 2 :], claim, items)
+
+    def claimed(self, choices: Sequence[str]) -> str | None:
+        """Return the choice that a rule gives its examples. The longest fits, since a class's name may hold a colon."""
+        return max((one for one in choices if (self.claim or "").startswith(f"{one}: ")), key=len, default=None)
 
     def shows_the_same(self, lookup: Lookup) -> bool:
         """Whether each card that was shown still exists and holds the same text, incidental fields aside."""

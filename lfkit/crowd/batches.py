@@ -13,7 +13,7 @@ import polars as pl
 
 from lfkit.crowd.asked import Asked, Lookup
 from lfkit.crowd.front_end import FrontEnd
-from lfkit.crowd.log import AnswerLog, Entry
+from lfkit.crowd.log import AnswerLog, Entry, batch_prefix
 from lfkit.crowd.marks import Row, bracketed, one_line, rows_of
 from lfkit.crowd.questions import Answer, ItemQuestion, Question
 from lfkit.crowd.replies import Target, read_reply, shortcuts, target_of
@@ -49,7 +49,7 @@ class CsvBatches(FrontEnd):
     def open(self, log: AnswerLog, lookup: Lookup) -> None:
         super().open(log, lookup)
         path = Path(log.path or "")
-        self._folder, self._prefix = path.parent, _prefix_of(path)
+        self._folder, self._prefix = path.parent, batch_prefix(path)
         self._waiting: defaultdict[str, set[Path]] = defaultdict(set)
         self._read_batches()
 
@@ -103,16 +103,6 @@ class CsvBatches(FrontEnd):
         if problems:
             more = f" ({len(problems) - 1} more to fix)" if len(problems) > 1 else ""
             raise InputError(f"{problems[0]}{more}. The other answers are saved")
-
-
-def is_batch(path: str, log: str) -> bool:
-    """Say whether a file would be read as a batch of this log."""
-    file, beside = Path(path).expanduser().resolve(), Path(log).expanduser().resolve()
-    return file.parent == beside.parent and file.name.startswith(_prefix_of(beside))
-
-
-def _prefix_of(log: Path) -> str:
-    return f"{log.stem}-batch-"
 
 
 def _read_lines(path: Path) -> Iterator[tuple[str, ...]]:

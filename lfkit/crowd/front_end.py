@@ -10,11 +10,9 @@ import click
 import numpy as np
 
 from lfkit.crowd.asked import Asked, Lookup
-from lfkit.crowd.log import AnswerLog
+from lfkit.crowd.log import DEFAULT_LOG, AnswerLog
 from lfkit.crowd.questions import NO, YES, Answer, Crowd, Question
 from lfkit.errors import InputError
-
-DEFAULT_LOG = "lfkit-answers.db"
 
 
 class FrontEnd(ABC):

@@ -12,6 +12,7 @@ from lfkit.crowd.asked import Asked, Key
 from lfkit.crowd.questions import Answer
 from lfkit.errors import InputError
 
+DEFAULT_LOG = "lfkit-answers.db"
 APPLICATION_ID = int.from_bytes(b"lfka")
 VERSION = 1
 # With a write-ahead log, a program that reads the file never keeps an answer from being written.
@@ -34,6 +35,8 @@ PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+# Made when it is first needed. A program that does not know this table loses nothing, so the version stays.
+SAMPLES = "CREATE TABLE IF NOT EXISTS samples (id INTEGER PRIMARY KEY, size INTEGER, digest TEXT, simulated INTEGER)"
 
 
 @dataclass(frozen=True)
@@ -59,14 +62,14 @@ class AnswerLog:
 
     def __init__(self, path: str | os.PathLike[str] | None, *, simulated: bool):
         self.path = None if path is None else Path(path).expanduser().absolute()
-        self.version = 0
+        self.version, self._simulated = 0, simulated
         self._set_aside: set[Key] = set()
         self._lock = threading.RLock()
         self._standing: dict[Key, dict[tuple[str, str], Entry]] = {}  # by key, then by place
         with self._reporting():
             self._database = sqlite3.connect(self.path or ":memory:", check_same_thread=False)
         try:
-            self._load(simulated)
+            self._load()
         except InputError:
             self.close()
             raise
@@ -136,11 +139,25 @@ class AnswerLog:
             rows = self._database.execute("SELECT id, asked, exported FROM questions WHERE exported IS NOT NULL")
             return {name: (Asked.from_json(text), details) for name, text, details in rows}
 
+    def note_sample(self, size: int, digest: str) -> None:
+        """Remember that a random sample of this size is being asked about."""
+        with self._transaction():
+            self._database.execute(SAMPLES)
+            self._database.execute("INSERT INTO samples VALUES (NULL, ?, ?, ?)", (size, digest, self._simulated))
+
+    def samples(self) -> list[tuple[int, str]]:
+        """Return what `note_sample` was given, the latest last."""
+        with self._transaction():
+            if not self._database.execute("SELECT 1 FROM sqlite_master WHERE name = 'samples'").fetchone():
+                return []
+            query = "SELECT size, digest FROM samples WHERE simulated = ? ORDER BY id"
+            return self._database.execute(query, (self._simulated,)).fetchall()
+
     def close(self) -> None:
         with self._lock:
             self._database.close()
 
-    def _load(self, simulated: bool) -> None:
+    def _load(self) -> None:
         with self._transaction():
             application, version = self._database.execute(
                 "SELECT * FROM pragma_application_id, pragma_user_version"
@@ -154,13 +171,13 @@ class AnswerLog:
             rows = self._database.execute(
                 "SELECT asked, choice, correction, person, undone"
                 " FROM answers JOIN questions ON question = questions.id WHERE simulated = ? ORDER BY answers.id",
-                (simulated,),
+                (self._simulated,),
             ).fetchall()
         for text, choice, correction, person, undone in rows:
             asked = Asked.from_json(text)
             self._standing.setdefault(asked.key, {})
             if not undone:
-                self._stand(Entry(asked, Answer(asked.key, choice, correction, person, simulated)))
+                self._stand(Entry(asked, Answer(asked.key, choice, correction, person, self._simulated)))
 
     def _stand(self, entry: Entry) -> Entry:
         entries = self._standing.setdefault(entry.asked.key, {})
@@ -188,3 +205,13 @@ class AnswerLog:
             yield
         except sqlite3.DatabaseError as error:
             raise InputError(f"can't use {self.path} as the answer log ({error}); check the path and disk") from error
+
+
+def is_batch(path: str, log: str) -> bool:
+    """Say whether a file would be read as a batch of this log."""
+    file, beside = Path(path).expanduser().resolve(), Path(log).expanduser().resolve()
+    return file.parent == beside.parent and file.name.startswith(batch_prefix(beside))
+
+
+def batch_prefix(log: Path) -> str:
+    return f"{log.stem}-batch-"

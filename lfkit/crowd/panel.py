@@ -135,10 +135,9 @@ class Panel:
         return now.key in self.log
 
 
-def logged_answers(ask: Ask, answers: str | os.PathLike[str] | None) -> list[Answer]:
-    """Return the answers that a `Panel` would start with, without calling anyone."""
-    with closing(_open_log(_front_end(ask), ask, answers)) as log:
-        return [entry.answer for entry in log.entries()]
+def log_of(ask: Ask, answers: str | os.PathLike[str] | None) -> closing[AnswerLog]:
+    """Open, for a ``with`` block, the log that a `Panel` would start with, without calling anyone."""
+    return closing(_open_log(_front_end(ask), ask, answers))
 
 
 def _open_log(front_end: FrontEnd, ask: Ask, answers: str | os.PathLike[str] | None) -> AnswerLog:

@@ -7,6 +7,7 @@ from functools import wraps
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import NotFittedError
 
 from lfkit.parallel import refuse_lost_threads, within
 
@@ -43,6 +44,13 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         """Leave the page in a notebook to ``_repr_html_``."""
         return {"text/plain": repr(self)}
+
+
+def check_fitted(estimator: object) -> None:
+    """Refuse an estimator that has not been fitted. One that was loaded without its model now gets it."""
+    estimator.__reduce_ex__  # noqa: B018 (which is how `lfkit.storage.dormant` is told)
+    if not any(name.endswith("_") for name in vars(estimator)):
+        raise NotFittedError("call fit first")
 
 
 def _on_its_cores(method: Callable[..., Any]) -> Callable[..., Any]:

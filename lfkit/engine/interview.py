@@ -67,9 +67,9 @@ class Interview(Panel):
                 continue
             examples = tuple(item for key, _ in asked.cards if (item := self.task.find(key)) is not None)
             choices = self.task.question(examples[0]).choices if examples else ()
-            claimed = [label for label, choice in enumerate(choices) if asked.claim.startswith(f"{choice}: ")]
-            said = answer.choice == YES, errors[answer.person], answer.key[1]
-            on_rules += [RuleAnswer(examples, label, *said) for label in claimed]
+            if (claim := asked.claimed(choices)) is not None:
+                said = answer.choice == YES, errors[answer.person], answer.key[1]
+                on_rules.append(RuleAnswer(examples, choices.index(claim), *said))
         return Observations(on_items, on_rules, len(self.task.classes))
 
     def rule_question(self, rule: LabelingFunction, label: int, examples: Sequence[int]) -> RuleQuestion:

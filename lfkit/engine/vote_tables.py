@@ -16,6 +16,7 @@ class LabelOracle(Oracle):
 
     Examples
     --------
+    >>> import pandas as pd
     >>> LabelOracle(pd.DataFrame({"item": [7], "label": ["cat"]})).labels
     {'7': 'cat'}
     """

@@ -8,7 +8,7 @@ from lfkit.tables.names import name_words
 from lfkit.tables.reading import Source, read_frame
 from lfkit.tables.table import find_column, load_table
 
-_PAIR, _CLUSTERS = ["left_id", "right_id"], ["id", "cluster"]
+PAIR, _CLUSTERS = ["left_id", "right_id"], ["id", "cluster"]
 _YES, _NO = ["1", "true", "yes", "match"], ["0", "false", "no", "non_match", "-1"]
 
 
@@ -47,8 +47,8 @@ def evaluate(result: Source, truth: Source) -> dict[str, float]:
 def read_result(source: Source, name: str) -> pl.DataFrame:
     frame = read_frame(source)
     if frame.shape == (0, 0):  # an empty JSON Lines file names no columns
-        frame = pl.DataFrame(schema=dict.fromkeys(_PAIR, pl.String))
-    if (pairs := _select(frame, _PAIR)) is not None:
+        frame = pl.DataFrame(schema=dict.fromkeys(PAIR, pl.String))
+    if (pairs := _select(frame, PAIR)) is not None:
         if blank := pairs.height - pairs.drop_nulls().height:
             raise InputError(f"The {name} has {blank:,} pairs with a blank id. Fill them in or remove them.")
         labels = _select(frame, ["label"])
@@ -59,7 +59,7 @@ def read_result(source: Source, name: str) -> pl.DataFrame:
         load_table(clusters, name=name)  # refuses blank and repeated ids
         return clusters.drop_nulls()
     if frame.width == 2 and all("id" in name_words(column) for column in frame.columns):  # such as idAbt and idBuy
-        return read_result(frame.rename(dict(zip(frame.columns, _PAIR, strict=True))), name)
+        return read_result(frame.rename(dict(zip(frame.columns, PAIR, strict=True))), name)
     raise InputError(f"The {name} needs the columns left_id and right_id, or id and cluster. It has {frame.columns}.")
 
 
@@ -78,15 +78,15 @@ def is_match(labels: pl.Series, name: str) -> pl.Series:
 
 def _count(result: pl.DataFrame, truth: pl.DataFrame) -> tuple[int, int, int]:
     """The numbers of correct, predicted and true pairs."""
-    if result.columns == truth.columns == _PAIR:
-        return result.join(truth, on=_PAIR).height, result.height, truth.height
+    if result.columns == truth.columns == PAIR:
+        return result.join(truth, on=PAIR).height, result.height, truth.height
     if result.columns == truth.columns:
         both = result.join(truth, on="id")
         return _pairs_within(both), _pairs_within(result), _pairs_within(truth)
     if result.columns == _CLUSTERS:
         correct, true, predicted = _count(truth, result)
         return correct, predicted, true
-    pairs = result.select(id=pl.min_horizontal(_PAIR), other=pl.max_horizontal(_PAIR)).unique()
+    pairs = result.select(id=pl.min_horizontal(PAIR), other=pl.max_horizontal(PAIR)).unique()
     pairs = pairs.filter(pl.col("id") != pl.col("other"))
     correct = pairs.join(truth, on="id").join(truth.rename({"id": "other"}), on=["other", "cluster"]).height
     return correct, pairs.height, _pairs_within(truth)

@@ -6,10 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from lfkit.crowd.panel import Ask, logged_answers
+from lfkit.crowd.panel import Ask, log_of
 from lfkit.learning.stage import UNKNOWN
 from lfkit.matching import constants as k
 from lfkit.matching.incremental.methods import Incremental
+from lfkit.matching.linking import Several, stacked
 from lfkit.matching.pool import Pool
 from lfkit.matching.results.methods import Results
 from lfkit.matching.spot_checks import SpotCheck
@@ -80,6 +81,7 @@ class Matcher(Incremental, Results):
 
     Examples
     --------
+    >>> import pandas as pd
     >>> left = pd.DataFrame({"name": ["Blue Bottle Coffee", "Tartine Bakery"], "phone": ["555-0101", "555-0177"]})
     >>> right = pd.DataFrame({"name": ["Zuni Cafe", "Tartine Bakery Inc"], "phone": ["555-0934", "5550177"]})
     >>> Matcher().fit(left, right).matches_[["left_id", "right_id"]].values.tolist()
@@ -87,11 +89,14 @@ class Matcher(Incremental, Results):
     """
 
     @without_blas_threads
-    def fit(self, left: Source, right: Source | None = None, *, labels: Source | None = None) -> Self:
+    def fit(self, left: Source | Several, right: Source | None = None, *, labels: Source | None = None) -> Self:
         """Match ``left`` with ``right``, or with itself. ``labels`` has ``left_id``, ``right_id`` and ``label``."""
         self._check_options(one_table=right is None)
         rules = load_rules(self.rules)
-        return self._fit_pool(self._pool(left, right), rules, labels)  # profile and block
+        left, stacking = stacked(left)
+        self._fit_pool(self._pool(left, right), rules, labels)
+        self.stacking_, self._unstored = stacking if right is None else None, ()
+        return self
 
     @without_blas_threads
     def set_rules(self, rules: Any) -> Self:
@@ -133,7 +138,8 @@ class Matcher(Incremental, Results):
             return self
         if self.task_.records is not before.records:
             # Earlier answers may be about pairs that are not in this sample, or about records added since.
-            heard = (*self.learner_.answers_, *logged_answers(ask, answers))
+            with log_of(ask, answers) as log:
+                heard = (*self.learner_.answers_, *(entry.answer for entry in log.entries()))
             keys = [one.key[1:] for one in heard if one.key[0] == "item"]
             if self._is_outdated or any(self.task_.find(key) is None for key in keys):
                 self._learn_again(before.pool, before.links, keys)

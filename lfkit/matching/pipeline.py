@@ -50,6 +50,7 @@ class Pipeline(TaskEstimator):
 
     outcome_: Outcome
     stacking_: Any = None  # how several tables were put together, if they were
+    _unstored: Sequence[str] = ()  # the ignored columns that a loaded model came without
     _spot_checks = 0  # the questions that they have cost
     _is_outdated = False  # whether records that the learner knows have changed or gone
     _task_type, _unsupervised_type = PairTask, UnsupervisedMatcher
@@ -218,6 +219,7 @@ class Pipeline(TaskEstimator):
             raise InputError("a source column is for one table; for two, set partners instead")
 
     def _ignored(self) -> list[str]:
+        """Return the columns that the settings keep out of the comparison."""
         ignore = [self.ignore] if isinstance(self.ignore, str) else list(self.ignore)
         return ignore + ([self.source] if self.source else [])
 

@@ -2,18 +2,18 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from lfkit.arrays import Bools, Floats, Ints
-from lfkit.crowd.panel import Ask, Panel, logged_answers
+from lfkit.crowd.panel import Ask, Panel, log_of
 from lfkit.crowd.questions import NO, YES, Answer
 from lfkit.learning.stage import UNKNOWN
 from lfkit.matching import constants as k
-from lfkit.matching.blocking.candidates import answered_pairs
+from lfkit.matching.logged_samples import digest_of, logged_size
 from lfkit.matching.pairs import Pairs, distinct_pairs, pair_keys, positions, subset
 from lfkit.matching.questions import pair_question, question_about
 from lfkit.matching.resolving import precision
@@ -25,8 +25,6 @@ from lfkit.rules.labels import MATCH
 
 # Under its own prompt, the learner sets a logged spot check aside. So the sample stays the same when a run is resumed.
 PROMPT = "Spot check: are these two the same?"
-_MOST_UNANSWERED = 50  # how many times as large as its answered part a sample may be, and still be found in a log
-_NO_CHANCE = 10  # answers in a row that no other sample would share
 
 
 def by_estimate(decider: Decider, outcome: Outcome, target: float) -> Decider:
@@ -63,11 +61,12 @@ class SpotCheck:
         ranking = ranked(outcome.links, outcome.rivalry)
         sampled = precision.widest(ranking, target - k.CHECKED_BEYOND, k.WORTH_ACCEPTING)
         sample = partial(_sample, ranking, sampled, seed)
+        may_ask = size is not None
         if size is None:
-            steps, pairs = sample(self._logged_size(outcome, sample, int(ranking.sizes[:sampled].sum())))
-        else:
-            steps, pairs = sample(size)
-        said = self._said(outcome, pairs, may_ask=size is not None)
+            with log_of(self.ask, self.log) as log:
+                size = logged_size(log, outcome, self.heard, sample, int(ranking.sizes[:sampled].sum()))
+        steps, pairs = sample(size)
+        said = self._said(outcome, pairs, may_ask=may_ask)
         if not (is_said := said != 0).any():
             return decider, outcome
         checks, pairs = precision.Checks(steps[is_said], said[is_said] > 0), subset(pairs, is_said)
@@ -86,26 +85,6 @@ class SpotCheck:
             after, quality=replace(quality, precision=likeliest, interval=bounds, checked=n_checked)
         )
 
-    def _logged_size(self, outcome: Outcome, sample: Callable[..., tuple[Ints, Pairs]], largest: int) -> int:
-        """Return the size of the sample that the log's spot checks answer from its start, or 0 if there is none."""
-
-        def keys_of(answers: Sequence[Answer]) -> Ints:
-            cards = [one.key[1:] for one in answers if one.key[0] == "item"]
-            return np.unique(pair_keys(*answered_pairs(outcome.records, cards)))
-
-        links = outcome.links
-        known = np.append(keys_of(self.heard), pair_keys(*subset(links.pairs, links.labels != UNKNOWN)))
-        logged, best, longest = np.setdiff1d(keys_of(logged_answers(self.ask, self.log)), known), 0, 0
-        heard_of = np.append(known, logged)
-        for size in range(1, min(largest, _MOST_UNANSWERED * len(logged)) + 1):
-            if pair_keys(*sample(size, first=1)[1])[0] in heard_of:
-                keys = pair_keys(*sample(size)[1])
-                is_answered = np.isin(keys[~np.isin(keys, known)], logged)
-                run = int(is_answered.cumprod().sum())
-                if run > longest and run >= min(len(logged), max(len(is_answered), _NO_CHANCE)):
-                    best, longest = size, run
-        return best
-
     def _said(self, outcome: Outcome, pairs: Pairs, *, may_ask: bool) -> Floats:
         """Return for each pair a number that is positive if it is right, negative if wrong, and 0 if nobody knows."""
         records, links, source = outcome.records, outcome.links, outcome.rivalry.source
@@ -118,6 +97,8 @@ class SpotCheck:
         with Panel(self.ask, answers=self.log) as panel:
             panel.check(lambda key: question_about(records, source, key, PROMPT))
             panel.expect(len(wanted))
+            if may_ask and any(one.key not in panel.log for one in wanted):
+                panel.log.note_sample(len(questions), digest_of(records, pairs))
             while True:
                 panel.ask(wanted if may_ask else [])
                 if panel.dismiss(panel.log.version):

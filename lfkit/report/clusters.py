@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 
+from lfkit.matching.evaluation import PAIR
 from lfkit.report.contents import Cluster, Listing, Tally
-from lfkit.report.pairs import PAIR, ShownPairs
+from lfkit.report.pairs import ShownPairs
 
 MOST_CLUSTERS, MOST_RECORDS = 5, 8
 _SIZES = {1: "1", 2: "2", 3: "3", 4: "4", 5: "5", 6: "6 to 10", 11: "11 to 100", 101: "over 100"}

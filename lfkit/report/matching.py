@@ -4,14 +4,16 @@ import polars as pl
 
 from lfkit.learning.stage import UNKNOWN
 from lfkit.matching.blocking.candidates import AUTOMATIC
+from lfkit.matching.evaluation import PAIR
 from lfkit.matching.matcher import Matcher
 from lfkit.matching.profiling.indexed import blockers_of
+from lfkit.matching.results.outputs import ignored_columns
 from lfkit.report.accuracy import random_sample
 from lfkit.report.clusters import Clusters
 from lfkit.report.contents import Case, Contents, Decisions, Listing, Tally
 from lfkit.report.decisions import decisions_of, facts_of
 from lfkit.report.pair_truth import PairTruth
-from lfkit.report.pairs import PAIR, ShownPairs
+from lfkit.report.pairs import ShownPairs
 from lfkit.tables.reading import Source
 
 _MOST_PARTNERS = 5
@@ -24,7 +26,7 @@ _PARTNERS = {
 
 
 def of_matcher(matcher: Matcher, truth: Source | None) -> Contents:
-    paired = ShownPairs(matcher)
+    paired = ShownPairs(matcher, ignored_columns(matcher.outcome_.records, matcher.outcome_.rivalry.source))
     known = None if truth is None else PairTruth(paired, truth)
     verdict = known.verdict() if known else None
     if known and known.fit.is_usable:
@@ -85,9 +87,9 @@ def _duplicates(paired: ShownPairs, part: Decisions) -> Contents:
         "records have no duplicate": len(alone),
     }
     left_over = Listing("Records without a duplicate", "unmatched", alone)
-    return Contents(
-        "Duplicates in one table", figures, [part], None, [clusters.sizes()], [clusters.listing()], [left_over]
-    )
+    stacking = paired.matcher.stacking_
+    title = f"Links between {len(stacking['layers'])} tables" if stacking else "Duplicates in one table"
+    return Contents(title, figures, [part], None, [clusters.sizes()], [clusters.listing()], [left_over])
 
 
 def _facts(paired: ShownPairs) -> dict[str, str]:

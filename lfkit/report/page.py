@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from sklearn.exceptions import NotFittedError
 
 from lfkit.display.rendering import render
+from lfkit.engine.base import check_fitted
 from lfkit.engine.combining import Combiner
 from lfkit.engine.learner import RuleLearner
 from lfkit.errors import InputError
@@ -57,8 +57,7 @@ class Report:
         describe = next((describe for kind, describe in _CONTENTS.items() if isinstance(fitted, kind)), None)
         if describe is None:
             raise InputError(f"a report is about a fitted estimator, such as a Matcher; got a {type(fitted).__name__}")
-        if not any(name.endswith("_") for name in vars(fitted)):
-            raise NotFittedError("call fit first")
+        check_fitted(fitted)
         helpers = {"least_sample": LEAST_SAMPLE, "math": math, "version": version("lfkit")}
         names = {role: os.fspath(path) for role, path in (files or {}).items()}
         self._contents = describe(fitted, truth)

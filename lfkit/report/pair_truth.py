@@ -7,11 +7,11 @@ import polars as pl
 
 from lfkit.arrays import Bools, Floats, Ints
 from lfkit.learning.stage import UNKNOWN
-from lfkit.matching.evaluation import evaluate, read_result
+from lfkit.matching.evaluation import PAIR, evaluate, read_result
 from lfkit.matching.pairs import positions
 from lfkit.report.accuracy import Score
 from lfkit.report.contents import Case, Mistakes, Verdict
-from lfkit.report.pairs import PAIR, ShownPairs, holds, named
+from lfkit.report.pairs import ShownPairs, holds, named
 from lfkit.report.truth import AS_COMPLETE, AS_SAMPLE, NO_CANDIDATE, TruthFit, mistakes
 from lfkit.rules.labels import MATCH, NON_MATCH
 from lfkit.tables.reading import Source, read_frame

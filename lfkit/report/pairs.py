@@ -1,5 +1,6 @@
 """A matcher's records and pairs, as the page may show them: without the columns that were ignored."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 
@@ -9,7 +10,7 @@ import polars as pl
 from lfkit.arrays import Bools, Ints
 from lfkit.crowd.questions import Card, ItemQuestion
 from lfkit.display.rendering import percent
-from lfkit.matching.evaluation import read_result
+from lfkit.matching.evaluation import PAIR, read_result
 from lfkit.matching.matcher import Matcher
 from lfkit.matching.pairs import Pairs, positions
 from lfkit.matching.profiling.records import Records
@@ -19,7 +20,6 @@ from lfkit.report.contents import Case, Example
 from lfkit.report.decided import DecidedItems
 from lfkit.tables.frames import as_text
 
-PAIR = ["left_id", "right_id"]
 _RELATED, _GIST_COLUMNS = 3, 3
 _LEAST_RIVAL, _MOSTLY_FILLED = 0.01, 0.15
 
@@ -27,10 +27,10 @@ _LEAST_RIVAL, _MOSTLY_FILLED = 0.01, 0.15
 class ShownPairs:
     """A fitted matcher's pairs. ``order`` has the columns that may be shown, the most telling first."""
 
-    def __init__(self, matcher: Matcher) -> None:
+    def __init__(self, matcher: Matcher, ignored: Collection[str] = ()) -> None:
         self.matcher, self.outcome, self.records = matcher, matcher.outcome_, matcher.outcome_.records
         self.result, self.links = read_result(matcher.result(), "result"), self.outcome.links
-        self.ignored = {matcher.ignore} if isinstance(matcher.ignore, str) else set(matcher.ignore)
+        self.ignored = set(ignored)
         self.subject = self._subject()
         self.columns = columns_of(matcher, self.subject.scores)
         names = (name for side in (0, 1) for name in self.records.aligned(side).columns if name not in self.ignored)

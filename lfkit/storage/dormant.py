@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from lfkit.engine.base import check_fitted
 from lfkit.errors import LfkitWarning
 
 _NEED_NO_MODEL = ("fit", "get_params", "set_params", "result")
@@ -38,13 +39,10 @@ def dormant(
 
         def result(self, **options: Any) -> Any:
             main = next(iter(shown.values()))
-            return main if hasattr(main, "columns") and not any(options.values()) else wake(self).result(**options)
+            if hasattr(main, "columns") and not any(options.values()):
+                return main
+            check_fitted(self)
+            return self.result(**options)
 
     Dormant.__name__, Dormant.__qualname__, Dormant.__module__ = kind.__name__, kind.__qualname__, kind.__module__
     return Dormant(**settings)
-
-
-def wake(estimator: Any) -> Any:
-    """Fit a dormant estimator, and leave any other as it is."""
-    estimator.__reduce_ex__  # noqa: B018
-    return estimator

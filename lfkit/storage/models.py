@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from sklearn.exceptions import NotFittedError
-
+from lfkit.engine.base import check_fitted
 from lfkit.errors import InputError
 from lfkit.parallel import refuse_lost_threads
 from lfkit.storage import format1
 from lfkit.storage.contents import Contents
-from lfkit.storage.dormant import dormant, wake
+from lfkit.storage.dormant import dormant
 from lfkit.storage.fitted import pack, stamp, unpack
 from lfkit.storage.folder import DATA, FITTED, MARK, Folder, check_folder, edition, opened, read, write
 from lfkit.storage.references import RULE, Given, feature_functions, resolve, warn_of_unused
@@ -54,8 +53,7 @@ def save(fitted: Any, folder: str | os.PathLike[str], *, keep_ignored: bool = Fa
     [1, 0]
     """
     task = TASKS[task_of(fitted)]
-    if not any(name.endswith("_") for name in vars(wake(fitted))):
-        raise NotFittedError("call fit first")
+    check_fitted(fitted)
     check_folder(folder)
     with nullcontext() if keep_ignored else task.without_ignored(fitted):
         _save(fitted, folder)
@@ -127,7 +125,8 @@ def _load(folder: Folder, manifest: dict[str, Any], given: Given) -> Any:
             reason = "its fitted part is not stored"
         else:
             with opened(folder, names[FITTED]) as files:
-                return unpack(files, read_value(manifest["settings"], data, given), data)
+                settings = read_value(manifest["settings"], data, given)
+                return TASKS[manifest["task"]].loaded(unpack(files, settings, data))
         contents = Contents(manifest["task"], **{part: read_value(manifest[part], data, given) for part in _PARTS})
     return _dormant(folder, contents, reason)
 

@@ -53,6 +53,10 @@ class Stored:
         """Put the stored results in the place of the refit's."""
         vars(fitted).update(self.attributes(results))
 
+    def loaded(self, fitted: Any) -> Any:
+        """Return an estimator that has come from a folder, with or without a refit."""
+        return fitted
+
 
 class _Learner(Stored):
     def inputs(self, fitted: Any) -> dict[str, Any]:
@@ -134,6 +138,12 @@ class _Matching(Stored):
         fitted.stacking_ = decisions.pop("stacking", None)
         fitted.outcome_ = restored(fitted.outcome_, **decisions)
 
+    def loaded(self, fitted: Any) -> Any:
+        from lfkit.matching.incremental.restoring import note_unstored
+
+        note_unstored(fitted)
+        return fitted
+
 
 class _Discovery(Stored):
     def learners(self, fitted: Any) -> list[Any]:
@@ -190,4 +200,4 @@ def refitted(contents: Contents) -> Any:
         fitted.refine(0, lambda question: None)
     vars(fitted).update(own | settings)
     task.restore(fitted, contents.results)
-    return fitted
+    return task.loaded(fitted)

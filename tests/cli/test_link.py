@@ -1,3 +1,4 @@
+import io
 from pathlib import Path
 
 import numpy as np
@@ -85,7 +86,32 @@ def test_a_few_new_rows_are_laid_out_and_read_as_their_source_was(tables, linked
     result = pd.read_csv("all.csv").set_index("id")
     assert result["cluster"][:-1].tolist() == linked["cluster"].tolist()
     assert result.loc["new"].equals(result.loc[known["id"].item()])
-    assert Path("report.html").exists()
+    assert "Links between 2 tables" in Path("report.html").read_text()
+
+
+def test_python_lays_later_tables_out_as_the_command_does(tables, linked):
+    """The club has become the widest table, and shares an id, so a stack alone would have other names and ids."""
+    matcher = lfkit.Matcher().fit(lfkit.stack(tables))
+    lfkit.save(matcher, "from-python")
+    club = tables["club"].assign(a="w", b="x", c="y", d="z")
+    club.loc[club.index[-1], "id"] = tables["crm"]["id"].iloc[0]
+    club.to_csv("club.csv", index=False)
+    by_command = [run(f"link crm.csv club.csv --model {one} --sync").stdout for one in ("model", "from-python")]
+    matcher.sync(lfkit.stack(tables | {"club": club}))
+    assert by_command[0] == by_command[1]
+    assert matcher.clusters_["cluster"].tolist() == pd.read_csv(io.StringIO(by_command[0]))["cluster"].tolist()
+    numbers = matcher.update(lfkit.stack({"club": club[:1].assign(id="new")})).clusters_.set_index("id")["cluster"]
+    assert numbers["new"] == numbers[club["id"].iloc[0]]
+
+
+def test_a_stack_that_was_edited_or_has_a_new_source_is_taken_as_it_stands(tables):
+    matcher, edited = lfkit.Matcher().fit(lfkit.stack(tables)), lfkit.stack(tables)
+    edited.loc[0, "phone"] = "555"
+    assert matcher.sync(edited).result(keep_columns=True)["phone"][0] == "555"
+    more = tables | {"shop": tables["crm"][:9].assign(id=list("abcdefghi"))}
+    assert (matcher.sync(lfkit.stack(more)).result(keep_columns=True)["source"] == "shop").sum() == 9
+    with pytest.raises(lfkit.InputError, match="'shop' is not among them"):
+        matcher.sync(lfkit.stack(tables))
 
 
 def test_a_source_is_named_by_its_table_or_its_stem(tables):

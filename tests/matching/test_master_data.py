@@ -272,6 +272,27 @@ def test_the_monthly_commands():
     assert pd.read_csv("e.csv")["city"].tolist() == ["Leeds"]
 
 
+@pytest.mark.slow
+def test_a_sync_asks_about_the_new_rows_too_and_lists_all_its_changes(people):
+    table = people.records[:330]
+    lfkit.write_tables({"may.csv": table[:300], "june.csv": table[10:], "truth.csv": people.clusters})
+    run("dedupe may.csv --save model --out may-clusters.csv")
+    asking = "--oracle truth.csv --budget 30 --strategy random"
+    run(f"dedupe june.csv --model model --sync --save model --changes c.csv {asking}")
+    asked = {one for answer in lfkit.load("model").learner_.answers_ for one in answer.key[1:]}
+    assert asked & set(table["id"][300:])
+    may = pd.read_csv("may-clusters.csv")["cluster"]
+    assert (
+        set(pd.read_csv("c.csv").query("change == 'retirement'")["cluster"]) == set(may[:10]) - set(may[10:]) != set()
+    )
+
+
+@pytest.mark.filterwarnings("ignore:nearly every candidate")
+def test_golden_records_do_without_reliability_when_the_sources_are_too_many():
+    table = pd.DataFrame({"key": [f"K{at // 2 * 7919:07}" for at in range(300)], "site": range(300)})
+    assert len(lfkit.Matcher(source="site", blocking="key").fit(table).entities()) == 150
+
+
 def test_a_batch_has_the_ids_and_no_output_may_replace_it_or_the_log(people):
     people.records[:150].to_csv("people.csv", index=False)
     asking = "dedupe people.csv --budget 3 --ask csv --strategy random"
@@ -282,8 +303,9 @@ def test_a_batch_has_the_ids_and_no_output_may_replace_it_or_the_log(people):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("patience", [60, 30])
-def test_the_log_alone_gives_the_spot_checked_result_again(people, patience):
+@pytest.mark.parametrize(("patience", "is_noted"), [(60, True), (60, False), (30, True), (30, False), (16, True)])
+def test_the_log_alone_gives_the_spot_checked_result_again(people, patience, is_noted):
+    """A log of 0.3.0 has no note of the sample."""
     oracle, asked = lfkit.MatchOracle(people.clusters), []
 
     class Tiring:
@@ -294,6 +316,9 @@ def test_the_log_alone_gives_the_spot_checked_result_again(people, patience):
 
     live, replayed = (lfkit.Matcher(precision=0.8).fit(people.records[:400]) for _ in range(2))
     live.refine(60, Tiring(), answers="log.db", strategy="uncertain")
+    if not is_noted:
+        with closing(sqlite3.connect("log.db")) as log:
+            log.execute("DROP TABLE samples")
     replayed.refine(0, lambda question: pytest.fail("asked"), answers="log.db", strategy="uncertain")
     assert live.quality_.checked
     assert replayed.quality_ == live.quality_
@@ -315,6 +340,11 @@ def test_an_update_refuses_an_output_that_needs_a_column_which_was_not_stored():
     assert run("dedupe june.csv --model model").exit_code == 0
     with pytest.raises(lfkit.InputError, match="no dates or numbers"):
         lfkit.load("model").entities("newest=seen")
+    matcher = lfkit.load("model").update("june.csv")
+    with pytest.raises(lfkit.InputError, match="without the ignored column 'seen'"):
+        matcher.entities("newest=seen")
+    assert len(matcher.entities("system=crm")) == matcher.clusters_["cluster"].nunique()
+    assert matcher.sync("may.csv").entities("newest=seen")["seen"][0] == "02/03/2024 10:00"
 
 
 def test_a_sync_refuses_labels_whose_ids_lost_their_zeros():

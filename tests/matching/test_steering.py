@@ -121,6 +121,21 @@ def test_your_own_feature_gets_rules_of_its_own(shops):
     assert set(labels.filter(like="under")) == {"match"} and set(labels.filter(like="at least")) == {"non-match"}
 
 
+@pytest.mark.filterwarnings("error:these rules never fire")
+def test_exported_rules_come_back_without_a_warning(people, tmp_path):
+    matcher = lfkit.Matcher().fit(people.records[:100])
+    matcher.export_rules(tmp_path / "rules.py")
+    summary = matcher.set_rules(tmp_path / "rules.py").rule_summary()
+    assert "never fires" in set(summary.query("origin == 'written'")["label"])
+
+
+def test_listed_records_keep_long_numbers_beside_blanks(people):
+    table = people.records[:100].assign(account=pd.array([None, *range(2**60, 2**60 + 99)], "Int64"))
+    listed = lfkit.Matcher(ignore=["account"]).fit(pd.concat([table, table[:1].assign(id="twin")])).uncovered_matches()
+    assert listed["left_account"].isna().any()
+    assert listed["left_account"].tolist() == table.set_index("id")["account"].reindex(listed["left_id"]).tolist()
+
+
 def test_proposed_rules_read_as_sentences(matcher, tmp_path):
     matcher.export_rules(tmp_path / "rules.py")
     docstrings = [line for line in (tmp_path / "rules.py").read_text("utf-8").splitlines() if '"""' in line]

@@ -153,7 +153,7 @@ def test_explanations_name_the_rules(refined):
     assert "similarity_name >= 0.8" in [rule.name for rule in refined[0].explain("Sex", "gender").rules]
 
 
-@pytest.mark.filterwarnings("ignore:these rules never fire")
+@pytest.mark.filterwarnings("error:these rules never fire")
 def test_exported_rules_load_back_with_equal_votes_and_matches(tmp_path):
     matcher = SchemaMatcher(mine=True).fit(SOURCE, TARGET)
     matcher.export_rules(tmp_path / "rules.py")

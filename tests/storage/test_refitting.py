@@ -11,6 +11,7 @@ import pytest
 from sklearn.base import clone
 
 import lfkit
+from lfkit.report import Report
 from lfkit.storage.tasks import contents_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:the model in .* is fitted again")
@@ -46,6 +47,10 @@ def test_results_come_at_once_and_a_model_when_it_is_needed(case, upgraded):
     was_updated = isinstance(loaded, lfkit.Matcher) and case.result == "clusters_"  # its refit learns from more records
     if not was_updated and not any(map(len, contents_of(loaded).answers)):
         assert_same(loaded.predict(*case.new), case.fitted.predict(*case.new))
+
+
+def test_a_report_is_written_after_an_upgrade(learner, upgraded):
+    assert "Items labelled by rules" in Report(upgraded(learner, learner.rules)).html
 
 
 def test_all_that_fit_takes_is_stored(case):

@@ -12,6 +12,7 @@ from lfkit.matching.incremental.lookup import look_up
 from lfkit.matching.incremental.new_records import appended, conformed
 from lfkit.matching.incremental.restoring import lists_pairs
 from lfkit.matching.incremental.updating import changed, check_ids, relinked, still_here, synced, unbroken
+from lfkit.matching.linking import Several, restacked
 from lfkit.matching.pairs import distinct_pairs
 from lfkit.matching.pipeline import Pipeline
 from lfkit.matching.pool import Pool
@@ -39,7 +40,9 @@ class Incremental(Pipeline):
         return outcome.result(keep_columns=keep_columns)
 
     @without_blas_threads
-    def update(self, left: Source | None = None, right: Source | None = None, *, labels: Source | None = None) -> Self:
+    def update(
+        self, left: Source | Several | None = None, right: Source | None = None, *, labels: Source | None = None
+    ) -> Self:
         """Add records to the only table, or to either of two.
 
         A new record joins a cluster or starts one. The clusters that there are keep their records and their numbers,
@@ -48,6 +51,8 @@ class Incremental(Pipeline):
         old = self._extensible().records
         if right is not None and old.one_table:
             raise InputError("the matcher was fitted to one table; give one table of new records")
+        if left is not None:
+            left = restacked(left, self.stacking_, old.table(0), whole=False)[0]
         tables = [
             old.table(side) if source is None else appended(old, side, self._new_table(side, source))
             for side, source in enumerate((left, right)[: len(old.tables)])
@@ -56,16 +61,19 @@ class Incremental(Pipeline):
 
     @without_blas_threads
     def sync(
-        self, left: Source, right: Source | None = None, *, labels: Source | None = None, refit: bool = False
+        self, left: Source | Several, right: Source | None = None, *, labels: Source | None = None, refit: bool = False
     ) -> Self:
         """Follow the whole table, or both, as they are now: rows may have been added, changed and deleted.
 
         Clusters may merge and split, and keep their numbers as far as they can. Labels stay while their records do,
         and answers while the columns that matter are the same. With ``refit``, the models are fitted again too.
         """
-        tables = self._new_tables(left, right)
-        check_ids([*self.outcome_.records.tables, *tables])
-        return self._revise(tables, labels, only_added=False, refit=refit)
+        old = self._extensible().records
+        left, stacking = restacked(left, self.stacking_, old.table(0), whole=True)
+        check_ids([*old.tables, *(tables := self._new_tables(left, right))])
+        self._revise(tables, labels, only_added=False, refit=refit)
+        self.stacking_, self._unstored = stacking if old.one_table else None, ()
+        return self
 
     def _revise(self, tables: Sequence[Table], labels: Source | None, *, only_added: bool, refit: bool) -> Self:
         before, decider = self.outcome_, self.decider_.for_new_records()

@@ -1,6 +1,6 @@
 """A matcher's inputs and decisions by the user's ids, and the way back from them to a matcher that has them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from lfkit.errors import InputError
 from lfkit.learning.stage import UNKNOWN
+from lfkit.matching.evaluation import PAIR
 from lfkit.matching.incremental.updating import is_read
 from lfkit.matching.pairs import Pairs, distinct_pairs, pair_keys, positions
 from lfkit.matching.profiling.indexed import IndexedTable, blockers_of
@@ -19,8 +21,6 @@ from lfkit.matching.resolving.numbering import no_changes
 from lfkit.matching.resolving.outcome import Outcome
 from lfkit.tables.frames import as_text
 from lfkit.tables.table import Table
-
-SIDES = ("left_id", "right_id")
 
 
 def inputs_of(matcher: Any) -> dict[str, Any]:
@@ -38,8 +38,7 @@ def inputs_of(matcher: Any) -> dict[str, Any]:
 def without_ignored(matcher: Any) -> Iterator[None]:
     """Blank, for the length of the block, the ignored columns that no rule has read."""
     held = {records: records.tables for records in (matcher.outcome_.records, matcher.task_.records)}
-    ignored = [matcher.ignore] if isinstance(matcher.ignore, str) else matcher.ignore
-    unused = [name for name in ignored if name != matcher.source and not is_read(name, matcher.task_.read)]
+    unused = [name for name in matcher._ignored() if name != matcher.source and not is_read(name, matcher.task_.read)]
     try:
         for records, tables in held.items():
             records.tables = [_blanked(table, unused) for table in tables]
@@ -47,6 +46,24 @@ def without_ignored(matcher: Any) -> Iterator[None]:
     finally:
         for records, tables in held.items():
             records.tables = tables
+
+
+def note_unstored(matcher: Any) -> None:
+    """Have a matcher that was just loaded remember the columns that `without_ignored` blanked."""
+    frames = [table.frame for table in matcher.outcome_.records.tables]
+    blank = {column.name for frame in frames for column in frame if len(column) and not column.count()}
+    matcher._unstored = [name for name in matcher._ignored() if name in blank or name in matcher._unstored]
+
+
+def check_stored(matcher: Any, needed: Collection[str] | None = None) -> None:
+    """Refuse a ``needed`` column, or any, that only the records added since loading have. They would always win."""
+    frames = [table.frame for table in matcher.outcome_.records.tables]
+    for name in matcher._unstored:
+        if (needed is None or name in needed) and any(name in frame and frame[name].count() for frame in frames):
+            raise InputError(
+                f"the model was saved without the ignored column {name!r}, which this output needs; "
+                "give the whole table with --sync (sync in Python)"
+            )
 
 
 def lists_pairs(blocking: Any, features: Any) -> bool:
@@ -57,7 +74,7 @@ def lists_pairs(blocking: Any, features: Any) -> bool:
 def results_of(outcome: Outcome) -> dict[str, Any]:
     """Return the arguments of `restored`."""
     records, clusters = outcome.records, outcome.clusters
-    types = {name: records.table(side).ids.dtype for side, name in enumerate(SIDES)}
+    types = {name: records.table(side).ids.dtype for side, name in enumerate(PAIR)}
     results: dict[str, Any] = {"matches": pl.from_pandas(outcome.matches).cast(pl.Schema(types))}
     if clusters is None:
         return results | {"clusters": None, "next_cluster": None}
@@ -69,7 +86,7 @@ def refit(matcher: Any, inputs: Mapping[str, Any], asked: Sequence[tuple[str, ..
     """Fit with the pairs that people were asked about among the candidates, whether or not blocking finds them."""
     left, right = (set(as_text(inputs.get(side, inputs["left"]).ids)) if asked else () for side in ("left", "right"))
     if asked := [key for key in asked if key[0] in left and key[1] in right]:  # a sync may have removed some
-        matcher.blocking = [*blockers_of(matcher.blocking), pl.DataFrame(asked, SIDES, orient="row")]
+        matcher.blocking = [*blockers_of(matcher.blocking), pl.DataFrame(asked, PAIR, orient="row")]
     matcher.fit(inputs["left"], inputs.get("right"), labels=inputs["labels"])
 
 
@@ -82,7 +99,7 @@ def restored(
 ) -> Outcome:
     """Return a refit's outcome with the stored decisions. A link on which the two disagree gives way."""
     records, links = fresh.records, fresh.links
-    one, other = (records.require(side, as_text(matches[name])) for side, name in enumerate(SIDES))
+    one, other = (records.require(side, as_text(matches[name])) for side, name in enumerate(PAIR))
     order = np.argsort(pair_keys(one, other))
     pairs, probability = distinct_pairs([(one, other)]), matches["probability"].to_numpy()[order]
     numbers = None if clusters is None else clusters["cluster"].to_numpy()[records.rows]
@@ -114,4 +131,4 @@ def _blanked(table: Table, names: Sequence[str]) -> Table:
 
 
 def _named(records: Records, pairs: Pairs) -> pl.DataFrame:
-    return pl.DataFrame({name: records.ids.gather(side) for name, side in zip(SIDES, pairs, strict=True)})
+    return pl.DataFrame({name: records.ids.gather(side) for name, side in zip(PAIR, pairs, strict=True)})

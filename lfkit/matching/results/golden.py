@@ -26,12 +26,16 @@ MOST_SOURCES = 200  # weighing them takes time and memory in proportion
 
 @dataclass(frozen=True, eq=False)
 class Golden:
-    """``frame`` has all the tables' rows, ``clusters`` each one's cluster, and ``rows`` the survivors by column."""
+    """``frame`` has all the tables' rows, ``clusters`` each one's cluster, and ``rows`` the survivors by column.
+
+    ``bases`` are the columns by which the user's preferences chose.
+    """
 
     records: Records
     frame: pl.DataFrame
     clusters: pl.Series
     rows: dict[str, pl.Series]
+    bases: set[str]
 
     @classmethod
     def of(cls, outcome: Outcome, prefer: Prefer) -> Self:
@@ -42,6 +46,8 @@ class Golden:
         frame = records.table(0).frame if records.one_table else concatenated([records.aligned(0), records.aligned(1)])
         choices = preferences(prefer, frame if records.one_table else beside(frame, _sides(records).to_frame()))
         known_sources = None if outcome.rivalry.source is None else as_text(frame[outcome.rivalry.source])
+        if known_sources is not None and known_sources.n_unique() > MOST_SOURCES:
+            known_sources = None
 
         def survivors(column: pl.Series) -> pl.Series:
             own = [one for one in choices if one.column in (None, column.name)]
@@ -52,7 +58,8 @@ class Golden:
                 merits.append(_credence(column, is_real, sources, clusters))
             return best_rows(column, clusters, merits)
 
-        return cls(records, frame, clusters, {column.name: survivors(column) for column in frame})
+        rows = {column.name: survivors(column) for column in frame}
+        return cls(records, frame, clusters, rows, {one.basis for one in choices if one.basis})
 
     def entities(self) -> pd.DataFrame:
         """Return each cluster's number and surviving values. With two tables, the records' ids are listed too."""

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from lfkit.errors import InputError
+from lfkit.matching.incremental.restoring import check_stored
 from lfkit.matching.pipeline import Pipeline
 from lfkit.matching.resolving.precision import Quality
 from lfkit.matching.results import rule_checks, summary
@@ -49,11 +50,11 @@ class Results(Pipeline):
         learn how good each source is, or a function that scores the rows of a frame. A dict maps columns to their own
         choices, and in a list each choice breaks the ties of those before it. By default the commonest value wins.
         """
-        return Golden.of(self._outcome(), prefer).entities()
+        return self._golden(prefer).entities()
 
     def lineage(self, prefer: Prefer = None) -> pd.DataFrame:
         """Return each value of `entities` as ``cluster``, ``column`` and ``value``, with its record's ``id``."""
-        return Golden.of(self._outcome(), prefer).lineage()
+        return self._golden(prefer).lineage()
 
     def review(self) -> pd.DataFrame:
         """Return the doubtful pairs and their records, most valuable first. With ``label`` filled in, it is labels."""
@@ -121,3 +122,8 @@ class Results(Pipeline):
         after = self._outcome()
         is_comparable = self._before is not None and self._before.records is after.records
         return rule_checks.changed_pairs(self._before if self._before and is_comparable else after, after)
+
+    def _golden(self, prefer: Prefer) -> Golden:
+        golden = Golden.of(self._outcome(), prefer)
+        check_stored(self, golden.bases)
+        return golden

@@ -21,11 +21,15 @@ NEWEST, RELIABLE = "newest", "reliable"
 
 @dataclass(frozen=True, eq=False)
 class Preference:
-    """For one ``column`` or for all: each row's ``merit``, or else its source, whose reliability is to be learned."""
+    """For one ``column`` or for all: each row's ``merit``, or else its source, whose reliability is to be learned.
+
+    ``basis`` is the column that says so, unless a function does.
+    """
 
     column: str | None
     merit: pl.Series | None = None
     sources: pl.Series | None = None
+    basis: str | None = None
 
 
 def preferences(prefer: Prefer, frame: pl.DataFrame) -> list[Preference]:
@@ -57,8 +61,9 @@ def _read(column: str | None, choice: Choice, frame: pl.DataFrame) -> Preference
         raise InputError(f"prefer takes newest=COLUMN, reliable=COLUMN or COLUMN=BEST,NEXT; got {choice!r}")
     given = frame[require_column(frame, value if name in (NEWEST, RELIABLE) else name, table="input")]
     if name == RELIABLE:
-        return Preference(column, sources=as_text(given))
-    return Preference(column, _recency(given) if name == NEWEST else _standing(given, value.split(",")))
+        return Preference(column, sources=as_text(given), basis=given.name)
+    merit = _recency(given) if name == NEWEST else _standing(given, value.split(","))
+    return Preference(column, merit, basis=given.name)
 
 
 def _recency(column: pl.Series) -> pl.Series:

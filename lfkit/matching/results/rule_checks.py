@@ -13,6 +13,7 @@ from lfkit.engine.settling import settled_labels
 from lfkit.engine.state import State
 from lfkit.errors import InputError
 from lfkit.learning.stage import UNKNOWN
+from lfkit.matching.evaluation import PAIR
 from lfkit.matching.oracle import MatchOracle
 from lfkit.matching.pairs import Pairs, distinct_pairs, positions, subset
 from lfkit.matching.profiling.records import Records
@@ -21,7 +22,6 @@ from lfkit.matching.results import outputs
 from lfkit.rules.labels import MATCH
 from lfkit.tables.reading import Source
 
-SIDES = "left", "right"
 MOST_REFITS = 20  # with more written rules, all are left out at once
 
 
@@ -110,10 +110,5 @@ def _true_labels(task: Any, truth: Source) -> Ints:
 
 
 def _with_records(records: Records, pairs: Pairs, **columns: Any) -> pd.DataFrame:
-    rows = [records.rows[side] for side in pairs]
-    frame = pl.DataFrame(
-        {f"{name}_id": records.table(side).ids.gather(rows[side]) for side, name in enumerate(SIDES)} | columns
-    )
-    for side, name in enumerate(SIDES):
-        frame = outputs.beside(frame, records.table(side).frame[rows[side]].select(pl.all().name.prefix(f"{name}_")))
-    return frame.to_pandas()
+    ids = {name: records.table(side).ids.gather(records.rows[pairs[side]]) for side, name in enumerate(PAIR)}
+    return outputs.to_pandas(outputs.with_both_records(pl.DataFrame(ids | columns), records))
