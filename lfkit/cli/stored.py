@@ -24,14 +24,17 @@ def check_files(
     log: str | None = None,
 ) -> None:
     """Refuse, before any work, an output that can't be written, or would replace an input or a model."""
-    from lfkit.storage.folder import check_folder, files_of
     from lfkit.tables.writing import check_outputs
 
-    if save is not None:
-        check_folder(save)
-        if any(path and _is_same(path, save) for path in (*outputs, log)):
-            raise click.UsageError(f"{save!r} is both the model's folder and an output file; rename one")
-    check_outputs(outputs, [*inputs, *(file for folder in (save, model) if folder for file in files_of(folder))], log)
+    if save is not None or model:
+        from lfkit.storage.folder import check_folder, files_of
+
+        if save is not None:
+            check_folder(save)
+        inputs = [*inputs, *(str(file) for folder in (save, model) if folder for file in files_of(folder))]
+    if save and any(path and _is_same(path, save) for path in (*outputs, log)):
+        raise click.UsageError(f"{save!r} is both the model's folder and an output file; rename one")
+    check_outputs(outputs, inputs, log)
 
 
 def load(folder: str, rules: Sequence[str], kind: type[Fitted], *usable: str) -> Fitted:

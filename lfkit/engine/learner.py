@@ -18,7 +18,6 @@ from lfkit.engine.classes import class_names, class_numbers, is_matrix
 from lfkit.engine.explanation import Explanation
 from lfkit.engine.interview import Interview
 from lfkit.engine.mining import learn_rules, mine_candidates
-from lfkit.engine.refining import STRATEGIES, refined
 from lfkit.engine.starting import initial_state, warn_of_silent_rules
 from lfkit.engine.state import FitSettings, State
 from lfkit.engine.task import Task, is_frame_task, is_task
@@ -154,6 +153,8 @@ class RuleLearner(Estimator):
             "default" mixes rules and items by expected gain, and stops when little is in doubt. "crowdgame" is
             Fan and Li's game. "uncertain" and "random" ask about items only, and mine no rules.
         """
+        from lfkit.engine.refining import STRATEGIES, refined  # most runs ask nothing
+
         if strategy not in STRATEGIES:
             raise InputError(f"the strategy must be one of {', '.join(STRATEGIES)}; got {strategy!r}")
         if not isinstance(budget, int | np.integer) or budget < 0:

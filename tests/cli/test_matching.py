@@ -98,3 +98,11 @@ def test_only_the_first_run_says_that_it_compiles(tmp_path):
     command, cache = [sys.executable, "-c", script, "dedupe", tmp_path / "few.csv"], {"NUMBA_CACHE_DIR": str(tmp_path)}
     said = [subprocess.run(command, env=os.environ | cache, capture_output=True, text=True).stderr for _ in range(2)]
     assert ["Compiling code for this machine" in one for one in said] == [True, False]
+
+
+@pytest.mark.slow
+def test_a_plain_run_loads_neither_storage_nor_questions_nor_text_models():
+    script = "import sys, lfkit.cli as c; c.main(['dedupe', 'left.csv'], standalone_mode=False); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    unused = {"lfkit.storage", "lfkit.report", "lfkit.engine.refining", "lfkit.engine.frames", "lfkit.crowd.batches"}
+    assert loaded & {"lfkit.matching.matcher", *unused} == {"lfkit.matching.matcher"}
