@@ -168,3 +168,9 @@ def test_lists_are_read_as_their_items():
     pairs = items(left_a=[["Ann Lee", "Bo"], ["Cy"], None], right_a=[["Bo"], ["Di"], ["Ed"]])
     assert truth(pairs.left("a").contains("ann l")) == truth(pairs.left("a").has_word("Bo")) == [True, False, None]
     assert truth(pairs.shares("a")) == [True, False, None]
+
+
+def test_a_number_and_its_short_unit_are_one_word():
+    pairs = items(left_a=["flat, 50 m² 3 rooms", "8 gb 16 gb", "v1.8 gb"], right_a=["50m² 3rooms", "16GB", "8gb"])
+    assert truth(pairs.shares("a", "#m² #gb")) == [True, True, None]
+    assert truth(pairs.shares("a", "#rooms")) == [None] * 3

@@ -11,7 +11,7 @@ from lfkit.rules.families import Family, FamilyRule
 from lfkit.rules.items import Items
 from lfkit.rules.keywords import KeywordPairRule
 from lfkit.rules.labels import MATCH, NON_MATCH
-from lfkit.rules.words import ANY_WORD, ColumnWords, shapes_of
+from lfkit.rules.words import ANY_WORD, ColumnWords, has_shapes
 
 # These bound the time, whatever the size of the job.
 _MAX_PAIRS = 20_000
@@ -64,7 +64,7 @@ def _by_shape(column: str, words: ColumnWords) -> Iterator[Family]:
 def _by_place(column: str, words: ColumnWords, aligned: Sequence[KeywordPairRule]) -> list[Family]:
     """Join aligned words into groups of which a value seldom has two. A word with digits has its shape for a family."""
     groups = {word: [word] for rule in aligned for word in (rule.first, rule.second)}
-    groups = {word: group for word, group in groups.items() if word in words.standing_for and not shapes_of(word)}
+    groups = {word: group for word, group in groups.items() if word in words.standing_for and not has_shapes(word)}
     place = {word: at for at, word in enumerate(groups)}
     held = words.matrix[:, [words.standing_for[word][0] for word in groups]]
     together = (held.T @ held).toarray()
@@ -81,7 +81,7 @@ def _by_place(column: str, words: ColumnWords, aligned: Sequence[KeywordPairRule
 def _common(words: ColumnWords) -> list[str]:
     counts = np.diff(words.matrix.indptr)
     ranked = (words.words[at] for at in np.argsort(-counts, kind="stable") if counts[at] > 1)
-    return [word for word in ranked if not shapes_of(word)][:_MAX_WORDS]
+    return [word for word in ranked if not has_shapes(word)][:_MAX_WORDS]
 
 
 def _search(covers: Mapping[Family, Bools], right: Floats, depth: int) -> list[tuple[Family, ...]]:
