@@ -52,7 +52,8 @@ class Values:
     def isin(self, options: Iterable[object]) -> Condition:
         """True where the value is one of ``options``."""
         wanted = Values(pd.Series([options] if isinstance(options, str) else list(options), dtype=object))
-        found = [pd.Series(ours).isin(theirs[pd.notna(theirs)]) for ours, theirs in self._readings_beside(wanted)]
+        readings = self._readings_beside(wanted)
+        found = [pd.Series(ours, dtype=ours.dtype).isin(theirs[pd.notna(theirs)]) for ours, theirs in readings]
         return Condition.certain(np.logical_or.reduce(found), self._known())
 
     def extract(self, pattern: str) -> "Values":
