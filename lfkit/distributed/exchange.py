@@ -31,7 +31,9 @@ class Parcels(np.ndarray):
     @classmethod
     def addressed(cls, to: Ints, n_parts: int, *columns: Column) -> "Parcels":
         """Put each row of the columns in the parcel for the part that it goes ``to``."""
-        return cls.of([one[rows] for one in columns] for rows in rows_by_part(to, n_parts))
+        order = np.argsort(to.astype(np.min_scalar_type(n_parts)), kind="stable")  # small numbers sort in one pass
+        by_part = np.split(order, np.cumsum(np.bincount(to, minlength=n_parts))[:-1])
+        return cls.of([one[rows] for one in columns] for rows in by_part)
 
 
 Arrivals = np.ndarray  # what one part receives: a column of the matrix
@@ -45,12 +47,6 @@ def exchange(senders: Sequence[Delayed], n_parts: int) -> list[Delayed]:
     name, shape = f"parcels-{uuid4().hex}", (1, n_parts)
     matrix = da.concatenate([da.from_delayed(one, shape, object, name=f"{name}{at}") for at, one in enumerate(senders)])
     return list(matrix.rechunk((len(senders), 1), method="p2p").to_delayed().flat)
-
-
-def rows_by_part(to: Ints, n_parts: int) -> list[Ints]:
-    """Return for each part the rows that go to it, in order."""
-    order = np.argsort(to.astype(np.min_scalar_type(n_parts)), kind="stable")  # small numbers sort in one pass
-    return np.split(order, np.cumsum(np.bincount(to, minlength=n_parts))[:-1])
 
 
 def opened(arrivals: Arrivals) -> list[Any]:

@@ -14,9 +14,10 @@ from lfkit.arrays import Ints
 from lfkit.distributed.exchange import Arrivals, Column, Parcels, exchange, opened
 from lfkit.distributed.sources import Pieces
 from lfkit.distributed.tasks import task
-from lfkit.matching.pairs import Pairs
 from lfkit.matching.profiling.ordering import row_keys
 from lfkit.tables.table import Table
+
+Take = Callable[[Any, Ints], Sequence[Column]]  # gives some rows of what is held for a part
 
 
 @dataclass(frozen=True)
@@ -58,18 +59,13 @@ class Parts:
         found = self.fetch([task(_frames_at, *one) for one in zip(self.tables, rows, strict=True)])
         return list(map(_table, map(pl.concat, zip(*found, strict=True)), self.empty))
 
-    def with_records(self, pairs: Sequence[Delayed]) -> list[Delayed]:
-        """For each part's pairs, return the tables of just their records, in order."""
-        return [task(_tables, own, self.empty) for own in self.brought(pairs, self.tables, _frames_at)]
+    def tables_for(self, wanted: Sequence[Delayed]) -> list[Delayed]:
+        """Return for each part the tables of just the records that it wants."""
+        return [task(_tables, own, self.empty) for own in self.brought(wanted, self.tables, _frames_at)]
 
-    def brought(
-        self, pairs: Sequence[Delayed], held: Sequence[Delayed], take: Callable[[Any, Ints], Sequence[Column]]
-    ) -> list[Delayed]:
-        """For each part's pairs, return `Arrivals` with a row for each of their records, in order.
-
-        ``take`` gives some rows of what is ``held`` for a part.
-        """
-        orders = exchange([task(_order, own, self.starts) for own in pairs], len(self))
+    def brought(self, wanted: Sequence[Delayed], held: Sequence[Delayed], take: Take) -> list[Delayed]:
+        """Return for each part `Arrivals` with a row for each of the records that it wants, which rise."""
+        orders = exchange([task(_order, own, self.starts) for own in wanted], len(self))
         replies = [task(_reply, take, *own) for own in zip(held, orders, self.starts.tolist(), strict=False)]
         return exchange(replies, len(self))
 
@@ -112,12 +108,11 @@ def _on_its_side(table: Table, side: int, empty: Sequence[Table]) -> list[Table]
     return [table if at == side else other for at, other in enumerate(empty)]
 
 
-def _order(pairs: Pairs, starts: Ints) -> Parcels:
-    records = pl.Series(np.concatenate(pairs)).unique().sort().to_numpy()
+def _order(records: Ints, starts: Ints) -> Parcels:
     return to_owners(records, starts, records)
 
 
-def _reply(take: Callable[[Any, Ints], Sequence[Column]], held: Any, orders: Arrivals, start: int) -> Parcels:
+def _reply(take: Take, held: Any, orders: Arrivals, start: int) -> Parcels:
     return Parcels.of(take(held, records - start) for (records,) in orders.flat)
 
 

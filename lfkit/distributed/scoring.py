@@ -31,11 +31,19 @@ def score(
     if scorer.screen is None or scorer.ranked:
         return _in_full(parts, pairs, scorer, profile)
     # Sketches settle most pairs, whose records then need not travel. Ranking would read those too.
-    screen, sketches = constant(scorer.screen), parts.brought(pairs, digests, _sketches_at)
+    screen, sketches = constant(scorer.screen), parts.brought(_records_of(pairs), digests, _sketches_at)
     odds = [task(_screen, *own, screen, profile) for own in zip(pairs, sketches, strict=True)]
     passing = [task(_passing, *own) for own in zip(pairs, odds, strict=True)]
     judged = _in_full(parts, passing, scorer.unscreened(), profile)
     return [task(Links.among, *own) for own in zip(judged, pairs, odds, strict=True)]
+
+
+def _records_of(pairs: Sequence[Delayed]) -> list[Delayed]:
+    return [task(_records, own) for own in pairs]
+
+
+def _records(pairs: Pairs) -> Ints:
+    return renumbered(pairs)[0]
 
 
 def _sketches_at(digest: Digest, rows: Ints) -> list[Ints]:
@@ -52,7 +60,7 @@ def _passing(pairs: Pairs, odds: Floats) -> Pairs:
 
 
 def _in_full(parts: Parts, pairs: Sequence[Delayed], scorer: Scorer, profile: Delayed) -> list[Delayed]:
-    sent, tables = constant(replace(scorer, n_jobs=1)), parts.with_records(pairs)
+    sent, tables = constant(replace(scorer, n_jobs=1)), parts.tables_for(_records_of(pairs))
     ranks: Sequence[Delayed | None] = [None] * len(parts)
     if scorer.ranked:
         scored = [task(_scores, *own, sent, profile, parts.starts) for own in zip(pairs, tables, strict=True)]
