@@ -1,13 +1,13 @@
 """Large tables: a million rows beside Splink, growth at ten times the size, lookups, and a Dask cluster."""
 
 import argparse
-import logging
 import os
 import resource
 import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -127,20 +127,46 @@ def usage():
     return own.ru_maxrss // 1024, own.ru_utime + own.ru_stime
 
 
-def cluster(work, seed, rows):
-    from distributed import Client
+def on_dask(data, out):
+    """Return the client's cost, the CPU time of all processes, and what became of the workers."""
+    from lfkit.distributed.connecting import local_cluster
 
-    data, out = people(work / "spread", rows, seed), work / "out.csv"
-    pl.scan_csv(data / "records.csv", infer_schema=False).sink_parquet(source := data / "records.parquet")
-    local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.ERROR, "local_directory": work}
-    with Client(threads_per_worker=1, memory_limit=WORKER_MEMORY, **local) as client:
-        workers = client.run(os.getpid)
-        cost = run_lfkit("dedupe", source, "--rules", "person", "--scheduler", client.scheduler.address, "--out", out)
+    with patch.dict(os.environ):  # Dask leaves its workers' settings there, and the timed commands would inherit them
+        client = local_cluster(memory_limit=WORKER_MEMORY, local_directory=out.parent)
+    with client:
+        workers, before = client.run(os.getpid), usage()[1]
+        cost = from_parquet(data, out, "--scheduler", client.scheduler.address)
+        scheduling = usage()[1] - before
         (peaks, busy), restarted = zip(*client.run(usage).values(), strict=True), client.run(os.getpid) != workers
-    print_header("On Dask", "rows", "F1", "seconds", "the client's MB")
-    row(f"{len(workers)} workers of {WORKER_MEMORY}", rows, score(data, out, "score.py")["f1"], cost)
-    print(f"\nThe largest worker took {max(peaks):,} MB, and {'one' if restarted else 'none'} was restarted.")
-    print(f"The workers used {sum(busy):.0f} s of CPU, and the client {cost.cpu_seconds:.0f}.")
+    fate = (
+        f"The largest of {len(workers)} workers of {WORKER_MEMORY} took {max(peaks):,} MB, "
+        f"and {'one' if restarted else 'none'} was restarted."
+    )
+    return cost, cost.cpu_seconds + scheduling + sum(busy), fate
+
+
+def from_parquet(data, out, *options):
+    return run_lfkit("dedupe", data / "records.parquet", "--rules", "person", "--out", out, *options)
+
+
+def cluster(work, seed, rows):
+    """Compare two sizes, since starting the processes and fitting the models cost the same at any size."""
+    sizes, out, alone, costs = (max(rows // 4, SMALL), rows), work / "out.csv", work / "alone.csv", []
+    print_header("People", "rows", "F1", "seconds", "CPU seconds", "the client's MB")
+    for size in sizes:
+        data = people(work / f"spread-{size}", size, seed)
+        pl.scan_csv(data / "records.csv", infer_schema=False).sink_parquet(data / "records.parquet")
+        if not costs:
+            on_dask(data, out)  # compiles what only this path needs
+        one, (client, cpu, fate) = from_parquet(data, alone), on_dask(data, out)
+        for name, result, cost, busy in (("one process", alone, one, one.cpu_seconds), ("Dask", out, client, cpu)):
+            f1 = score(data, result, "score.py")["f1"]
+            print_row(name, f"{size:,}", f1, f"{cost.seconds:.1f}", f"{busy:.1f}", round(cost.megabytes))
+        costs.append((one.cpu_seconds * 1e6, cpu * 1e6, client.megabytes * 2**20))
+    own, spread, memory = np.subtract(*costs[::-1]) / (sizes[1] - sizes[0])
+    print(f"\n{fate} The results are {'the same' if out.read_bytes() == alone.read_bytes() else 'NOT the same'}.")
+    print(f"Each further row takes {spread:.1f} µs of CPU, which is {spread / own:.1f} times one process's {own:.1f}.")
+    print(f"The client grows by {memory:.0f} bytes for each.")
 
 
 def main():

@@ -1,4 +1,4 @@
-"""`lfkit.matching.blocking.keyed`, with the keys divided among the workers."""
+"""`lfkit.matching.blocking.keyed`, with the keys divided among the workers. One share of them is a shard."""
 
 from operator import getitem
 
@@ -23,7 +23,7 @@ def block(parts: Parts, profile: Delayed, sides: tuple[range, range], *, is_text
     """Return for each part the candidate pairs whose first record is there, and each part's `Digest`."""
     n, starts = len(parts), parts.starts
     encoded = parts.keep(parts.each(_encode, profile, sides[1].stop))
-    # The keys go ahead, since half of them are one record's alone. A shard then fetches each sketch that it needs once.
+    # The keys go ahead, since many are one record's alone. A shard then fetches each sketch that it needs, once.
     entries = exchange([task(_by_key, one, n) for one in encoded], n)
     shards = [task(_shared, own, sides) for own in entries]
     sketches = parts.brought([task(getitem, shard, 0) for shard in shards], encoded, _sketches_at)

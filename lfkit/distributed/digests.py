@@ -10,7 +10,7 @@ from lfkit.matching.profiling.records import Records
 
 
 class Digest(NamedTuple):
-    """A part's `Records.prints`, and its `Records.sketches` followed by its `Records.text_sketches`."""
+    """A part's `Records.prints`, and all that a `Glance` needs: its `Records.sketches` and `Records.text_sketches`."""
 
     prints: Ints
     sketches: tuple[Ints, ...]

@@ -1,9 +1,8 @@
 """The discoverer whose shards stay on a cluster."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -14,9 +13,8 @@ from lfkit.distributed.digests import Digest
 from lfkit.distributed.exchange import Arrivals, Parcels, exchange, opened
 from lfkit.distributed.parts import Parts
 from lfkit.distributed.pool import ClusterPool
-from lfkit.distributed.sources import is_parquet, parquet_pieces, table_pieces
+from lfkit.distributed.sources import pieces_of
 from lfkit.distributed.tasks import constant, task
-from lfkit.errors import InputError
 from lfkit.longtail.columns import ID, ROW
 from lfkit.longtail.discoverer import Discoverer, load_side
 from lfkit.longtail.shards import Address, Shards, Side, as_frame, no_pairs, starts_of
@@ -36,12 +34,7 @@ class ClusterDiscoverer(Discoverer):
         self.client = client
 
     def _side(self, source: Source, name: str, id: str | None) -> Side:
-        if not isinstance(self.client, Client):
-            raise InputError(f"the client must be a dask.distributed.Client; got a {type(self.client).__name__}")
-        if is_parquet(source):
-            pieces = parquet_pieces(self.client, cast(os.PathLike[str], source), name, id)
-        else:
-            pieces = table_pieces(self.client, load_side(source, name, id))
+        pieces = pieces_of(self.client, source, name, id, lambda: load_side(source, name, id))
         tables = ClusterShards(pieces.tasks, self.client)
         return Side(name, pieces.held.ids.name, tables.map(as_frame, tables.of(pieces.starts)))
 

@@ -1,8 +1,7 @@
 """The matcher whose records and pairs stay on a cluster."""
 
 import logging
-import os
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from distributed import Client
 from lfkit.distributed.blocking import block
 from lfkit.distributed.parts import spread
 from lfkit.distributed.pool import ClusterPool
-from lfkit.distributed.sources import Pieces, is_parquet, parquet_pieces, table_pieces
+from lfkit.distributed.sources import Pieces, pieces_of
 from lfkit.distributed.tasks import constant
 from lfkit.errors import InputError
 from lfkit.matching.blocking.candidates import is_automatic
@@ -34,8 +33,6 @@ class ClusterMatcher(Matcher):
         self.client = client
 
     def _pool(self, left: Source, right: Source | None) -> Pool:
-        if not isinstance(self.client, Client):
-            raise InputError(f"the client must be a dask.distributed.Client; got a {type(self.client).__name__}")
         if not is_automatic([self.blocking]) or isinstance(self.features, pd.DataFrame):
             raise InputError(
                 "on a cluster, blocking is automatic and features are functions; drop yours, or the cluster"
@@ -57,6 +54,5 @@ class ClusterMatcher(Matcher):
         return ClusterPool(records, no_pairs, parts, candidates, parts.keep(digests), shared)
 
     def _pieces(self, side: int, source: Source, n_tables: int) -> Pieces:
-        if is_parquet(source):
-            return parquet_pieces(self.client, cast(os.PathLike[str], source), *self._naming(side, n_tables))
-        return table_pieces(self.client, self._table(side, source, n_tables))
+        name, id = self._naming(side, n_tables)
+        return pieces_of(self.client, source, name, id, lambda: self._table(side, source, n_tables))

@@ -24,7 +24,10 @@ from lfkit.tables.table import Table
 
 @dataclass(frozen=True, eq=False)
 class ClusterPool(Pool):
-    """``records`` may have only their ids, and ``pairs`` is empty: the workers have the rest."""
+    """``records`` may have only their ids, and ``pairs`` is empty: the workers have the rest.
+
+    They hold for each part the ``candidates`` whose first record is there, and a `Digest` of its records.
+    """
 
     parts: Parts
     candidates: Sequence[Delayed]

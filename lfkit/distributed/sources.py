@@ -1,6 +1,7 @@
 """A table as pieces that the workers read."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,10 +10,11 @@ from dask.delayed import Delayed
 from distributed import Client
 
 from lfkit.distributed.tasks import constant, task
+from lfkit.errors import InputError
 from lfkit.matching.profiling.ordering import taken
 from lfkit.tables.frames import tidy
 from lfkit.tables.parquet import Parts, parquet_parts, scan_parts
-from lfkit.tables.reading import read_path
+from lfkit.tables.reading import Source, read_path
 from lfkit.tables.table import Table, load_table
 
 PIECES_FOR_A_THREAD, FEWEST_ROWS, MOST_ROWS = 2, 25_000, 100_000  # a shuffle costs something for each pair of pieces
@@ -31,12 +33,16 @@ class Pieces:
     tasks: list[Delayed]
 
 
-def is_parquet(source: object) -> bool:
-    """Whether this is the path of a Parquet file, or of a folder of them."""
-    return isinstance(source, str | os.PathLike) and bool(read_path(source, parquet_parts))
+def pieces_of(client: Client, source: Source, name: str, id: str | None, load: Callable[[], Table]) -> Pieces:
+    """Have the workers read a Parquet file or a folder of them. ``load`` reads any other source here."""
+    if not isinstance(client, Client):
+        raise InputError(f"the client must be a dask.distributed.Client; got a {type(client).__name__}")
+    if isinstance(source, str | os.PathLike) and read_path(source, parquet_parts):
+        return _of_parquet(client, source, name, id)
+    return _of_table(client, load())
 
 
-def parquet_pieces(client: Client, source: str | os.PathLike[str], name: str, id: str | None) -> Pieces:
+def _of_parquet(client: Client, source: str | os.PathLike[str], name: str, id: str | None) -> Pieces:
     """Read only the ids here. The workers must see the file at the same path."""
     files = read_path(source, lambda path: parquet_parts(path.resolve()))
     header = read_path(source, lambda _: scan_parts(files).head(0).collect())
@@ -50,7 +56,7 @@ def parquet_pieces(client: Client, source: str | os.PathLike[str], name: str, id
     return Pieces(replace(ids, numbered=empty.numbered), empty, starts, tasks)
 
 
-def table_pieces(client: Client, table: Table) -> Pieces:
+def _of_table(client: Client, table: Table) -> Pieces:
     """Send a table that is in this process's memory."""
     starts = _starts(client, len(table))
     pieces = (taken(table, np.arange(start, min(start + starts.step, len(table)))) for start in starts)

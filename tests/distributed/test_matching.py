@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pandas as pd
+import polars as pl
 import pytest
 
 import lfkit
@@ -51,6 +52,28 @@ def test_matches_are_those_of_one_machine_with_labels_and_a_folder(client, tmp_p
     expected = lfkit.match(left, tmp_path / "right", labels=labels)
     found = lfkit.match(left, tmp_path / "right", labels=labels, client=client)
     pd.testing.assert_frame_equal(found, expected, atol=1e-4)
+
+
+def test_columns_keep_their_types_and_a_tiny_table_need_share_few_keys(client, people):
+    left = pl.from_pandas(people[0]).with_columns(
+        pl.col("id").str.strip_prefix("P").cast(pl.UInt32),
+        pl.col("city").cast(pl.Categorical),
+        pl.col("date_of_birth").str.to_date("%Y-%m-%d", strict=False),
+    )
+    expected = lfkit.match(left, left[:1])
+    assert len(expected)
+    pd.testing.assert_frame_equal(lfkit.match(left, left[:1], client=client), expected, atol=1e-4)
+
+
+def test_ranks_among_rivals_in_other_parts_are_those_of_one_machine(client, people):
+    @lfkit.rule(lfkit.NON_MATCH, hard=True)
+    def outranked(pair):
+        return (pair.score("rank_on_left") < 0.5) & (pair.score("margin_on_right") < 0.5)
+
+    _, path, unruled = people
+    expected = lfkit.dedupe(path, rules=["person", outranked])
+    assert not expected.equals(unruled)
+    pd.testing.assert_frame_equal(lfkit.dedupe(path, rules=["person", outranked], client=client), expected)
 
 
 @pytest.fixture
