@@ -106,6 +106,15 @@ CUT_EVIDENCE = 50  # the most matches that the rivals count as, against that
 ABOVE_PARTED = 1.5  # the cut is at least this many times the score of a pair that a distinction keeps apart
 WEAKEST_MATCH = 0.25, 0.55  # how far the cut may be under a strong match, where none and where all have a partner
 
+# Households and namesakes
+MOSTLY_PROSE = 0.6  # the share of running text from which patterns of columns say too little
+PLAUSIBLE_SCORE = 0.3  # from which a pair is counted
+PLAINLY_OTHER = 0.25, 0.6  # the agreements over which a name or a birth date goes from being another to being the same
+BEYOND_SLIPS = 0.3, 0.6  # the pairs in which one differs, for each in which it agrees, over which it comes to decide
+UNSEEN_MATCHES = 2  # that any pattern is taken to have
+UNSEEN_SHARERS = 0.1  # the other records taken to have a value that only a pair has
+COINCIDENCE = 1.0  # the log-odds against a match from which a pair is put down to chance
+
 # Votes, the label model and the forest
 LEVELS = 4  # proposed rules for each column, between starting to agree and agreeing fully
 TEXT_LEVELS = 0.5, 0.75, 1.0, 1.25, 1.55, 1.9  # the same for the whole text, as multiples of TEXT_CUT

@@ -166,10 +166,11 @@ class Census:
         return np.random.default_rng(0).choice(np.repeat(order, self.counts[order]), size)
 
     def _surprise(self, counts: Ints) -> Floats:
-        return np.log(self._possible / np.maximum(counts, 1)).astype(np.float32)
+        return np.log(self.possible / np.maximum(counts, 1)).astype(np.float32)
 
     @cached_property
-    def _possible(self) -> float:
+    def possible(self) -> float:
+        """The number of records among which a value's rarity is judged."""
         return float(self.counts.sum() + 1.5 + self._unseen)
 
     @cached_property

@@ -236,7 +236,8 @@ def _prose(cells: Cells, found: Findings) -> float:
         weights.append(filled * relevance * np.log(words.n_unique() + 1) * np.sqrt(min(length, k.LONG_TEXT)))
         if field and isinstance(field.reader, Organisation):
             length = k.PROSE  # without its legal form a name is short, and still a phrase
-        wordiness.append(field.kind in WORDY and float(ramp(length, 1, k.PROSE)) if field else 1)
+        is_wordy = field is None or (field.kind in WORDY and field.census.subject != "address")
+        wordiness.append(is_wordy and float(ramp(length, 1, k.PROSE)) if field else 1)
     return float(ramp(float(np.average(wordiness, weights=weights)), k.LITTLE_PROSE, 2 * k.LITTLE_PROSE))
 
 

@@ -15,6 +15,7 @@ from lfkit.matching.profiling.probe import naming_column
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.partners import Rivalry
 from lfkit.matching.scoring.distinctions import Distinctions
+from lfkit.matching.scoring.namesakes import Namesakes
 from lfkit.matching.scoring.rivals import Rivals
 from lfkit.parallel import in_chunks
 from lfkit.similarity.measures import IN_DOUBT
@@ -38,7 +39,8 @@ class UnsupervisedMatcher:
     def fit_score(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
         scores = self._fit_likeness(records, first, second, features)
         self.distinctions_ = Distinctions(records.profile, features, scores)
-        return self.distinctions_.lowered(scores, features)
+        self.namesakes_ = Namesakes(records, (first, second), features, scores)
+        return self._lowered(records, (first, second), features, scores)
 
     def _fit_likeness(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
         self._weigh_columns(records)
@@ -75,7 +77,11 @@ class UnsupervisedMatcher:
         return np.asarray(k.STEEPNESS * (scores - self.cut_), np.float32)
 
     def score(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
-        return self.distinctions_.lowered(self._likeness(records, first, second, features), features)
+        return self._lowered(records, (first, second), features, self._likeness(records, first, second, features))
+
+    def _lowered(self, records: Records, pairs: Pairs, features: Features, scores: Floats) -> Floats:
+        told_apart = self.namesakes_.lowered(records, pairs, features, scores)
+        return np.minimum(told_apart, self.distinctions_.lowered(scores, features))
 
     def _likeness(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
         def of_chunk(chunk: slice) -> Floats:
