@@ -5,10 +5,8 @@ The workers read the tables (`sources`) and sort them into parts (`parts`). They
 models and resolve the links in the user's process.
 """
 
-try:
+from lfkit.errors import needing_extra
+
+with needing_extra("dask", "running on a cluster"):
     import dask.array  # noqa: F401
     import distributed  # noqa: F401
-except ImportError as error:
-    from lfkit.errors import InputError, install_command
-
-    raise InputError(f"running on a cluster needs Dask; install it with: {install_command('dask')}") from error
