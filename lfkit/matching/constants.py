@@ -107,8 +107,8 @@ ABOVE_PARTED = 1.5  # the cut is at least this many times the score of a pair th
 WEAKEST_MATCH = 0.25, 0.55  # how far the cut may be under a strong match, where none and where all have a partner
 
 # Households and namesakes
-MOSTLY_PROSE = 0.6  # the share of running text from which patterns of columns say too little
-PLAUSIBLE_SCORE = 0.3  # from which a pair is counted
+MOSTLY_PROSE = 0.6  # the share of running text from which patterns say too little, except about people
+PLAUSIBLE_SCORE = 0.3  # from which a pair is counted, and down to which it may be lowered
 PLAINLY_OTHER = 0.25, 0.6  # the agreements over which a name or a birth date goes from being another to being the same
 BEYOND_SLIPS = 0.3, 0.6  # the pairs in which one differs, for each in which it agrees, over which it comes to decide
 UNSEEN_MATCHES = 2  # that any pattern is taken to have

@@ -41,7 +41,12 @@ class Namesakes:
 
     def __init__(self, records: Records, pairs: Pairs, features: Features, scores: Floats) -> None:
         profile, complete = records.profile, records.complete
-        self.applies = len(records.fields) > 1 and profile.prose < k.MOSTLY_PROSE
+        # A town or a category is too common to tell people apart, and often differs by being written loosely.
+        self.personal = {
+            name for name, one in profile.censuses.items() if one.is_personal and one.chance < k.VARIED_NAMES
+        }
+        of_people = len(self.personal) > 1 or any(one.is_person for one in profile.censuses.values())
+        self.applies = len(records.fields) > 1 and (of_people or profile.prose < k.MOSTLY_PROSE)
         sizes = [len(side) * profile.population / max(records.size, 1) for side in records.sides]
         self.n_pairs = sizes[0] * sizes[1] / (1 + records.one_table)
         self.filled = [np.count_nonzero(one.codes >= 0) / max(records.size, 1) for one in records.fields.values()]
@@ -64,8 +69,9 @@ class Namesakes:
         beyond_slips = ramp(self.counts[own] / (self.counts[mended] + k.FEWEST_ANCHORS), *k.BEYOND_SLIPS)
         kept = 1 - k.DISTINCTION * beyond_slips * seen.difference
         odds = np.log(self.matches[own] / np.maximum(seen.by_chance, 1e-9))
-        ceiling = np.where(odds < -k.COINCIDENCE, k.CUT + np.maximum(odds, -3) / k.STEEPNESS, 1)
-        scores[some] = np.minimum(scores[some] * kept, ceiling)
+        ceiling = np.where(odds < -k.COINCIDENCE, k.CUT + odds / k.STEEPNESS, 1)
+        # They stay plausible, so that the label model gives them groups of their own.
+        scores[some] = np.minimum(scores[some] * kept, ceiling).clip(k.PLAUSIBLE_SCORE)
         return scores
 
     def _plausible(self, scores: Floats) -> Ints:
@@ -86,8 +92,7 @@ class Namesakes:
                 records.profile.worths[name].agreement(features[f"similarity_{name}"][places]),
             )
             level = np.where(np.isnan(agreement), BLANK, np.where(agreement > k.PLAINLY_OTHER[1], AGREES, DIFFERS))
-            # A town or a category is too common to tell people apart, and often differs by being written loosely.
-            is_personal = census.is_personal and census.chance < k.VARIED_NAMES
+            is_personal = name in self.personal
             patterns, mended = 3 * patterns + level, 3 * mended + level + is_personal * (level == DIFFERS)
             if is_personal:
                 difference = np.fmax(difference, 1 - ramp(agreement, *k.PLAINLY_OTHER))
