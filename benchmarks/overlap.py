@@ -26,6 +26,12 @@ def f1(left, right, matches):
     return lfkit.evaluate(lfkit.match(left, right), truth)["f1"]
 
 
+def matched(left, right):
+    """Return the share of rows that are matched, in the table where it is higher."""
+    found = lfkit.match(left, right)
+    return max(found["left_id"].nunique() / len(left), found["right_id"].nunique() / len(right))
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore", lfkit.LfkitWarning)
     print_header("Set", "F1, a third of each table", "F1, a tenth of the matches", "Rows matched, no match left")
@@ -35,6 +41,5 @@ if __name__ == "__main__":
             for name in ("left", "right", "matches")
         )
         thirds = left.sample(frac=1 / 3, random_state=3), right.sample(frac=1 / 3, random_state=4)
-        apart = keeping(left, right, matches, 0)
-        matched = lfkit.match(*apart)["right_id"].nunique() / len(apart[1])
-        print_row(folder.name, f1(*thirds, matches), f1(*keeping(left, right, matches, 0.1), matches), f"{matched:.1%}")
+        few, none = (keeping(left, right, matches, share) for share in (0.1, 0))
+        print_row(folder.name, f1(*thirds, matches), f1(*few, matches), f"{matched(*none):.1%}")

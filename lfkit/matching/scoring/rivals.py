@@ -1,5 +1,6 @@
 """What records' rival candidates show about two tables: how many partners a record has, and how alike partners are."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -13,20 +14,21 @@ from lfkit.matching.copies import originals
 from lfkit.matching.pairs import Pairs, best_of, by_owner_and_score, subset
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.scoring.cuts import above_look_alikes, cut_by_runners_up
 
 DEPTH = 5  # how many of a record's best scores are read
-CUTS = np.linspace(0.1, 0.9, 41)
 
 
 class Rivals:
     """The best scores of each record on either side, in falling order. Copies count once."""
 
-    def __init__(self, records: Records, pairs: Pairs, scores: Floats) -> None:
+    def __init__(self, records: Records, pairs: Pairs, scores: Floats, features: Mapping[str, Floats]) -> None:
         self.records, original = records, originals(records.prints, records.sides)
         self.all_pairs, self.all_scores = pairs, scores
         self.is_original = original == np.arange(records.size)
         own = self.is_original[pairs[0]] & self.is_original[pairs[1]]
         self.pairs, self.scores = subset(pairs, own), scores[own].astype(float)
+        self.features, self.places = features, np.flatnonzero(own)
         whole = (records.complete[side] for side in self.pairs)
         self.best = [_best(side[kept], self.scores[kept]) for side, kept in zip(self.pairs, whole, strict=True)]
 
@@ -47,15 +49,12 @@ class Rivals:
         return replace(Rivalry(self.records.sides, partners, estimated=True), leniency=leniency).over(self.records)
 
     def cut(self, rivalry: Rivalry) -> float:
-        """Return the score from which a pair without rivals is a match.
-
-        Where a record has one partner, its runner-up is as good as the best candidate of a record with none. So the
-        runners-up show how many false matches each cut would let through, and the cut with the best F1 is taken.
-        """
+        """Return the score from which a pair without rivals is a match."""
         usual, identical = self._usual_cut(), self._count_identical()
         if self.records.one_table:
             noisy = (self.best[0][:, 0] > k.CUT + k.MOST_RAISED).sum()
             return _if_verbatim(usual, usual, identical / (noisy + identical + 1))
+        # Only where a record has one partner are its other candidates known to be look-alikes.
         limits = rivalry.partners.split(":")[::-1]
         single = [best for best, limit in zip(self.best, limits, strict=True) if limit == "1"]
         if not single or not len(best := min(single, key=len)):
@@ -63,11 +62,11 @@ class Rivals:
         sure = expit(k.STEEPNESS * (best[:, 0] - usual)) + 1e-9
         typical, strong = np.quantile(best[:, 0], [0.5, 0.8], weights=sure, method="inverted_cdf").tolist()
         raised = usual + max(typical - k.VERBATIM_SCORE, 0) * sure.sum() / (sure.sum() + k.FEW_MATCHES)
-        cut, partnered = _best_cut(best, raised, typical)
-        cut = min(cut, raised) if self._names_people else cut
+        cut, partnered = cut_by_runners_up(best, raised, typical)
         # The fewer records have a partner, the less likely one is to be far weaker than the strong matches.
         cut = max(cut, min(strong - np.interp(partnered, [0, 1], k.WEAKEST_MATCH), raised))
-        return _if_verbatim(cut, raised, identical / (sure[best[:, 0] > raised].sum() + k.FEWEST_ANCHORS))
+        cut = _if_verbatim(cut, raised, identical / (sure[best[:, 0] > raised].sum() + k.FEWEST_ANCHORS))
+        return above_look_alikes(best, cut)
 
     @property
     def _names_people(self) -> bool:
@@ -122,41 +121,23 @@ class Rivals:
         # The larger the other table, the more look-alikes it holds.
         sizes = [len(one) for one in self.records.sides]
         crowding = min(sizes[side] / sizes[1 - side], 1) ** k.CROWDING
-        return float(np.sqrt(tied / (weights.sum() + some) * min(extra, 1)) * clear * crowding)
+        # Neighbours tie as well, such as the shops at one address, but a partner also reads like its record.
+        alike = ramp(self._likeness(seconds), *k.PARTNERS_LIKENESS)
+        return float(np.sqrt(tied / (weights.sum() + some) * min(extra, 1)) * clear * crowding * alike)
+
+    def _likeness(self, weights: Floats) -> float:
+        """Return the pairs' mean similarity, which unlike their score does not depend on what was taken for matches."""
+        some = np.flatnonzero(weights > weights.max(initial=0) / 100)
+        columns = [self.features[f"similarity_{name}"][self.places[some]] for name in self.records.fields]
+        by_columns = np.nansum(columns, axis=0) / np.maximum(np.isfinite(columns).sum(axis=0), 1)
+        likeness = np.fmax(by_columns, self.features["words_cosine"][self.places[some]])
+        return float(weights[some] @ likeness / (weights[some].sum() + 1e-9))
 
 
 def _if_verbatim(cut: float, raised: float, identical_share: float) -> float:
     """Where the sure matches are all identical, the tables hold no noise that could explain a weak pair."""
     strict = max(raised, k.CUT + k.MOST_RAISED)
     return float(cut + ramp(identical_share, *k.ALL_VERBATIM) * max(strict - cut, 0))
-
-
-def _best_cut(best: Floats, usual: float, typical: float) -> tuple[float, float]:
-    """Return the cut with the best estimated F1, drawn towards the ``usual`` one, and the share with a partner."""
-    weights, cut = np.exp(k.STEEPNESS * best), usual
-
-    def odds(cut: Floats | float, rank: int) -> Floats:
-        rivals = weights[:, rank + 1 : rank + DEPTH - 1].sum(axis=1)
-        return np.asarray(np.log(weights[:, rank] / np.add.outer(np.exp(k.STEEPNESS * cut), rivals)))
-
-    # Some runners-up are second partners, so they are weaker evidence for a higher cut than for a lower one.
-    distance = (CUTS - usual) / np.where(usual > CUTS, k.CUT_SPREAD, k.CUT_SPREAD_UP)
-    accepted, false = (odds(CUTS, 0) > 0).mean(axis=1), odds(CUTS, 1) > 0
-    # Only behind an outstanding best is the runner-up as good as the best candidate of a record with no partner.
-    outstanding = np.sort(best[:, 0])[-min(k.FEW_MATCHES, len(best) // k.FEWEST_ANCHORS + 1)]
-    matched = np.maximum(expit(odds(max(usual, typical - k.CUT_SPREAD_UP), 0)), best[:, 0] >= outstanding)
-    for _ in range(4):
-        tops, decoys = odds(cut, 0), odds(cut, 1)
-        median = np.quantile(decoys, 0.5, weights=matched, method="inverted_cdf")
-        unmatched = min((tops <= median).mean() / np.average(decoys <= median, weights=matched), 1)
-        right = np.maximum(accepted - unmatched * (false @ matched) / matched.sum(), 0)
-        f1 = 2 * right / (accepted + right.max() + 1e-9)
-        # Few matches can't show much, and then the usual cut stands.
-        trust = k.CUT_EVIDENCE * (shown := right.max() * len(best)) / (shown + k.CUT_EVIDENCE)
-        cut = float(np.average(CUTS, weights=np.exp(trust * f1 - distance**2 / 2)))
-    # Where the runners-up are as good as the best, it is likelier that nothing matches than that all does.
-    is_hopeless = np.interp(cut, CUTS, right - k.LEAST_PRECISION * accepted) < 0 and matched.sum() > k.FEW_MATCHES
-    return max(cut, k.CUT + k.MOST_RAISED) if is_hopeless else cut, float(right.max())
 
 
 def _best(owners: Ints, scores: Floats) -> Floats:

@@ -65,7 +65,7 @@ class UnsupervisedMatcher:
 
     def fit_cut(self, records: Records, pairs: Pairs, features: Features, given: Rivalry | None) -> Rivalry:
         """Learn the cut from the scores of rival candidates. Return the ``given`` limit on partners, or an estimate."""
-        rivals = Rivals(records, pairs, features[SCORE])
+        rivals = Rivals(records, pairs, features[SCORE], features)
         rivalry = given or rivals.rivalry()
         # Pairs that a telling detail keeps apart must not draw the cut down to themselves, however clearly they lead.
         is_parted = self.distinctions_.lowered(np.ones(len(pairs[0]), np.float32), features) < 0.5
