@@ -16,6 +16,9 @@ def cut_by_runners_up(best: Floats, usual: float, typical: float) -> tuple[float
     Behind a partner, the runner-up is as good as the best candidate of a record with none. So the runners-up show how
     many false matches each cut would let through. ``typical`` is the score of a likely match.
     """
+    # Blocking by keys leaves many records one candidate, which is no sign that the next would score low.
+    if not len(best := best[best[:, 1] > 0]):
+        return usual, 0.0
     weights, cut = np.exp(k.STEEPNESS * best), usual
 
     def odds(cut: Floats | float, rank: int) -> Floats:
@@ -66,8 +69,8 @@ def _decoys(best: Floats) -> tuple[Floats, float]:
     lead, unmatched = 2 * (second - third) * (third > 0), 1.0
     for _ in range(4):
         decoys = second + unmatched * lead
-        # Few partners score as low as the weaker half of the decoys.
-        median = np.median(decoys)
-        unmatched = min(float((first <= median).mean() / (decoys <= median).mean()), 1)
+        # Few partners score as low as decoys do. One bound alone could fall in a gap between two kinds of them.
+        bounds = np.quantile(decoys, [0.25, 0.5, 0.75])[:, None]
+        unmatched = min(float((first <= bounds).mean() / (decoys <= bounds).mean()), 1)
     # Two relatives far ahead of the rest are no sign of a third who is better still.
     return np.minimum(decoys, first + k.CUT_SPREAD), unmatched

@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 from lfkit.arrays import Floats, Ints
 from lfkit.learning.odds import ramp
 from lfkit.matching import constants as k
+from lfkit.matching.comparing.features import IDENTICAL
 from lfkit.matching.copies import originals
 from lfkit.matching.pairs import Pairs, best_of, by_owner_and_score, subset
 from lfkit.matching.profiling.records import Records
@@ -28,7 +29,7 @@ class Rivals:
         self.is_original = original == np.arange(records.size)
         own = self.is_original[pairs[0]] & self.is_original[pairs[1]]
         self.pairs, self.scores = subset(pairs, own), scores[own].astype(float)
-        self.features, self.places = features, np.flatnonzero(own)
+        self.names = _similarity_of_names(records, features)[own]
         whole = (records.complete[side] for side in self.pairs)
         self.best = [_best(side[kept], self.scores[kept]) for side, kept in zip(self.pairs, whole, strict=True)]
 
@@ -121,17 +122,18 @@ class Rivals:
         # The larger the other table, the more look-alikes it holds.
         sizes = [len(one) for one in self.records.sides]
         crowding = min(sizes[side] / sizes[1 - side], 1) ** k.CROWDING
-        # Neighbours tie as well, such as the shops at one address, but a partner also reads like its record.
-        alike = ramp(self._likeness(seconds), *k.PARTNERS_LIKENESS)
+        # Neighbours tie as well, such as the shops at one address, but a partner is also called as its record is.
+        named = seconds * ~np.isnan(self.names)
+        alike = ramp((named @ np.nan_to_num(self.names) + 1e-9) / (named.sum() + 1e-9), *k.SECONDS_NAMES)
         return float(np.sqrt(tied / (weights.sum() + some) * min(extra, 1)) * clear * crowding * alike)
 
-    def _likeness(self, weights: Floats) -> float:
-        """Return the pairs' mean similarity, which unlike their score does not depend on what was taken for matches."""
-        some = np.flatnonzero(weights > weights.max(initial=0) / 100)
-        columns = [self.features[f"similarity_{name}"][self.places[some]] for name in self.records.fields]
-        by_columns = np.nansum(columns, axis=0) / np.maximum(np.isfinite(columns).sum(axis=0), 1)
-        likeness = np.fmax(by_columns, self.features["words_cosine"][self.places[some]])
-        return float(weights[some] @ likeness / (weights[some].sum() + 1e-9))
+
+def _similarity_of_names(records: Records, features: Mapping[str, Floats]) -> Floats:
+    """Choose the column by its values alone, since its steadiness is wrong where neighbours were taken for matches."""
+    naming = {name: census.naming for name, census in records.profile.censuses.items() if census.naming}
+    if not naming:
+        return np.full(len(features[IDENTICAL]), np.nan)
+    return features[f"similarity_{max(naming, key=naming.__getitem__)}"]
 
 
 def _if_verbatim(cut: float, raised: float, identical_share: float) -> float:
