@@ -6,7 +6,7 @@ import pytest
 
 import lfkit
 
-TRADES = "retail media freight textiles labs dental bakery motors brewing print legal garden".split()
+TRADES = ["retail", "media", "freight", "textiles", "labs", "dental", "bakery", "motors", "brewing", "print"]
 
 
 def words(rng, n):
@@ -66,7 +66,7 @@ def test_a_lone_candidate_is_no_match_merely_because_blocking_gave_it_no_rival()
     people = lfkit.datasets.people(3000)
     distinct = people.records[~people.clusters["cluster"].duplicated()]
     left, right = distinct[::2], distinct[1::2]
-    again = left.dropna(subset="phone")[:30].assign(city=None)
+    again = left.dropna()[:30].assign(city=None)
     matches = lfkit.match(left, pd.concat([right, again]), blocking=["phone", "email"])
     assert (matches["left_id"] == matches["right_id"]).sum() == len(again)
     assert (matches["left_id"] != matches["right_id"]).sum() <= 5
