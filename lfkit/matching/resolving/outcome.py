@@ -19,6 +19,7 @@ from lfkit.matching.pairs import Pairs, pair_keys, positions, subset
 from lfkit.matching.pool import Pool
 from lfkit.matching.profiling.ordering import is_large
 from lfkit.matching.profiling.records import Records
+from lfkit.matching.resolving.batches import batches
 from lfkit.matching.resolving.decisions import check_room, decide_clusters, decide_matches
 from lfkit.matching.resolving.grading import above, graded
 from lfkit.matching.resolving.links import Links, reach_of
@@ -104,7 +105,25 @@ class Decider:
             joining = links.joining(self.threshold, pool.records.one_table)
             links = links.bearing(reach_of(joining, pool.records.sides), self.threshold)
         rivalry = pool.rivalry(self.limit)
+        is_plain = rivalry.one_table and rivalry.sources is None and earlier is None and not self._has_hard_rules
+        if is_plain and is_large(pool.records.tables):
+            return self._in_batches(pool, rivalry, links)
         return self.decide(pool, rivalry, links.weighed(rivalry), earlier)
+
+    def _in_batches(self, pool: Pool, rivalry: Rivalry, links: Links) -> Outcome:
+        """Weigh and decide where nothing but its links bears on a record's cluster."""
+        usual = 0.5 if self.is_strict else self.threshold
+        labels, probability = np.empty(rivalry.size, np.int64), np.empty(len(links.first))
+        for records, rows, own, limit in batches(links, rivalry):
+            weighed = own.weighed(limit)
+            found = decide_clusters(weighed, limit, usual, lambda some: _ids(pool, records[some]), None)  # noqa: B023
+            labels[records], probability[rows] = records[found], graded(weighed, found, limit, usual).probability
+        outcome = _of_clusters(pool, rivalry, replace(links, probability=probability), labels)
+        return self.cut(outcome) if self.is_strict else outcome
+
+    @property
+    def _has_hard_rules(self) -> bool:
+        return any(map(is_hard, self.scorer.model.rules))
 
     def decide(self, pool: Pool, rivalry: Rivalry, links: Links, earlier: Ints | None = None) -> Outcome:
         """Decide about weighed links. ``earlier`` has the cluster that each record was in, or -1 for a new one."""
@@ -133,7 +152,7 @@ class Decider:
         def vetoes(pairs: Pairs) -> Bools:
             return np.asarray(pool.score(self.scorer, pairs).settled == NON_MATCH)
 
-        has_hard = any(map(is_hard, self.scorer.model.rules))
+        has_hard = self._has_hard_rules
         return decide_clusters(links, rivalry, threshold, partial(_ids, pool), vetoes if has_hard else None, earlier)
 
     def _with_copies(self, pool: Pool, rivalry: Rivalry, links: Links) -> Links:
