@@ -1,6 +1,6 @@
 """One table's records in batches that no link joins, so that clustering takes little memory at any size."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from lfkit.arrays import Ints
 from lfkit.matching.resolving.clustering import components
 from lfkit.matching.resolving.links import Links
 from lfkit.matching.resolving.partners import Rivalry
+from lfkit.parallel import each
 
 RECORDS_IN_A_BATCH, MOST_BATCHES = 50_000, 64  # each batch costs a pass over all the links
 
@@ -23,8 +24,8 @@ class Batch(NamedTuple):
     rivalry: Rivalry
 
 
-def batches(links: Links, rivalry: Rivalry) -> Iterator[Batch]:
-    """Yield whole groups of linked records and copies. The rivalry must have no sources, which compete everywhere."""
+def in_batches(work: Callable[[Batch], None], links: Links, rivalry: Rivalry) -> None:
+    """Work on whole groups of linked records and copies. There must be no sources, which compete everywhere."""
     size, original = rivalry.size, rivalry.original
     copies = np.empty(0, np.int32) if original is None else np.flatnonzero(original != np.arange(size)).astype(np.int32)
     ends = np.append(links.first, copies), np.append(links.second, copies if original is None else original[copies])
@@ -32,16 +33,12 @@ def batches(links: Links, rivalry: Rivalry) -> Iterator[Batch]:
     of_record, places = (components(size, *ends) % count).astype(np.uint8), np.empty(size, np.int32)
     of_link = of_record[links.first]
     del ends
-    for batch in range(count):
+
+    def work_on(batch: int) -> None:
         records, rows = np.flatnonzero(of_record == batch), np.flatnonzero(of_link == batch)
         places[records], own = np.arange(len(records)), links[rows]
-        yield Batch(
-            records,
-            rows,
-            replace(own, first=places[own.first], second=places[own.second]),
-            replace(
-                rivalry,
-                sides=(range(len(records)),) * 2,
-                original=None if original is None else places[original[records]],
-            ),
-        )
+        own_original = None if original is None else places[original[records]]
+        limit = replace(rivalry, sides=(range(len(records)),) * 2, original=own_original)
+        work(Batch(records, rows, replace(own, first=places[own.first], second=places[own.second]), limit))
+
+    each(work_on, range(count))

@@ -1,6 +1,5 @@
 """All that a matcher has decided about some records."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -19,7 +18,7 @@ from lfkit.matching.pairs import Pairs, pair_keys, positions, subset
 from lfkit.matching.pool import Pool
 from lfkit.matching.profiling.ordering import is_large
 from lfkit.matching.profiling.records import Records
-from lfkit.matching.resolving.batches import batches
+from lfkit.matching.resolving.batches import Batch, in_batches
 from lfkit.matching.resolving.decisions import check_room, decide_clusters, decide_matches
 from lfkit.matching.resolving.grading import above, graded
 from lfkit.matching.resolving.links import Links, reach_of
@@ -114,10 +113,13 @@ class Decider:
         """Weigh and decide where nothing but its links bears on a record's cluster."""
         usual = 0.5 if self.is_strict else self.threshold
         labels, probability = np.empty(rivalry.size, np.int64), np.empty(len(links.first))
-        for records, rows, own, limit in batches(links, rivalry):
-            weighed = own.weighed(limit)
-            found = decide_clusters(weighed, limit, usual, lambda some: _ids(pool, records[some]), None)  # noqa: B023
-            labels[records], probability[rows] = records[found], graded(weighed, found, limit, usual).probability
+
+        def decide(batch: Batch) -> None:
+            records, limit, weighed = batch.records, batch.rivalry, batch.links.weighed(batch.rivalry)
+            found = decide_clusters(weighed, limit, usual, lambda some: _ids(pool, records[some]), None)
+            labels[records], probability[batch.rows] = records[found], graded(weighed, found, limit, usual).probability
+
+        in_batches(decide, links, rivalry)
         outcome = _of_clusters(pool, rivalry, replace(links, probability=probability), labels)
         return self.cut(outcome) if self.is_strict else outcome
 
@@ -134,9 +136,7 @@ class Decider:
             return Outcome(pool, rivalry, links, chosen, None)
         rivalry = rivalry.yielding(*links.pairs, links.odds)
         usual = 0.5 if self.is_strict else self.threshold
-        with ThreadPoolExecutor(1) as meanwhile:
-            meanwhile.submit(lambda: pool.records.by_id)
-            labels = self._clustered(pool, rivalry, links, usual, earlier)
+        labels = self._clustered(pool, rivalry, links, usual, earlier)
         outcome = _of_clusters(pool, rivalry, graded(links, labels, rivalry, usual), labels)
         return self.cut(outcome, earlier) if self.is_strict else outcome
 
@@ -152,8 +152,8 @@ class Decider:
         def vetoes(pairs: Pairs) -> Bools:
             return np.asarray(pool.score(self.scorer, pairs).settled == NON_MATCH)
 
-        has_hard = self._has_hard_rules
-        return decide_clusters(links, rivalry, threshold, partial(_ids, pool), vetoes if has_hard else None, earlier)
+        asked = vetoes if self._has_hard_rules else None
+        return decide_clusters(links, rivalry, threshold, partial(_ids, pool), asked, earlier)
 
     def _with_copies(self, pool: Pool, rivalry: Rivalry, links: Links) -> Links:
         """Add the pairs that blocking left out, and that differ from a likely one only by copies of its records."""
