@@ -9,18 +9,25 @@ from lfkit.arrays import Floats, Ints
 from lfkit.learning.odds import ramp
 from lfkit.matching import constants as k
 from lfkit.matching.pairs import Pairs, subset
+from lfkit.matching.profiling.fields import MISSING, Field
 from lfkit.matching.profiling.records import Records
 
 ROUNDS = 20
-BLANK, DIFFERS, AGREES = range(3)
 
 Features = Mapping[str, Floats]
 
 
 class _Agreements(NamedTuple):
-    """For each pair: its pattern, the same if its personal columns agreed, and how plainly one of those differs.
+    """What some pairs agree on.
 
-    ``by_chance`` is how many pairs with that pattern all the records would hold, if all values were as common as these.
+    Attributes
+    ----------
+    patterns, mended
+        A number for each pair's agreeing, differing and blank columns, and the same if its personal ones agreed.
+    difference
+        How plainly a personal column differs, where no other does.
+    by_chance
+        How many pairs with that pattern all the records would hold, if all values were as common as these.
     """
 
     patterns: Ints
@@ -40,27 +47,28 @@ class Namesakes:
     """
 
     def __init__(self, records: Records, pairs: Pairs, features: Features, scores: Floats) -> None:
-        profile, complete = records.profile, records.complete
+        profile, complete, fields = records.profile, records.complete, records.fields.values()
         # A town or a category is too common to tell people apart, and often differs by being written loosely.
-        self.personal = {
-            name for name, one in profile.censuses.items() if one.is_personal and one.chance < k.VARIED_NAMES
-        }
-        of_people = len(self.personal) > 1 or any(one.is_person for one in profile.censuses.values())
-        self.applies = len(records.fields) > 1 and (of_people or profile.prose < k.MOSTLY_PROSE)
+        self.is_personal = np.array(
+            [one.census.is_personal and one.census.chance < k.VARIED_NAMES for one in fields], bool
+        )
+        of_people = self.is_personal.sum() > 1 or any(one.census.is_person for one in fields)
+        self.applies = len(fields) > 1 and (of_people or profile.prose < k.MOSTLY_PROSE)
         sizes = [len(side) * profile.population / max(records.size, 1) for side in records.sides]
         self.n_pairs = sizes[0] * sizes[1] / (1 + records.one_table)
-        self.filled = [np.count_nonzero(one.codes >= 0) / max(records.size, 1) for one in records.fields.values()]
+        filled = np.array([np.count_nonzero(one.codes != MISSING) for one in fields]) / max(records.size, 1)
+        self.both_filled = np.clip(filled**2, 0.01, 0.99).astype(np.float32)
+
         some = self._plausible(scores)
         seen = self._agreements(records, subset(pairs, some), features, some)
         self.patterns, pattern, counts = np.unique(seen.patterns, return_inverse=True, return_counts=True)
-        self.counts = np.append(counts, 0)
         # A sample has all the pairs of its complete records only.
         weights = sum(complete[side[some]] / 2 for side in pairs) * profile.population / max(complete.sum(), 1)
         matches = np.bincount(pattern, weights) + k.UNSEEN_MATCHES
         for _ in range(ROUNDS):
             are_matches = matches[pattern] / (matches[pattern] + seen.by_chance)
             matches = np.bincount(pattern, weights * are_matches) + k.UNSEEN_MATCHES
-        self.matches = np.append(matches, k.UNSEEN_MATCHES)
+        self.counts, self.matches = np.append(counts, 0), np.append(matches, k.UNSEEN_MATCHES)
 
     def lowered(self, records: Records, pairs: Pairs, features: Features, scores: Floats) -> Floats:
         some, scores = self._plausible(scores), scores.copy()
@@ -83,28 +91,31 @@ class Namesakes:
         return np.where(np.append(self.patterns, -1)[places] == patterns, places, -1)
 
     def _agreements(self, records: Records, pairs: Pairs, features: Features, places: Ints) -> _Agreements:
-        patterns, mended, n_agreeing, n_known = np.zeros((4, len(places)), np.int64)
-        difference, nats = np.zeros((2, len(places)))
-        is_alone = np.ones(len(places), bool)
-        for (name, field), filled in zip(records.fields.items(), self.filled, strict=True):
-            census, agreement = (
-                field.census,
-                records.profile.worths[name].agreement(features[f"similarity_{name}"][places]),
-            )
-            level = np.where(np.isnan(agreement), BLANK, np.where(agreement > k.PLAINLY_OTHER[1], AGREES, DIFFERS))
-            is_personal = name in self.personal
-            patterns, mended = 3 * patterns + level, 3 * mended + level + is_personal * (level == DIFFERS)
-            if is_personal:
-                difference = np.fmax(difference, 1 - ramp(agreement, *k.PLAINLY_OTHER))
-            else:
-                is_alone &= level != DIFFERS
-            # The pair's own two records are no sign that its value is common.
-            share = np.maximum(
-                np.exp(-field.surprise(*pairs)) - 2 / census.possible, k.UNSEEN_SHARERS / census.possible
-            )
-            both = np.clip(filled**2, 0.01, 0.99)
-            nats -= np.where(level == BLANK, np.log(1 - both), np.log(both) + agreement * np.log(share))
-            n_agreeing, n_known = n_agreeing + (level == AGREES), n_known + (level != BLANK)
-        is_alone &= (n_agreeing > 1) | (n_known == len(records.fields))
+        profile, shape = records.profile, (len(records.fields), len(places))
+        rows = [profile.worths[name].agreement(features[f"similarity_{name}"][places]) for name in records.fields]
+        agreements = np.array(rows, np.float32).reshape(shape)
+        agrees, differs = agreements > k.PLAINLY_OTHER[1], agreements <= k.PLAINLY_OTHER[1]
+        known, digits = agrees | differs, 3 ** np.arange(shape[0], dtype=np.int64)
+        patterns = digits @ (known.view(np.int8) + agrees)
+        mended = patterns + digits[self.is_personal] @ differs[self.is_personal]
+
+        plainly = 1 - ramp(np.fmin.reduce(agreements[self.is_personal], initial=1), *k.PLAINLY_OTHER)
+        is_alone = ~differs[~self.is_personal].any(axis=0) & ((agrees.sum(axis=0) > 1) | known.all(axis=0))
+
+        log_chance = np.log(self.both_filled) @ known + np.log(1 - self.both_filled) @ ~known
+        for field, agreement in zip(records.fields.values(), agreements, strict=True):
+            alike = np.flatnonzero(agreement > 0)
+            log_chance[alike] += agreement[alike] * np.log(_strangers(field, subset(pairs, alike), profile.population))
         # One column can't show whether those who share a value do so by chance.
-        return _Agreements(patterns, mended, difference * is_alone, self.n_pairs * np.exp(-nats) * (n_known > 1))
+        by_chance = self.n_pairs * np.exp(log_chance) * (known.sum(axis=0) > 1)
+        return _Agreements(patterns, mended, plainly * is_alone, by_chance)
+
+
+def _strangers(field: Field, pairs: Pairs, population: int) -> Floats:
+    """Return the share of the other records that have each pair's value."""
+    possible, population = field.census.possible, max(population, 1)
+    # The pair's own records don't count, and a sample may have held only one of them.
+    own = (1 + min(possible / population, 1)) / possible
+    # Where far more records share values than duplicates explain, one that seems unique probably is not.
+    least = min(max(field.census.chance - 2 / population, k.UNSEEN_SHARERS / possible), 1 / possible)
+    return np.asarray(np.maximum(np.exp(-field.surprise(*pairs)) - own, least))
