@@ -50,7 +50,8 @@ class PairLabelModel:
         cast = self._cast(evidence)[:, items].astype(np.float32)
         levels, same_source = to_levels @ cast, (source[:, None] == source).astype(np.float32)
 
-        order, groups = np.argsort(odds[items], kind="stable"), round(k.GROUPS)
+        order = np.argsort(odds[items], kind="stable")
+        groups = round(np.clip(k.GROUPS_PER_LADDER * len(self.ladders), *k.GROUPS))
         band = np.empty(len(items), int)
         band[order] = np.minimum(np.cumsum(weights[order]) / weights.sum() * groups, groups - 1)
         shares = (np.arange(groups)[:, None] == band) + 0.3 * rng.random((MIXTURES, groups, len(items)), np.float32)
