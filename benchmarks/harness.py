@@ -1,5 +1,6 @@
 """What the benchmarks share: the data and scorers beside the checkout, and whole-process measurement."""
 
+import compileall
 import json
 import os
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import tempfile
 import time
 import venv
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,7 +53,14 @@ def peer_environment(name: str, *packages: str) -> Path:
     return folder / "bin/python"
 
 
+@cache
+def compile_lfkit() -> None:
+    """Keep lfkit's bytecode, as pip does for the peers and for any install that is not editable."""
+    compileall.compile_dir(Path(__file__).resolve().parents[1] / "lfkit", quiet=1)
+
+
 def run_lfkit(*arguments: object) -> Cost:
+    compile_lfkit()
     return measure(sys.executable, "-m", "lfkit", *arguments)
 
 

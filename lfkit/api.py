@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from lfkit.matching.linking import Several, Sources, by_source
-from lfkit.matching.matcher import Matcher
-from lfkit.tables.reading import Source
+from lfkit.tables.reading import Source, read_ahead
 
 if TYPE_CHECKING:
     from distributed import Client
 
     from lfkit.longtail.discoverer import Discoverer
+    from lfkit.matching.linking import Sources
+    from lfkit.matching.matcher import Matcher
 
 
 def match(
@@ -38,6 +38,7 @@ def match(
     >>> match(left, right)[["left_id", "right_id"]].values.tolist()
     [['a', 'y']]
     """
+    left, right = (left, right) if client else read_ahead([left, right])
     return matcher_on(client, **options).fit(left, right, labels=labels).matches_
 
 
@@ -53,11 +54,12 @@ def dedupe(
     >>> dedupe(people)["cluster"].tolist()
     [0, 1, 0]
     """
+    (table,) = [table] if client else read_ahead([table])
     return matcher_on(client, **options).fit(table, labels=labels).clusters_
 
 
 def link(
-    tables: Sources,
+    tables: "Sources",
     *,
     id: str | Sequence[str] | None = None,
     labels: Source | None = None,
@@ -75,6 +77,8 @@ def link(
     >>> link({"shop": shop, "club": club}).values.tolist()
     [['shop', '0', 0], ['shop', '1', 1], ['club', '0', 0]]
     """
+    from lfkit.matching.linking import Several, by_source
+
     return by_source(matcher_on(client, **options).fit(Several(tables, id), labels=labels).result(keep_columns=True))
 
 
@@ -115,8 +119,10 @@ def discoverer_on(client: "Client | None", **options: Any) -> "Discoverer":
     return ClusterDiscoverer(client, **options)
 
 
-def matcher_on(client: "Client | None", **options: Any) -> Matcher:
+def matcher_on(client: "Client | None", **options: Any) -> "Matcher":
     if client is None:
+        from lfkit.matching.matcher import Matcher
+
         return Matcher(**options)
     from lfkit.distributed.matcher import ClusterMatcher
 

@@ -46,6 +46,15 @@ def in_chunks(work: Callable[[slice], R], total: int, size: int) -> list[R]:
 
 
 @contextmanager
+def meanwhile(work: Callable[[], object]) -> Iterator[None]:
+    """Fill some caches on a spare core, if there is one, beside a block that uses only one."""
+    with ThreadPoolExecutor(1, initializer=_allowed.set, initargs=(1,)) as pool:
+        if cores() > 1:
+            pool.submit(work)
+        yield
+
+
+@contextmanager
 def in_this_thread() -> Iterator[None]:
     with _on_cores(1):
         yield

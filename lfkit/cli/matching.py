@@ -211,7 +211,6 @@ def _fitted(
 ) -> "Matcher":
     from lfkit.tables.reading import read_ahead
 
-    # The files are read on one core while the models' libraries load on another.
     sources = list(tables) if client or linking else read_ahead(tables)
 
     from lfkit.api import matcher_on

@@ -37,6 +37,9 @@ class ClusterPool(Pool):
     def __len__(self) -> int:
         return self._count
 
+    def prepare(self) -> None:
+        """The workers have done it."""
+
     def touching(self, records: Ints) -> Pairs:
         wanted = constant(records)
         return distinct_pairs(self.parts.fetch([task(touching, own, wanted) for own in self.candidates]))

@@ -37,6 +37,7 @@ from lfkit.matching.scoring.stages import pair_stages
 from lfkit.matching.scoring.unsupervised import UnsupervisedMatcher
 from lfkit.matching.spot_checks import by_estimate
 from lfkit.matching.task import PairTask, Setting
+from lfkit.parallel import meanwhile
 from lfkit.tables.reading import Source
 from lfkit.tables.table import Table
 
@@ -115,7 +116,8 @@ class Pipeline(TaskEstimator):
         """Learn from the pool, or a sample of it, and the ``wanted`` pairs. Return the pool to decide about."""
         if is_large(pool.records.tables) and self._may_sample():
             sample, numbers = draw_sample(pool, wanted)
-            self._learn(rules, self._compare(sample), among(numbers, known), values)
+            with meanwhile(pool.prepare):
+                self._learn(rules, self._compare(sample), among(numbers, known), values)
             return pool
         task = self._compare(Pool(pool.records, distinct_pairs([pool.pairs, wanted])))
         self._learn(rules, self._with_ruled_pairs(task, rules), known, values)

@@ -21,6 +21,10 @@ class Pool:
     def __len__(self) -> int:
         return len(self.pairs[0])
 
+    def prepare(self) -> None:
+        """Work out what deciding needs and no model affects."""
+        _ = self.records.prints, self.records.by_id
+
     def touching(self, records: Ints) -> Pairs:
         """Return these records' pairs, in order."""
         return touching(self.pairs, records)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, TypeGuard, TypeVar, 
 import polars as pl
 
 from lfkit.errors import InputError
+from lfkit.parallel import refuse_lost_threads
 from lfkit.tables.addresses import is_address, shown
 from lfkit.tables.delimited import read_delimited, read_standard
 from lfkit.tables.formulas import unescape_formulas
@@ -67,13 +68,17 @@ def read_frame(source: Source) -> pl.DataFrame:
     return read_path(source, _read_file)
 
 
-def read_ahead(paths: Sequence[FilePath]) -> list[Any]:
-    """Start reading files in a thread, and return what `read_frame` takes in their place."""
+def read_ahead(sources: Sequence[Source]) -> list[Any]:
+    """Start reading the files among these, and return what `read_frame` takes in their place.
+
+    They are read on one core while the models' libraries load on another.
+    """
     # Loaded first, or two threads might import it, NumPy or Arrow at once.
     import pandas  # noqa: F401
 
+    refuse_lost_threads()
     reader = ThreadPoolExecutor(1)
-    reads = [reader.submit(read_frame, path) for path in paths]
+    reads = [reader.submit(read_frame, one) if isinstance(one, str | os.PathLike) else one for one in sources]
     reader.shutdown(wait=False)
     return reads
 

@@ -160,7 +160,7 @@ def best_pairs(alike: Alike, sides: Sequence[range]) -> Pairs:
         scores = _scores(best)
         kept &= (np.arange(NEIGHBOURS) < RUNNERS * share) | (scores > scores[:, :1] - NEAR_BEST * share)
     chosen = pair_keys(queries[np.nonzero(kept)[0]], best[kept].astype(np.int32))
-    return pairs_of_keys(np.append(alike.sure, chosen))
+    return pairs_of_keys(np.append(alike.sure, chosen) if len(chosen) else alike.sure)
 
 
 def _joint(prints: Sequence[Ints], slot: int) -> Ints:

@@ -17,7 +17,8 @@ from lfkit.tables.kinds import Kind, find_kind, sample_of
 
 def find_reader(cells: pl.Series) -> BuiltIn:
     """Return the kind that knows most about these cells, or else their base kind."""
-    like, sample = find_kind(cells), sample_of(cells)
+    sample = sample_of(cells)
+    like = find_kind(sample)
     if sample.is_empty() or like in (Kind.DATE, Kind.PLACE):
         return BuiltIn(like)
     if contact := _contact(sample, like) or _several(sample, like):

@@ -15,6 +15,7 @@ from lfkit.matching.pairs import best_of
 from lfkit.matching.profiling.columns import pair_by_name
 from lfkit.matching.profiling.fields import Field
 from lfkit.matching.profiling.layouts import CUTS, JOINED, NEGATED, Derived, rearranged
+from lfkit.parallel import each
 from lfkit.similarity.neighbours import nearest
 from lfkit.similarity.text import joined, mean_words, normalise
 from lfkit.similarity.tokens import Vocabulary
@@ -97,7 +98,7 @@ class _Anchors:
     """Pairs of records that share far more rare words with each other than with any other, in whatever columns."""
 
     def __init__(self, tables: Sequence[Columns]) -> None:
-        self.fields = [{name: Field([one], find_reader(one)) for name, one in table.items()} for table in tables]
+        self.fields = [dict(zip(table, each(_read_alone, table.values()), strict=True)) for table in tables]
         words = [{name: _unsigned(one.words()) for name, one in fields.items()} for fields in self.fields]
         rows = _clear_matches([joined([own[name] for name in sorted(own)], 0) for own in words])
         self.size = len(rows[0])
@@ -134,7 +135,8 @@ class _Anchors:
         if not inside or (partner and (partner not in inside or len(inside) < 2)):
             return
         as_whole = max(_likeness(own, others[other]) for other in inside)
-        cuts = {other: self._best_cut(side, name, other) for other in inside}
+        pieces = pl.concat(cut(self.cells[side][name]) for cut in CUTS.values())
+        cuts = {other: self._best_cut(side, name, other, pieces) for other in inside}
         clean = {
             other: cut
             for other, (cut, likeness) in cuts.items()
@@ -173,12 +175,12 @@ class _Anchors:
                 if is_short and _containment(self.sets[side][name], held) < k.SILENT:
                     found.silent[side].add(name)
 
-    def _best_cut(self, side: int, name: str, other: str) -> tuple[str, float]:
+    def _best_cut(self, side: int, name: str, other: str, pieces: pl.Series) -> tuple[str, float]:
         reader, both = self.fields[1 - side][other].reader, (self.sets[1 - side][other], self.sets[side][name])
         wanted = [part if whole else set() for part, whole in zip(*both, strict=True)]
-        pieces = Field([pl.concat(cut(self.cells[side][name]) for cut in CUTS.values())], reader).words()
+        words = Field([pieces], reader).words()
         likeness = [
-            _likeness(_sets(pieces.slice(at * self.size, self.size)), wanted, blanks=True) for at in range(len(CUTS))
+            _likeness(_sets(words.slice(at * self.size, self.size)), wanted, blanks=True) for at in range(len(CUTS))
         ]
         return list(CUTS)[int(np.argmax(likeness))], max(likeness)
 
@@ -189,6 +191,10 @@ class _Anchors:
 
     def _is_wordy(self, side: int, name: str) -> bool:
         return self.fields[side][name].kind in (Kind.TEXT, Kind.LIST, Kind.NAME)
+
+
+def _read_alone(cells: pl.Series) -> Field:
+    return Field([cells], find_reader(cells))
 
 
 def _clear_matches(texts: Sequence[pl.Series]) -> list[Ints]:

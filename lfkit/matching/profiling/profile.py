@@ -90,9 +90,12 @@ class Profile:
     def encode(self, tables: Sequence[Table]) -> Fields:
         """Return the columns that count, paired or not, in the order of the rows."""
         texts = self._texts(tables)
-        fields = each(lambda name: Field.by(self.censuses[name], sides_of(texts, name, self.paired)), self.censuses)
+        # The most varied columns take longest, and so start first.
+        names = sorted(self.censuses, key=lambda name: -len(self.censuses[name].values))
+        encoded = each(lambda name: Field.by(self.censuses[name], sides_of(texts, name, self.paired)), names)
+        fields = dict(zip(names, encoded, strict=True))
         unpaired = {name: unpaired_field(texts, tables, *at, self.fillers) for name, at in self.unpaired.items()}
-        return dict(zip(self.censuses, fields, strict=True)) | unpaired
+        return {name: fields[name] for name in self.censuses} | unpaired
 
     def encode_aside(self, tables: Sequence[Table], name: str) -> Field:
         return Field.by(self.aside[name], sides_of(self._texts(tables), name, self.paired))

@@ -5,15 +5,16 @@ import pandas as pd
 import polars as pl
 
 from lfkit.arrays import Ints
+from lfkit.similarity.hashing import distinct
 
 _CHANGES = pl.Schema({"change": pl.String, "cluster": pl.Int64, "into": pl.Int64, "records": pl.Int64})
 
 
 def numbered(labels: Ints, by_id: Ints) -> Ints:
     """Number the clusters from 0 in the order of their lowest ids, which does not depend on the order of the rows."""
-    numbers, found = np.full(len(labels), -1), pd.unique(labels[by_id])
-    numbers[found] = np.arange(len(found))
-    return numbers[labels]
+    numbers = np.empty(len(labels), np.int64)
+    numbers[by_id] = distinct(labels[by_id].astype(np.int64) + 1)[0]
+    return numbers
 
 
 def no_changes() -> pl.DataFrame:
