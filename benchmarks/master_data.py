@@ -45,7 +45,7 @@ def calibration(args):
 
 def best_recall(outcome, oracle, true_pairs):
     """Return the recall of the best threshold that has the precision."""
-    ranking = ranked(outcome.links, outcome.rivalry)
+    ranking = ranked(outcome.links, outcome.partner_limit)
     steps, pairs = ranking.pairs_at(np.arange(ranking.sizes.sum()))
     right = np.cumsum(np.bincount(steps, are_right(outcome, pairs, oracle)))
     is_cut = np.diff(ranking.probability, append=-1) < 0

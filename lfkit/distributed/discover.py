@@ -18,7 +18,7 @@ from lfkit.distributed.tasks import constant, task
 from lfkit.longtail.columns import ID, ROW
 from lfkit.longtail.discoverer import Discoverer, load_side
 from lfkit.longtail.shards import Address, Shards, Side, as_frame, no_pairs, starts_of
-from lfkit.matching.pool import Pool
+from lfkit.matching.pool import CandidatePool
 from lfkit.matching.profiling.ordering import is_large
 from lfkit.matching.profiling.profile import Profile
 from lfkit.matching.profiling.records import Records
@@ -69,7 +69,7 @@ class ClusterShards(Shards):
         pairs = block(self._parts(sides), constant(profile), spans, is_text=profile.tokens.triples)[0]
         return replace(self, pieces=pairs[: len(self)])
 
-    def pool(self, sides: Sequence[Side], profile: Profile) -> Pool:
+    def pool(self, sides: Sequence[Side], profile: Profile) -> CandidatePool:
         if not is_large([range(starts_of(sides)[-1][-1])]):
             return super().pool(sides, profile)
         frames = [side.shards.map(pl.DataFrame.select, ID, ROW).gather() for side in sides]

@@ -15,7 +15,7 @@ from lfkit.distributed.tasks import constant
 from lfkit.errors import InputError
 from lfkit.matching.blocking.candidates import is_automatic
 from lfkit.matching.matcher import Matcher
-from lfkit.matching.pool import Pool
+from lfkit.matching.pool import CandidatePool
 from lfkit.matching.profiling.ordering import is_large, surveyed
 from lfkit.matching.profiling.profile import spans_of
 from lfkit.matching.profiling.records import Records
@@ -32,7 +32,7 @@ class ClusterMatcher(Matcher):
         super().__init__(**options)
         self.client = client
 
-    def _pool(self, left: Source, right: Source | None) -> Pool:
+    def _pool(self, left: Source, right: Source | None) -> CandidatePool:
         if not is_automatic([self.blocking]) or isinstance(self.features, pd.DataFrame):
             raise InputError(
                 "on a cluster, blocking is automatic and features are functions; drop yours, or the cluster"

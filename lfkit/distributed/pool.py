@@ -13,17 +13,17 @@ from lfkit.distributed.parts import Parts, part_of
 from lfkit.distributed.scoring import score
 from lfkit.distributed.tasks import constant, task
 from lfkit.matching.pairs import Pairs, distinct_pairs, subset, touching
-from lfkit.matching.pool import Pool
+from lfkit.matching.pool import CandidatePool
 from lfkit.matching.profiling.profile import Profile
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.links import Links, reach_of
-from lfkit.matching.resolving.partners import Rivalry, marks_of
+from lfkit.matching.resolving.partners import PartnerLimit, marks_of
 from lfkit.matching.scoring.scorer import Scorer
 from lfkit.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)
-class ClusterPool(Pool):
+class ClusterPool(CandidatePool):
     """``records`` may have only their ids, and ``pairs`` is empty: the workers have the rest.
 
     They hold for each part the ``candidates`` whose first record is there, and a `Digest` of its records.
@@ -47,7 +47,7 @@ class ClusterPool(Pool):
     def tables_of(self, records: Ints) -> list[Table]:
         return self.parts.tables_of(records)
 
-    def rivalry(self, limit: Rivalry) -> Rivalry:
+    def partner_limit(self, limit: PartnerLimit) -> PartnerLimit:
         parts = self.parts
         prints = np.concatenate(parts.fetch([task(_prints, own) for own in self.digests]))
         if limit.source is None:
@@ -64,9 +64,9 @@ class ClusterPool(Pool):
         parts, owners = self.parts, part_of(told.first, self.parts.starts)
         judged = score(parts, self.candidates, scorer, self.profile, self.digests)
         links = parts.keep([task(Links.overruled, own, told[owners == part]) for part, own in enumerate(judged)])
-        plausible = [task(Links.joining, own, threshold, self.records.one_table) for own in links]
+        plausible = [task(Links.likely_pairs, own, threshold, self.records.one_table) for own in links]
         reach = task(_reach, self.records.sides, *plausible)
-        return Links.joined(parts.fetch([task(Links.bearing, own, reach, threshold) for own in links]))
+        return Links.joined(parts.fetch([task(Links.relevant, own, reach, threshold) for own in links]))
 
     @cached_property
     def _count(self) -> int:

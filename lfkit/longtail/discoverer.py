@@ -25,7 +25,7 @@ from lfkit.longtail.reading.cuts import Cuts
 from lfkit.longtail.reading.raw import holds_raw_tables, map_tables
 from lfkit.longtail.shards import Side
 from lfkit.matching.pipeline import ENSEMBLES
-from lfkit.matching.pool import Pool
+from lfkit.matching.pool import CandidatePool
 from lfkit.matching.results.explanation import PairExplanation
 from lfkit.matching.results.fusion import fuse
 from lfkit.matching.results.outputs import beside
@@ -201,7 +201,7 @@ class Discoverer(Estimator):
         self._inputs = self._inputs | {name: load_side(source, name, id)}
         return Side.of(self._inputs[name])
 
-    def _pool(self, *sides: Side) -> Pool:
+    def _pool(self, *sides: Side) -> CandidatePool:
         return label_pool(sides, self._corpus.kinds, self._corpus.namesake_share)
 
     @property
@@ -219,7 +219,7 @@ class Discoverer(Estimator):
             pool, self._mined, self._known.links(pool, self._rows.ids, self._entity_ids)
         )
 
-    def _fuse(self) -> Pool:
+    def _fuse(self) -> CandidatePool:
         """Return the clusters as entities, beside the instances."""
         clusters = self.clustering_.outcome_.clusters
         assert clusters is not None, "the rows are one table"

@@ -13,7 +13,7 @@ from lfkit.arrays import Ints
 from lfkit.longtail.columns import ID, ROW
 from lfkit.matching.blocking.automatic import propose_pairs
 from lfkit.matching.pairs import Pairs, subset
-from lfkit.matching.pool import Pool
+from lfkit.matching.pool import CandidatePool
 from lfkit.matching.profiling.ordering import SURVEYED, is_large
 from lfkit.matching.profiling.profile import Profile
 from lfkit.matching.profiling.records import Records
@@ -82,13 +82,13 @@ class Shards:
         cuts = np.searchsorted(pairs[0], starts_of(sides)[0])
         return self.of(subset(pairs, slice(*span)) for span in pairwise(cuts))
 
-    def pool(self, sides: Sequence["Side"], profile: Profile) -> Pool:
+    def pool(self, sides: Sequence["Side"], profile: Profile) -> CandidatePool:
         """Return the records with these pairs, which are in order and in the pieces of their first records."""
         frames = [side.shards.gather() for side in sides]
         tables = [side.table(frame.sort(ROW)) for side, frame in zip(sides, frames, strict=True)]
         rows = np.concatenate([frame[ROW].to_numpy() for frame in frames])
         first, second = map(np.concatenate, zip(*self.fetch(), strict=True))
-        return Pool((profile.records_type or Records)(tables, profile, rows=rows), (first, second))
+        return CandidatePool((profile.records_type or Records)(tables, profile, rows=rows), (first, second))
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from lfkit.learning.stage import UNKNOWN
 from lfkit.matching import constants as k
 from lfkit.matching.incremental.methods import Incremental
 from lfkit.matching.linking import Several, stacked
-from lfkit.matching.pool import Pool
+from lfkit.matching.pool import CandidatePool
 from lfkit.matching.results.methods import Results
 from lfkit.matching.spot_checks import SpotCheck
 from lfkit.parallel import without_blas_threads
@@ -115,7 +115,7 @@ class Matcher(Incremental, Results):
         known, pool = before.links[before.links.labels != UNKNOWN], before.pool
         if self.task_.records is before.records:
             self._learn(written, self._with_ruled_pairs(self.task_, written), known.pairs, known.labels)
-            pool = Pool(pool.records, self.task_.pairs)
+            pool = CandidatePool(pool.records, self.task_.pairs)
         else:
             pool = self._learn_from(pool, written, known.pairs, known.labels, known.pairs)
         self.rules, self._spot_checks = rules, 0

@@ -24,19 +24,19 @@ from lfkit.matching.blocking.ruled import widened
 from lfkit.matching.blocking.sample import among, draw_sample
 from lfkit.matching.comparing.own_features import OwnFeatures
 from lfkit.matching.pairs import Pairs, distinct_pairs, positions
-from lfkit.matching.pool import Pool
+from lfkit.matching.pool import CandidatePool
 from lfkit.matching.profiling.indexed import load_indexed, speaks_of_index
 from lfkit.matching.profiling.ordering import is_large
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.profiling.survey import Kinds
 from lfkit.matching.resolving.links import Links
 from lfkit.matching.resolving.outcome import Decider, Outcome
-from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.resolving.partners import PartnerLimit
 from lfkit.matching.scoring.scorer import Scorer
 from lfkit.matching.scoring.stages import pair_stages
 from lfkit.matching.scoring.unsupervised import UnsupervisedMatcher
 from lfkit.matching.spot_checks import by_estimate
-from lfkit.matching.task import PairTask, Setting
+from lfkit.matching.task import Featurizer, PairTask
 from lfkit.parallel import meanwhile
 from lfkit.tables.reading import Source
 from lfkit.tables.table import Table
@@ -97,7 +97,7 @@ class Pipeline(TaskEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _fit_pool(self, pool: Pool, rules: Any, labels: Source | None) -> Self:
+    def _fit_pool(self, pool: CandidatePool, rules: Any, labels: Source | None) -> Self:
         known, values = labelled_pairs(pool.records, labels)
         log.info("Found %s candidate pairs among %s records", f"{len(pool):,}", f"{pool.records.size:,}")
         self._spot_checks = 0
@@ -106,24 +106,24 @@ class Pipeline(TaskEstimator):
         self._decide(pool, Links.none())  # resolve
         return self
 
-    def _pool(self, left: Source, right: Source | None) -> Pool:
+    def _pool(self, left: Source, right: Source | None) -> CandidatePool:
         sources = [left] if right is None else [left, right]
         tables = [self._table(side, source, len(sources)) for side, source in enumerate(sources)]
         records = Records.of(tables, self.columns or {}, self.kinds or {}, self._ignored())
-        return Pool(records, candidate_pairs(records, self.blocking))
+        return CandidatePool(records, candidate_pairs(records, self.blocking))
 
-    def _learn_from(self, pool: Pool, rules: Any, known: Pairs, values: Ints, wanted: Pairs) -> Pool:
+    def _learn_from(self, pool: CandidatePool, rules: Any, known: Pairs, values: Ints, wanted: Pairs) -> CandidatePool:
         """Learn from the pool, or a sample of it, and the ``wanted`` pairs. Return the pool to decide about."""
         if is_large(pool.records.tables) and self._may_sample():
             sample, numbers = draw_sample(pool, wanted)
             with meanwhile(pool.prepare):
                 self._learn(rules, self._compare(sample), among(numbers, known), values)
             return pool
-        task = self._compare(Pool(pool.records, distinct_pairs([pool.pairs, wanted])))
+        task = self._compare(CandidatePool(pool.records, distinct_pairs([pool.pairs, wanted])))
         self._learn(rules, self._with_ruled_pairs(task, rules), known, values)
-        return Pool(pool.records, self.task_.pairs)
+        return CandidatePool(pool.records, self.task_.pairs)
 
-    def _learn_again(self, pool: Pool, links: Links, asked: Sequence[tuple[str, ...]]) -> None:
+    def _learn_again(self, pool: CandidatePool, links: Links, asked: Sequence[tuple[str, ...]]) -> None:
         """Learn from a pool, the labels among its links, and the pairs that people were ``asked`` about."""
         before, known = self.learner_, links[links.labels != UNKNOWN]
         wanted = distinct_pairs([known.pairs, answered_pairs(pool.records, asked)])
@@ -131,9 +131,9 @@ class Pipeline(TaskEstimator):
         self.learner_.inherit_answers(before)
         self._decide(pool, known)
 
-    def _compare(self, pool: Pool) -> PairTask:
-        setting = Setting(self._unsupervised_type(), self.features)
-        return self._task_type.of_candidates(pool.records, pool.pairs, setting, self._given_rivalry(pool.records))
+    def _compare(self, pool: CandidatePool) -> PairTask:
+        featurizer = Featurizer(self._unsupervised_type(), self.features)
+        return self._task_type.of_candidates(pool.records, pool.pairs, featurizer, self._given_limit(pool.records))
 
     def _with_ruled_pairs(self, task: PairTask, rules: Any) -> PairTask:
         """Add the candidates that the rules bring, unless the user chose the candidates."""
@@ -155,8 +155,12 @@ class Pipeline(TaskEstimator):
             random_state=self.random_state,
         ).fit(task, labels)
         self._is_outdated = False
-        self.kinds_ = {name: str(records.profile.census(name).kind) for name in records.paired}
-        self.columns_, self.partners_, self.source_ = records.paired, task.rivalry.partners, task.rivalry.source
+        self.kinds_ = {name: str(records.profile.stats(name).kind) for name in records.paired}
+        self.columns_, self.partners_, self.source_ = (
+            records.paired,
+            task.partner_limit.partners,
+            task.partner_limit.source,
+        )
 
     def _stages(self, rules: Any) -> dict[str, Stage]:
         return pair_stages(
@@ -172,14 +176,14 @@ class Pipeline(TaskEstimator):
         links = self.outcome_.links
         self._decide(self.outcome_.pool, links[links.labels != UNKNOWN])
 
-    def _decide(self, pool: Pool, labelled: Links) -> None:
+    def _decide(self, pool: CandidatePool, labelled: Links) -> None:
         """Decide about the pool, of which the learner may have seen only a part, and maybe not the ``labelled``."""
         task, learner = self.task_, self.learner_
         threshold = float((learner.threshold_ or 0) if self.threshold is None else self.threshold)
-        decider = Decider(Scorer.of(task, learner), task.rivalry, threshold, is_strict=self.threshold is not None)
+        decider = Decider(Scorer.of(task, learner), task.partner_limit, threshold, is_strict=self.threshold is not None)
         learned = Links.learned(task.pairs, learner)
         if task.records is pool.records:
-            outcome = decider.decide(pool, task.rivalry, learned.overruled(labelled))
+            outcome = decider.decide(pool, task.partner_limit, learned.overruled(labelled))
         else:
             log.info("Scoring all the pairs")
             if len((told := learned[learned.is_told]).first):
@@ -201,10 +205,10 @@ class Pipeline(TaskEstimator):
         # A frame of features is in memory already, and names records that a sample lacks.
         return not isinstance(self.features, pd.DataFrame)
 
-    def _given_rivalry(self, records: Records) -> Rivalry | None:
+    def _given_limit(self, records: Records) -> PartnerLimit | None:
         if self.source is not None:
-            return Rivalry(records.sides, source=self.source).over(records)
-        return None if self.partners is None else Rivalry(records.sides, self.partners).over(records)
+            return PartnerLimit(records.sides, source=self.source).over(records)
+        return None if self.partners is None else PartnerLimit(records.sides, self.partners).over(records)
 
     def _check_options(self, *, one_table: bool) -> None:
         if self.threshold is not None and not 0 <= self.threshold <= 1:

@@ -6,13 +6,13 @@ from lfkit.arrays import Ints
 from lfkit.matching.pairs import Pairs, touching
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.links import Links
-from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.resolving.partners import PartnerLimit
 from lfkit.matching.scoring.scorer import Scorer
 from lfkit.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class CandidatePool:
     """All that a fit on a sample asks of the whole tables. `lfkit.distributed` answers the same from a cluster."""
 
     records: Records
@@ -32,7 +32,7 @@ class Pool:
     def tables_of(self, records: Ints) -> list[Table]:
         return self.records.tables_of(records)
 
-    def rivalry(self, limit: Rivalry) -> Rivalry:
+    def partner_limit(self, limit: PartnerLimit) -> PartnerLimit:
         return limit.over(self.records)
 
     def score(self, scorer: Scorer, pairs: Pairs) -> Links:

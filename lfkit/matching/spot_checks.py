@@ -29,7 +29,7 @@ PROMPT = "Spot check: are these two the same?"
 
 def by_estimate(decider: Decider, outcome: Outcome, target: float) -> Decider:
     """Return the decider with the lowest threshold at which the probabilities promise the precision."""
-    ranking = ranked(outcome.links, outcome.rivalry)
+    ranking = ranked(outcome.links, outcome.partner_limit)
     cut = precision.cut_after(ranking, precision.widest(ranking, target, k.WORTH_ACCEPTING))
     return replace(decider, threshold=cut, is_strict=True)
 
@@ -38,7 +38,7 @@ def quality_of(outcome: Outcome, threshold: float, target: float | None) -> prec
     """Return what spot checks have shown of an outcome, or else what its probabilities suggest."""
     if outcome.quality is not None:
         return outcome.quality
-    ranking = ranked(outcome.links, outcome.rivalry)
+    ranking = ranked(outcome.links, outcome.partner_limit)
     return precision.estimated(ranking, ranking.steps_above(threshold), target)
 
 
@@ -58,7 +58,7 @@ class SpotCheck:
 
         Without a size, ask nothing, and use the sample that the log has answers about.
         """
-        ranking = ranked(outcome.links, outcome.rivalry)
+        ranking = ranked(outcome.links, outcome.partner_limit)
         sampled = precision.widest(ranking, target - k.CHECKED_BEYOND, k.WORTH_ACCEPTING)
         sample = partial(_sample, ranking, sampled, seed)
         may_ask = size is not None
@@ -87,7 +87,7 @@ class SpotCheck:
 
     def _said(self, outcome: Outcome, pairs: Pairs, *, may_ask: bool) -> Floats:
         """Return for each pair a number that is positive if it is right, negative if wrong, and 0 if nobody knows."""
-        records, links, source = outcome.records, outcome.links, outcome.rivalry.source
+        records, links, source = outcome.records, outcome.links, outcome.partner_limit.source
         labels = np.append(links.labels, UNKNOWN)[positions(links.pairs, *pairs)]
         questions = [pair_question(records, pair, source, PROMPT) for pair in np.column_stack(pairs).tolist()]
         known = {answer.key for answer in self.heard}
@@ -119,7 +119,7 @@ def _sample(ranking: Ranking, steps: int, seed: int, size: int, first: int | Non
 def _told(outcome: Outcome, decider: Decider, pairs: Pairs, is_right: Bools) -> Outcome:
     """Return the outcome with the answers as labels, but for those that go against what is settled."""
     links = outcome.links
-    linked = components(outcome.rivalry.size, *subset(links.pairs, links.settled == MATCH))
+    linked = components(outcome.partner_limit.size, *subset(links.pairs, links.settled == MATCH))
     is_open = np.append(links.settled, UNKNOWN)[positions(links.pairs, *pairs)] == UNKNOWN
     is_open &= linked[pairs[0]] != linked[pairs[1]]
     pairs = subset(pairs, is_open)
@@ -134,7 +134,7 @@ def _pair_counts(outcome: Outcome, steps: Links) -> precision.PairCounts:
         is_ranked = np.isin(pair_keys(*chosen.pairs), pair_keys(*steps.pairs))
         counts = len(is_ranked), int(is_ranked.sum())
     else:
-        groups = components(outcome.rivalry.size, *steps.pairs)
+        groups = components(outcome.partner_limit.size, *steps.pairs)
         is_ranked = groups[chosen.first] == groups[chosen.second]
         counts = _pairs_within(outcome.clusters), _pairs_within(groups << 32 | outcome.clusters)
     return precision.PairCounts(*counts, int((~is_ranked & (chosen.labels == MATCH)).sum()))

@@ -23,7 +23,7 @@ from lfkit.matching.pairs import Pairs, positions
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.questions import pair_question
 from lfkit.matching.resolving.answers import cluster_pairs, heed_clusters, heed_partners
-from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.resolving.partners import PartnerLimit
 from lfkit.matching.scoring.stages import pair_stages
 from lfkit.matching.scoring.unsupervised import SCORE, UnsupervisedMatcher
 from lfkit.matching.scoring.written import distrusted
@@ -39,7 +39,7 @@ TOKENS_PER_RECORD, VOCABULARY = 20, 4096
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class Featurizer:
     """How pairs get their features. It is settled in the fit, and holds for the pairs of any records."""
 
     matcher: UnsupervisedMatcher
@@ -51,7 +51,7 @@ class Setting:
 
     def task(self, records: Records, pairs: Pairs, ranks: Mapping[str, Floats]) -> "PairTask":
         """Return pairs to be judged alone."""
-        return PairTask(records, pairs, self.compare(records, pairs) | dict(ranks), self, Rivalry(records.sides))
+        return PairTask(records, pairs, self.compare(records, pairs) | dict(ranks), self, PartnerLimit(records.sides))
 
 
 class PairTask(Task):
@@ -63,13 +63,23 @@ class PairTask(Task):
     brought: Ints = np.empty(0, int)  # the items that only a rule proposed
 
     def __init__(
-        self, records: Records, pairs: Pairs, features: dict[str, Floats], setting: Setting, rivalry: Rivalry
+        self,
+        records: Records,
+        pairs: Pairs,
+        features: dict[str, Floats],
+        featurizer: Featurizer,
+        partner_limit: PartnerLimit,
     ) -> None:
-        self.records, (self.first, self.second), self.setting, self.rivalry = records, pairs, setting, rivalry
+        self.records, (self.first, self.second), self.featurizer, self.partner_limit = (
+            records,
+            pairs,
+            featurizer,
+            partner_limit,
+        )
         columns = PairColumns(records, *pairs, features)
         self.items, self.read = Items(columns, len(self.first)), columns.read
-        if setting.own_features is not None:
-            features |= own_features(setting.own_features, self.items, records, *pairs)
+        if featurizer.own_features is not None:
+            features |= own_features(featurizer.own_features, self.items, records, *pairs)
         self.feature_names = list(features)
         self.features = np.empty((len(self.first), len(features)), np.float32, order="F")
         for name, column in zip(self.feature_names, self.features.T, strict=True):
@@ -79,18 +89,22 @@ class PairTask(Task):
         self.by_name = features
 
     @classmethod
-    def of_candidates(cls, records: Records, pairs: Pairs, setting: Setting, rivalry: Rivalry | None) -> Self:
-        """Compare the pairs, fit the setting's matcher, and estimate the limit on partners if there is none."""
-        features = setting.matcher.compare(records, *pairs)
-        scores = setting.matcher.fit_score(records, *pairs, features)
+    def of_candidates(
+        cls, records: Records, pairs: Pairs, featurizer: Featurizer, partner_limit: PartnerLimit | None
+    ) -> Self:
+        """Compare the pairs, fit the featurizer's matcher, and estimate the limit on partners if there is none."""
+        features = featurizer.matcher.compare(records, *pairs)
+        scores = featurizer.matcher.fit_score(records, *pairs, features)
         features |= {SCORE: scores} | competition(*pairs, scores)
-        return cls(records, pairs, features, setting, setting.matcher.fit_cut(records, pairs, features, rivalry))
+        return cls(
+            records, pairs, features, featurizer, featurizer.matcher.fit_cut(records, pairs, features, partner_limit)
+        )
 
     @classmethod
-    def of_rivals(cls, records: Records, pairs: Pairs, setting: Setting, rivalry: Rivalry) -> Self:
-        """Compare the pairs by a fitted setting, and rank them among each other."""
-        features = setting.compare(records, pairs)
-        return cls(records, pairs, features | competition(*pairs, features[SCORE]), setting, rivalry)
+    def of_rivals(cls, records: Records, pairs: Pairs, featurizer: Featurizer, partner_limit: PartnerLimit) -> Self:
+        """Compare the pairs by a fitted featurizer, and rank them among each other."""
+        features = featurizer.compare(records, pairs)
+        return cls(records, pairs, features | competition(*pairs, features[SCORE]), featurizer, partner_limit)
 
     @property
     def pairs(self) -> Pairs:
@@ -98,20 +112,20 @@ class PairTask(Task):
 
     @cached_property
     def ladders(self) -> list[Ladder]:
-        given = () if self.setting.own_features is None else map(str, self.setting.own_features.keys())
+        given = () if self.featurizer.own_features is None else map(str, self.featurizer.own_features.keys())
         own = own_ladders({name: self.by_name[name] for name in given}, self.by_name[SCORE])
         return [*proposed_ladders(self.records), *own]
 
     def of_pairs(self, first: Ints, second: Ints) -> Self:
         """Return other pairs of the same records, each ranked among these candidates."""
-        features = self.setting.compare(self.records, (first, second))
+        features = self.featurizer.compare(self.records, (first, second))
         firsts, seconds = np.append(first, self.first), np.append(second, self.second)
         ranks = competition(firsts, seconds, np.append(features[SCORE], self.by_name[SCORE]))
         features |= {name: values[: len(first)] for name, values in ranks.items()}
-        return type(self)(self.records, (first, second), features, self.setting, self.rivalry)
+        return type(self)(self.records, (first, second), features, self.featurizer, self.partner_limit)
 
     def question(self, item: int) -> ItemQuestion:
-        return pair_question(self.records, (int(self.first[item]), int(self.second[item])), self.rivalry.source)
+        return pair_question(self.records, (int(self.first[item]), int(self.second[item])), self.partner_limit.source)
 
     def find(self, key: tuple[str, ...]) -> int | None:
         if len(key) != 2:
@@ -151,32 +165,32 @@ class PairTask(Task):
         # A pair that a rule brought was chosen for its vote, and so can't speak against it.
         chances[self.brought] = np.nan
         unused = {*self.records.table(0).frame.columns} - {*self.records.fields}
-        blinkered = any(f"{way}_{name}" in self.read for name in unused for way in ("left", "similarity"))
-        return distrusted(evidence, chances, told, well_founded=well_founded, blinkered=blinkered)
+        reads_uncompared = any(f"{way}_{name}" in self.read for name in unused for way in ("left", "similarity"))
+        return distrusted(evidence, chances, told, well_founded=well_founded, reads_uncompared=reads_uncompared)
 
     def dissenting_rules(self, belief: Floats, mined: Sequence[LabelingFunction]) -> list[LabelingFunction]:
-        census = self.records.profile.census
+        stats = self.records.profile.stats
         readable = self.items.columns
         own = [name for name in self.records.fields if f"left_{name}" in readable and f"right_{name}" in readable]
-        columns = {name: census(name).kind not in (Kind.NUMBER, Kind.DATE) for name in own}
+        columns = {name: stats(name).kind not in (Kind.NUMBER, Kind.DATE) for name in own}
         aligned = [rule for rule in mined if isinstance(rule, KeywordPairRule)]
         return [*mine_family_rules(self.items, columns, belief[:, MATCH], aligned)]
 
     def unsupervised(self) -> Floats:
-        return belief_of(self.setting.matcher.odds(self.by_name[SCORE]))
+        return belief_of(self.featurizer.matcher.odds(self.by_name[SCORE]))
 
     def constrain(self, belief: Floats) -> Floats:
-        return self.rivalry.constrain(self.first, self.second, belief)
+        return self.partner_limit.constrain(self.first, self.second, belief)
 
     def correction(self) -> Correction:
         # A cluster's pull is a step, which a small shift undoes. Counting on it would make every shift too large.
-        pulled = self.records.one_table and self.rivalry.sources is None
+        pulled = self.records.one_table and self.partner_limit.sources is None
         return Correction(slope_prior=0.15, missing_prior=1.2, constrained=not pulled, recentred=pulled)
 
     def heed(self, probabilities: Floats, unheard: Callable[[], Floats], heard: Observations) -> Propagated:
         if self.records.one_table:
-            return heed_clusters(self.rivalry, self.first, self.second, probabilities, unheard(), heard)
-        if self.rivalry.estimated:
+            return heed_clusters(self.partner_limit, self.first, self.second, probabilities, unheard(), heard)
+        if self.partner_limit.estimated:
             return heed_partners(probabilities, unheard(), heard)
         return super().heed(probabilities, unheard, heard)
 

@@ -26,7 +26,7 @@ _PARTNERS = {
 
 
 def of_matcher(matcher: Matcher, truth: Source | None) -> Contents:
-    paired = ShownPairs(matcher, ignored_columns(matcher.outcome_.records, matcher.outcome_.rivalry.source))
+    paired = ShownPairs(matcher, ignored_columns(matcher.outcome_.records, matcher.outcome_.partner_limit.source))
     known = None if truth is None else PairTruth(paired, truth)
     verdict = known.verdict() if known else None
     if known and known.fit.is_usable:

@@ -12,7 +12,7 @@ from lfkit.longtail.comparing.records import profile_of
 from lfkit.longtail.reading.keys import by_each_key
 from lfkit.longtail.shards import Shards, Side, no_pairs, sampled, starts_of
 from lfkit.matching.pairs import Pairs, distinct_pairs, pair_keys, pairs_of_keys
-from lfkit.matching.pool import Pool
+from lfkit.matching.pool import CandidatePool
 from lfkit.matching.profiling.profile import Profile
 from lfkit.matching.profiling.survey import survey
 from lfkit.tables.kinds import Kind
@@ -23,7 +23,7 @@ REACH = 12, 30  # how many of the next rows of its label a row is compared with,
 _RECORD = f"{OWN}record"
 
 
-def label_pool(sides: Sequence[Side], kinds: dict[str, Kind], namesake_share: float) -> Pool:
+def label_pool(sides: Sequence[Side], kinds: dict[str, Kind], namesake_share: float) -> CandidatePool:
     """Return the records, with a bounded number of pairs for each among those with equal or near labels."""
     starts, one_table = starts_of(sides), len(sides) == 1
     firsts = [side.shards.of(own[:-1]) for side, own in zip(sides, starts, strict=True)]

@@ -72,7 +72,7 @@ class WebProfile(Profile):
 
     def encode(self, tables: Sequence[Table]) -> Fields:
         def encode(name: str) -> Field:
-            return Field.by(self.censuses[name.removeprefix(IMPLIED)], _cells(tables, name))
+            return Field.by(self.column_stats[name.removeprefix(IMPLIED)], _cells(tables, name))
 
         names = [*self.paired, *self.implied]
         return dict(zip(names, each(encode, names), strict=True))

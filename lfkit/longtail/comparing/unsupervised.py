@@ -12,7 +12,7 @@ from lfkit.longtail.comparing.fields import agreement
 from lfkit.longtail.comparing.records import WebRecords
 from lfkit.matching.pairs import Pairs
 from lfkit.matching.profiling.records import Records
-from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.resolving.partners import PartnerLimit
 from lfkit.matching.scoring.unsupervised import Features, UnsupervisedMatcher
 
 WEIGHTS = {LABEL: 6, "bow": 0.5, "phi": 0.25, "same_table": 2, TYPE: 3, "popularity": 0.5}
@@ -36,8 +36,8 @@ class WeightedAverage(UnsupervisedMatcher):
     compare = staticmethod(compare)
     cut_ = 0.5
 
-    def fit_cut(self, records: Records, pairs: Pairs, features: Features, given: Rivalry | None) -> Rivalry:
-        return given or Rivalry(records.sides)
+    def fit_cut(self, records: Records, pairs: Pairs, features: Features, given: PartnerLimit | None) -> PartnerLimit:
+        return given or PartnerLimit(records.sides)
 
     def fit_score(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
         sample = slice(None, None, len(first) // SAMPLE + 1)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from lfkit.errors import InputError
-from lfkit.matching.pool import Pool
+from lfkit.matching.pool import CandidatePool
 from lfkit.tables.frames import as_text
 from lfkit.tables.reading import Source, read_frame
 from lfkit.tables.table import require_column
@@ -28,7 +28,7 @@ class KnownRows:
             for twice in self.rows.filter(pl.col(value).n_unique().over(key) > 1)[key]:
                 raise InputError(f"the labels give the {key} {twice!r} more than one {value}; keep one")
 
-    def row_pairs(self, pool: Pool) -> pl.DataFrame | None:
+    def row_pairs(self, pool: CandidatePool) -> pl.DataFrame | None:
         """Chain each cluster's rows together, and keep candidates of two clusters apart."""
         if self.rows.is_empty():
             return None
@@ -38,7 +38,7 @@ class KnownRows:
             pairs = pairs.join(self.rows.select(pl.col("id", "cluster").name.prefix(f"{side}_")), f"{side}_id")
         return pairs.with_columns(label=(pl.col("left_cluster") == pl.col("right_cluster")).cast(pl.Int8))
 
-    def links(self, pool: Pool, row_ids: pl.Series, entity_of_row: pl.Series) -> pl.DataFrame | None:
+    def links(self, pool: CandidatePool, row_ids: pl.Series, entity_of_row: pl.Series) -> pl.DataFrame | None:
         """Link each known row's entity to its instance, and to no other candidate."""
         if self.rows.is_empty():
             return None
@@ -50,6 +50,6 @@ class KnownRows:
         )
 
 
-def _candidates(pool: Pool, ids: pl.Series) -> pl.DataFrame:
+def _candidates(pool: CandidatePool, ids: pl.Series) -> pl.DataFrame:
     first, second = pool.touching(pool.records.require(0, ids))
     return pl.DataFrame({"left_id": pool.records.ids.gather(first), "right_id": pool.records.ids.gather(second)})

@@ -18,12 +18,12 @@ from lfkit.matching.comparing.features import COMPETITION
 from lfkit.matching.matcher import Matcher
 from lfkit.matching.pairs import Pairs
 from lfkit.matching.pipeline import ENSEMBLES
-from lfkit.matching.pool import Pool
+from lfkit.matching.pool import CandidatePool
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.links import Links
-from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.resolving.partners import PartnerLimit
 from lfkit.matching.scoring.unsupervised import SCORE
-from lfkit.matching.task import PairTask, Setting
+from lfkit.matching.task import Featurizer, PairTask
 from lfkit.parallel import without_blas_threads
 from lfkit.rules.loading import load_rules
 from lfkit.tables.reading import Source
@@ -59,7 +59,7 @@ class WebTask(PairTask):
 
 
 @dataclass(frozen=True, eq=False)
-class FittedSetting(Setting):
+class FittedFeaturizer(Featurizer):
     """Gives other rows just the features that the fitted ones had. Those of a property that they lack are unknown."""
 
     names: list[str]
@@ -76,22 +76,24 @@ class Step(Matcher):
     _task_type, _unsupervised_type = WebTask, WeightedAverage
 
     @without_blas_threads
-    def match(self, pool: Pool, mined: MinedRules, labels: Source | None) -> Self:
+    def match(self, pool: CandidatePool, mined: MinedRules, labels: Source | None) -> Self:
         self._check_options(one_table=pool.records.one_table)
         self._mined = mined
         return self._fit_pool(pool, load_rules(self.rules), labels)
 
     @without_blas_threads
-    def applied(self, pool: Pool) -> Self:
+    def applied(self, pool: CandidatePool) -> Self:
         """Return a copy whose outcome is about other records, by the fitted rules and models."""
         step, fields = copy.copy(self), pool.records.fields
-        average: Any = copy.copy(self.task_.setting.matcher)
+        average: Any = copy.copy(self.task_.featurizer.matcher)
         average.property_weights_ = {name: w for name, w in average.property_weights_.items() if name in fields}
-        setting = FittedSetting(average, None, [name for name in self.task_.feature_names if name not in COMPETITION])
+        featurizer = FittedFeaturizer(
+            average, None, [name for name in self.task_.feature_names if name not in COMPETITION]
+        )
         step.task_ = copy.copy(self.task_)
-        step.task_.setting = setting
+        step.task_.featurizer = featurizer
         # The screen reads the fitted records' columns.
-        step.decider_ = replace(self.decider_, scorer=replace(self.decider_.scorer, setting=setting, screen=None))
+        step.decider_ = replace(self.decider_, scorer=replace(self.decider_.scorer, featurizer=featurizer, screen=None))
         step.outcome_ = step.decider_.judge(pool, Links.none())
         return step
 
@@ -99,13 +101,13 @@ class Step(Matcher):
         """Rows are candidates by their labels alone."""
         return task
 
-    def _given_rivalry(self, records: Records) -> Rivalry:
+    def _given_limit(self, records: Records) -> PartnerLimit:
         # Instances compete for an entity, but one without a rival gains little: the entity may well be new.
-        return Rivalry(records.sides, "n:n" if records.one_table else "n:1", most_gain=MOST_SCARCITY).over(records)
+        return PartnerLimit(records.sides, "n:n" if records.one_table else "n:1", most_gain=MOST_SCARCITY).over(records)
 
     def _stages(self, rules: Any) -> dict[str, Stage]:
         task: Any = self.task_
-        bold = [*label_rules(task.items), *self._mined.holding(task.setting.matcher.reliability_)]
+        bold = [*label_rules(task.items), *self._mined.holding(task.featurizer.matcher.reliability_)]
         task.bold = [rule for rule in bold if len(rule.fire(task.items).items)]
         count = len({rule.name for rule in [*rules, *task.bold]})
         ensemble = Ensemble(most_confident=self.ensemble == ENSEMBLES[1])

@@ -42,7 +42,7 @@ def propose_pairs(records: Records) -> Pairs:
         likely = FLOOR + 0.02
 
     # Records with one text are sought as one, or they would crowd out all others.
-    original = originals(fingerprints(records.transcript.brief(np.arange(records.size))), records.sides)
+    original = originals(fingerprints(records.record_words.brief(np.arange(records.size))), records.sides)
     own = np.flatnonzero(original == np.arange(records.size))
     tokens = records.texts.tokens.take(own)
     spans = (range(*np.searchsorted(own, [side.start, side.stop])) for side in records.sides)

@@ -52,7 +52,7 @@ class Alike(NamedTuple):
 
 def selective_keys(profile: Profile, limit: float, single_limit: float, fewest: int = 0) -> list[tuple[str, ...]]:
     """Return the columns, and then the pairs of other columns, that two records share by at most this chance."""
-    chances = dict(sorted(((name, one.chance) for name, one in profile.censuses.items()), key=lambda item: item[1]))
+    chances = dict(sorted(((name, one.chance) for name, one in profile.column_stats.items()), key=lambda item: item[1]))
     common = [name for name, chance in chances.items() if chance > single_limit]
     singles = [(name,) for name in chances if name not in common]
     doubles = {
@@ -88,7 +88,7 @@ def sketches_of(records: Records, population: int) -> Sketches:
         return np.array([*own, whole])
 
     def by_text(part: slice) -> Ints:
-        of_words = word_keys(records.transcript.without_amounts(numbers[part]), profile.words, RARE_WORD / population)
+        of_words = word_keys(records.record_words.without_amounts(numbers[part]), profile.words, RARE_WORD / population)
         return np.vstack([*column_keys(part)[0], leads[part], of_words], dtype=np.int32)
 
     def fill(part: slice) -> None:
@@ -108,7 +108,7 @@ def find_alike(sketches: Sketches, profile: Profile, sides: Sequence[range]) -> 
     if is_text:
         weights, floor, reach, likely = OF_TEXTS, TEXT_FLOOR, TEXT_REACH, LIKELY if one_table else LIKELY_ACROSS
     else:
-        weights = np.array([profile.censuses[name].sketch_weights for name in profile.sketched])
+        weights = np.array([profile.column_stats[name].sketch_weights for name in profile.sketched])
         # A few columns can't get far beyond chance, and with a typo not even that.
         floor = min(float(np.log(sides[1].stop)) + BEYOND_CHANCE, ENOUGH_AGREEMENT * float(weights[:, 1, 1].sum()))
         reach, likely = REACH, 0

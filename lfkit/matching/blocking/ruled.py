@@ -18,7 +18,7 @@ from lfkit.matching.profiling.fields import MISSING
 from lfkit.matching.profiling.ordering import is_large
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.scoring.written import is_exported
-from lfkit.matching.task import PairTask, Setting
+from lfkit.matching.task import Featurizer, PairTask
 from lfkit.rules.apply import apply_rules
 from lfkit.rules.labels import MATCH
 from lfkit.rules.loading import is_bundled
@@ -34,19 +34,21 @@ def widened(task: PairTask, rules: Sequence[LabelingFunction]) -> PairTask:
     """Return the task with the pairs that its trusted rules bring, in place of any that earlier rules brought."""
     records, blocked = task.records, subset(task.pairs, np.delete(np.arange(len(task.first)), task.brought))
     if len(task.brought):
-        task = task.of_rivals(records, blocked, task.setting, task.rivalry)
-    pairs = with_ruled_pairs(records, blocked, rules, task.setting)
+        task = task.of_rivals(records, blocked, task.featurizer, task.partner_limit)
+    pairs = with_ruled_pairs(records, blocked, rules, task.featurizer)
     if len(pairs[0]) > len(task.first):
         doubted = task.distrusted(gather(task, rules, len(rules), None), np.full(len(task.first), UNKNOWN))
         if len(trusted := [rule for at, rule in enumerate(rules) if at not in doubted or is_hard(rule)]) < len(rules):
-            pairs = with_ruled_pairs(records, blocked, trusted, task.setting)
+            pairs = with_ruled_pairs(records, blocked, trusted, task.featurizer)
     if len(pairs[0]) > len(task.first):
-        task = task.of_rivals(records, pairs, task.setting, task.rivalry)
+        task = task.of_rivals(records, pairs, task.featurizer, task.partner_limit)
         task.brought = np.flatnonzero(positions(blocked, *pairs) < 0)
     return task
 
 
-def with_ruled_pairs(records: Records, pairs: Pairs, rules: Sequence[LabelingFunction], setting: Setting) -> Pairs:
+def with_ruled_pairs(
+    records: Records, pairs: Pairs, rules: Sequence[LabelingFunction], featurizer: Featurizer
+) -> Pairs:
     """Return the candidates ``pairs``, and the further ones that the rules match. Large tables get no more."""
     matching = [rule for rule in rules if getattr(rule, "label", MATCH) == MATCH and not is_exported(rule.name)]
     matching = [rule for rule in matching if not is_bundled(rule)]
@@ -55,7 +57,7 @@ def with_ruled_pairs(records: Records, pairs: Pairs, rules: Sequence[LabelingFun
 
     def task_of(some: Pairs) -> PairTask:
         # They rank below every candidate.
-        return setting.task(records, some, dict.fromkeys(COMPETITION, np.zeros(len(some[0]), np.float32)))
+        return featurizer.task(records, some, dict.fromkeys(COMPETITION, np.zeros(len(some[0]), np.float32)))
 
     def matched(task: PairTask) -> Bools:
         return np.asarray(apply_rules(matching, task.items).for_class(MATCH).sum(axis=1) > 0)

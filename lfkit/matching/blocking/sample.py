@@ -4,14 +4,14 @@ import numpy as np
 
 from lfkit.arrays import Ints
 from lfkit.matching.pairs import Pairs, distinct_pairs, touching
-from lfkit.matching.pool import Pool
+from lfkit.matching.pool import CandidatePool
 from lfkit.matching.profiling.records import Records
 
 SAMPLED_PAIRS = 60_000
 FEWEST_SEEDS, MOST_COUNTED = 300, 20_000
 
 
-def draw_sample(pool: Pool, known: Pairs) -> tuple[Pool, Ints]:
+def draw_sample(pool: CandidatePool, known: Pairs) -> tuple[CandidatePool, Ints]:
     """Return a smaller pool that has the ``known`` pairs too, and its records' numbers in the large one.
 
     It has all pairs of some evenly spread records and of their candidates, which keeps rivals and clusters together.
@@ -28,10 +28,10 @@ def draw_sample(pool: Pool, known: Pairs) -> tuple[Pool, Ints]:
     numbers = np.unique(np.concatenate([*pairs, complete]))
     records = Records.in_order(pool.tables_of(numbers), pool.records.profile)
     records.complete = np.isin(numbers, complete)
-    return Pool(records, among(numbers, pairs)), numbers
+    return CandidatePool(records, among(numbers, pairs)), numbers
 
 
-def _around(pool: Pool, seeds: Ints) -> tuple[Pairs, Pairs]:
+def _around(pool: CandidatePool, seeds: Ints) -> tuple[Pairs, Pairs]:
     """Return the seeds' pairs, and all those of the records in them."""
     near = pool.touching(seeds)
     return near, pool.touching(np.unique(np.concatenate(near)))

@@ -30,20 +30,20 @@ class PairColumns(Mapping[str, Any]):
             columns = {"id": table.ids, table.ids.name: table.ids, **table.frame.to_dict()}
             if side:
                 columns |= {name: columns[own] for name, own in records.paired.items() if own in columns}
-            blanked = {name: records.profile.census(name).blanked for name in records.paired}
+            blanked = {name: records.profile.stats(name).blanked for name in records.paired}
             for name, one in columns.items():
                 makers[f"{prefix}_{name}"] = partial(_values, one, blanked.get(name, ()), records, members)
             for name in records.paired:
-                parts = (part for part in records.profile.census(name).values.columns if part != "words")
+                parts = (part for part in records.profile.stats(name).values.columns if part != "words")
                 makers |= {f"{prefix}_{name}.{part}": partial(_part, records, members, name, part) for part in parts}
             makers.setdefault(f"{prefix}_words", partial(_categories, records, members))
         for name in records.paired:
-            kind = np.array(str(records.profile.census(name).kind), object)
+            kind = np.array(str(records.profile.stats(name).kind), object)
             makers[f"kind_{name}"] = partial(np.broadcast_to, kind, len(self.pairs[0]))
-            if holds := getattr(records.profile.census(name).reader, "holds", None):
+            if holds := getattr(records.profile.stats(name).reader, "holds", None):
                 makers[f"holds_{name}"] = partial(np.broadcast_to, np.array(holds, object), len(self.pairs[0]))
-        for name, census in records.profile.aside.items():
-            of_texts = ["containment", "no_rival_words"] if census.kind in (Kind.TEXT, Kind.LIST) else []
+        for name, stats in records.profile.aside.items():
+            of_texts = ["containment", "no_rival_words"] if stats.kind in (Kind.TEXT, Kind.LIST) else []
             measures = ["similarity", "rarity", *of_texts]
             makers |= {f"{one}_{name}": partial(_compared, records, self.pairs, name, one) for one in measures}
         if records.profile.codes is not None and not records.has_prose:
@@ -89,5 +89,5 @@ def _of_text(records: Records, pairs: Pairs, name: str) -> Floats:
 
 def _categories(records: Records, members: Ints) -> "pd.Categorical[str]":
     own, places = np.unique(members, return_inverse=True)
-    codes, distinct = pd.factorize(records.transcript.brief(own).to_numpy())
+    codes, distinct = pd.factorize(records.record_words.brief(own).to_numpy())
     return pd.Categorical.from_codes(codes[places], categories=pd.Index(distinct))

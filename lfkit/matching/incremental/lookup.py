@@ -56,7 +56,7 @@ def _judged(both: Records, links: Links, size: int, threshold: float) -> tuple[F
     """Return the links' probabilities and those that match. The first record of a link may give only a few columns."""
     shape = len(both.fields), len(links.first)
     own, other = (np.reshape([field.codes[side] for field in both.fields.values()], shape) for side in links.pairs)
-    chances, is_given = np.array([field.census.chance for field in both.fields.values()])[:, None], own != MISSING
+    chances, is_given = np.array([field.stats.chance for field in both.fields.values()])[:, None], own != MISSING
     # The models know full records, in which a shared first name is never all that there is.
     is_partial = 2 * is_given.sum(axis=0) <= len(chances)
     sharers = max(size, 1) * np.where(is_given, chances, 1).prod(axis=0)

@@ -15,7 +15,7 @@ from lfkit.matching.incremental.updating import changed, check_ids, relinked, st
 from lfkit.matching.linking import Several, restacked
 from lfkit.matching.pairs import distinct_pairs
 from lfkit.matching.pipeline import Pipeline
-from lfkit.matching.pool import Pool
+from lfkit.matching.pool import CandidatePool
 from lfkit.matching.profiling.ordering import is_large
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.questions import question_about
@@ -36,7 +36,7 @@ class Incremental(Pipeline):
         """Return the `result` for other tables with the same columns, without fitting or changing anything."""
         records = Records(self._new_tables(left, right), self.outcome_.records.profile)
         decider = self.decider_.for_new_records()
-        outcome = decider.judge(Pool(records, decider.scorer.new_pairs(records, self.blocking)), Links.none())
+        outcome = decider.judge(CandidatePool(records, decider.scorer.new_pairs(records, self.blocking)), Links.none())
         return outcome.result(keep_columns=keep_columns)
 
     @without_blas_threads
@@ -102,7 +102,7 @@ class Incremental(Pipeline):
         numbers, entries = records.numbers_of(now.records), self.learner_.standing_answers()
         entries = [one for one in entries if one.asked.shows_the_same(partial(question_about, records, self.source))]
         listed = [(numbers[now.pool.pairs[0]], numbers[now.pool.pairs[1]])] * lists_pairs(self.blocking, self.features)
-        pool = Pool(records, distinct_pairs([self.decider_.scorer.new_pairs(records, self.blocking), *listed]))
+        pool = CandidatePool(records, distinct_pairs([self.decider_.scorer.new_pairs(records, self.blocking), *listed]))
         self._learn_again(pool, now.links.renumbered(numbers), [key for one in entries for key, _ in one.asked.cards])
         if entries:
             self.learner_.recall_answers(entries)

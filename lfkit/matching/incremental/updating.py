@@ -13,7 +13,7 @@ from lfkit.errors import InputError, LfkitWarning
 from lfkit.learning.stage import UNKNOWN
 from lfkit.matching.blocking.candidates import labelled_pairs
 from lfkit.matching.pairs import distinct_pairs, subset, touching
-from lfkit.matching.pool import Pool
+from lfkit.matching.pool import CandidatePool
 from lfkit.matching.profiling.ordering import is_large
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.clustering import components
@@ -82,7 +82,7 @@ def changed(old: Records, new: Records, places: Ints, read: Collection[str]) -> 
 
 def relinked(
     before: Outcome, records: Records, places: Ints, stale: Bools, labels: Source | None, blocking: Any, judge: Decider
-) -> tuple[Pool, Links]:
+) -> tuple[CandidatePool, Links]:
     """Return the earlier pairs that still hold, with those of the records that are new or ``stale``.
 
     ``places`` has each earlier record's number in ``records``, or -1. A label outlives a change to its records.
@@ -96,19 +96,19 @@ def relinked(
     judged = judge.scorer(records, found).overruled(old[old.labels != UNKNOWN].renumbered(places))
     links = old.renumbered(intact).overruled(judged.labelled(known, values))
     kept = intact[before.pool.pairs[0]], intact[before.pool.pairs[1]]
-    return Pool(records, distinct_pairs([judged.pairs, subset(kept, np.minimum(*kept) >= 0)])), links
+    return CandidatePool(records, distinct_pairs([judged.pairs, subset(kept, np.minimum(*kept) >= 0)])), links
 
 
-def synced(before: Outcome, pool: Pool, links: Links, places: Ints, stale: Bools, decider: Decider) -> Outcome:
+def synced(before: Outcome, pool: CandidatePool, links: Links, places: Ints, stale: Bools, decider: Decider) -> Outcome:
     """Decide about `relinked` links. In one large table, the clusters that no change can reach are left as they are."""
     records = pool.records
-    if before.clusters is None or before.rivalry.source is not None or not is_large(records.tables):
+    if before.clusters is None or before.partner_limit.source is not None or not is_large(records.tables):
         return decider.weigh(pool, links)
     earlier, old = np.full(records.size, -1), before.links
     earlier[places[~stale]] = before.clusters[~stale]
     kept = np.flatnonzero(earlier >= 0)
     # Each earlier cluster is a node after the records, which holds its own together.
-    ends = map(np.append, links.joining(decider.threshold, one_table=True), (kept, records.size + earlier[kept]))
+    ends = map(np.append, links.likely_pairs(decider.threshold, one_table=True), (kept, records.size + earlier[kept]))
     reach = components(records.size + before.next_number, *ends)
     bereft = places[np.concatenate(subset(old.pairs, stale[old.first] | stale[old.second]))]
     starts = [np.flatnonzero(earlier < 0), bereft[bereft >= 0], *subset(links.pairs, links.is_told)]

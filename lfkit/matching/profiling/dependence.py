@@ -22,7 +22,7 @@ def implications(fields: Sequence[Field], worths: Sequence[Worth], telling: Bool
     Candidate pairs can't show this, since they are chosen for agreeing twice. So pairs that share a
     value of one column are drawn afresh. Only disagreeing on a ``telling`` column shows a pair not to match.
     """
-    by_specificity = sorted(range(len(fields)), key=lambda at: fields[at].census.chance)[:MOST_COLUMNS]
+    by_specificity = sorted(range(len(fields)), key=lambda at: fields[at].stats.chance)[:MOST_COLUMNS]
     samples = [_sharing_a_value(fields[at].fingerprints[fields[at].codes]) for at in by_specificity]
     if len(samples) < 3:
         return []
@@ -41,7 +41,7 @@ def implications(fields: Sequence[Field], worths: Sequence[Worth], telling: Bool
         # A few such pairs are only the worst of the true matches.
         doubt = 10 + 0.005 * min(len(fields[0].codes), SAMPLE)
         for general in range(place + 1, len(samples)):
-            chance = fields[by_specificity[general]].census.chance
+            chance = fields[by_specificity[general]].stats.chance
             rate = agree[general, unmatched].sum() / (known[general, unmatched].sum() + doubt)
             if (strength := (rate - chance) / (1 - chance)) > WEAKEST:
                 found.append((by_specificity[place], by_specificity[general], float(strength)))

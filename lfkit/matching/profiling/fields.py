@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from lfkit.arrays import Bools, Floats, Ints
 from lfkit.errors import InputError
-from lfkit.matching.profiling.census import Census
 from lfkit.matching.profiling.kinds import BuiltIn, ColumnKind
+from lfkit.matching.profiling.stats import ColumnStats
 from lfkit.similarity import measures
 from lfkit.similarity.hashing import Strings, arrow, distinct, fingerprints, texts_of, utf8
 from lfkit.similarity.sketches import sketch_values
@@ -30,7 +30,7 @@ class Field:
     number that is comparable across columns and tables, and last a 0 for ``MISSING``.
     """
 
-    census: Census
+    stats: ColumnStats
 
     def __init__(
         self,
@@ -58,34 +58,34 @@ class Field:
         return {name: value for name, value in vars(self).items() if name != "_measure"}
 
     @classmethod
-    def by(cls, census: Census, parts: Sequence[pl.Series]) -> Self:
+    def by(cls, stats: ColumnStats, parts: Sequence[pl.Series]) -> Self:
         """Encode other records of a column that has been counted."""
-        field = cls(parts, census.reader, census.placeholders, census.conventions)
-        field.census = census
+        field = cls(parts, stats.reader, stats.placeholders, stats.conventions)
+        field.stats = stats
         return field
 
     def followed_by(self, other: "Field", records: Ints) -> Self:
-        """Return these records, and then some of another field with the same census, without parsing them again."""
+        """Return these records, and then some of another field with the same statistics, without parsing them again."""
         field, codes = object.__new__(type(self)), other.codes[records]
         prints, n_own = np.append(self.fingerprints[:-1], other.fingerprints[codes]), len(self.values)
         places, firsts = distinct(prints)
         field.codes, field.fingerprints = np.append(self.codes, places[n_own:]), np.append(prints[firsts], 0)
         field.values = self.values.vstack(other.values[codes[firsts[n_own:] - n_own]])
         field.reader, field.kind = self.reader, self.kind
-        if hasattr(self, "census"):
-            field.census = self.census
+        if hasattr(self, "stats"):
+            field.stats = self.stats
         return field
 
     def count(self, uncounted: Bools) -> None:
-        """Take the census of these very records."""
+        """Count the values of these very records."""
         counts = np.bincount(self.codes[(self.codes != MISSING) & ~uncounted], minlength=len(self.values))
-        self.census = Census(self.reader, self.values, counts, self.conventions, self.placeholders, self.blanked)
+        self.stats = ColumnStats(self.reader, self.values, counts, self.conventions, self.placeholders, self.blanked)
         for cached in ("_surprises", "_measure"):
             vars(self).pop(cached, None)
 
     def prepare(self) -> None:
         """Fill the caches, before several threads ask for them at once."""
-        self._surprises, self._words, self.census.comparer if isinstance(self.reader, BuiltIn) else self._measure
+        self._surprises, self._words, self.stats.comparer if isinstance(self.reader, BuiltIn) else self._measure
 
     def value_sketches(self) -> Ints:
         """Return a sketch for each code, and last an empty one for ``MISSING``."""
@@ -114,7 +114,7 @@ class Field:
         for name, values in self._measured(one[differ[firsts]], other[differ[firsts]]).items():
             features[name] = np.where(known, np.float32(1), np.float32(np.nan))
             features[name][differ] = values[position]
-        rarity = np.minimum(np.minimum(self._surprises[one], self._surprises[other]) / self.census.highest_surprise, 1)
+        rarity = np.minimum(np.minimum(self._surprises[one], self._surprises[other]) / self.stats.highest_surprise, 1)
         return features | {"rarity": rarity * np.square(np.square(features["similarity"]))}
 
     def surprise(self, first: Ints, second: Ints) -> Floats:
@@ -134,18 +134,18 @@ class Field:
 
     @cached_property
     def _surprises(self) -> Floats:
-        return np.append(self.census.surprises(self.fingerprints[:-1]), np.float32(1e-6))
+        return np.append(self.stats.surprises(self.fingerprints[:-1]), np.float32(1e-6))
 
     def _measured(self, one: Ints, other: Ints) -> dict[str, Floats]:
         if len(self.values) <= max(2 * len(one), FEW_VALUES) or not isinstance(self.reader, BuiltIn):
             return self._measure(one, other)
         # Of very many values, only those compared are prepared, and then forgotten.
         places, firsts = distinct((both := np.append(one, other)).astype(np.int64) + 1)
-        return self.census.comparer(self.values[both[firsts]])(places[: len(one)], places[len(one) :])
+        return self.stats.comparer(self.values[both[firsts]])(places[: len(one)], places[len(one) :])
 
     @cached_property
     def _measure(self) -> measures.Measure:
-        return self.census.comparer(self.values)
+        return self.stats.comparer(self.values)
 
 
 def row_prints(fields: Iterable[Field], size: int) -> Ints:

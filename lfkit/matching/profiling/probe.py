@@ -16,8 +16,8 @@ from lfkit.arrays import Bools, Floats, Ints
 from lfkit.learning.odds import ramp
 from lfkit.matching import constants as k
 from lfkit.matching.pairs import Pairs, best_of
-from lfkit.matching.profiling.census import Census
 from lfkit.matching.profiling.fields import MISSING, Field, row_prints
+from lfkit.matching.profiling.stats import ColumnStats
 from lfkit.parallel import each
 from lfkit.similarity.neighbours import Index
 from lfkit.similarity.tokens import TokenSets, Vocabulary
@@ -48,20 +48,20 @@ class Worth:
     high: float
 
     @classmethod
-    def usual(cls, census: Census) -> "Worth":
+    def usual(cls, stats: ColumnStats) -> "Worth":
         """Return the defaults. An amount or a count may well differ between two records of one thing."""
-        may_drift = census.kind == Kind.NUMBER and not census.is_year
+        may_drift = stats.kind == Kind.NUMBER and not stats.is_year
         steadiness = k.USUAL_STEADINESS_OF_NUMBERS if may_drift else k.USUAL_STEADINESS
-        return cls(k.USUAL_STEADINESS, steadiness, steadiness, *k.AGREEMENT[census.kind])
+        return cls(k.USUAL_STEADINESS, steadiness, steadiness, *k.AGREEMENT[stats.kind])
 
     def agreement(self, similarity: Floats) -> Floats:
         """Return 0 for a similarity that unrelated values reach, rising to 1 for one that matches do."""
         return ramp(similarity, self.low, self.high)
 
 
-def naming_column(censuses: Mapping[str, Census], worths: Mapping[str, Worth]) -> str | None:
+def naming_column(column_stats: Mapping[str, ColumnStats], worths: Mapping[str, Worth]) -> str | None:
     """Return the column that most looks like what a thing is called."""
-    return max(censuses, key=lambda name: censuses[name].naming * worths[name].steadiness, default=None)
+    return max(column_stats, key=lambda name: column_stats[name].naming * worths[name].steadiness, default=None)
 
 
 class Probe:
@@ -84,9 +84,9 @@ class Probe:
     def useless(self, spared: Sequence[str]) -> list[str]:
         """Return the columns that say nothing, found one at a time, since each misleads about the rest."""
         kept = list(self.fields)
-        suspects = [name for name in kept if name not in spared and not self.fields[name].census.is_personal]
+        suspects = [name for name in kept if name not in spared and not self.fields[name].stats.is_personal]
         # Where two columns fail each other, the one that is less like a name goes.
-        suspects.sort(key=lambda name: self.fields[name].census.naming)
+        suspects.sort(key=lambda name: self.fields[name].stats.naming)
         while failing := [name for name in suspects if self.verdict(name, kept) is False]:
             # A useless text makes false anchors, on which a useful column fails too.
             texts = [name for name in failing if self.fields[name].kind in (Kind.TEXT, Kind.LIST)]
@@ -106,7 +106,7 @@ class Probe:
         ends = np.stack([field.codes[side] for side in self.pairs])
         known = (ends != MISSING).all(axis=0) & (weights > 0)
         ends, weights = ends[:, known], weights[known]
-        counts, found = field.census.counts, []
+        counts, found = field.stats.counts, []
         # It is far commoner than all but a few other values.
         least = max(k.FILLER_SHARE * counts.sum(), k.STANDING_OUT * np.sort(counts)[-6:].min(initial=counts.sum()))
         for code in np.flatnonzero(counts >= least).tolist():
@@ -127,7 +127,7 @@ class Probe:
         field, weights = self.fields[name], self._anchors(name, [one for one in self.fields if one not in useless])
         if not 2 <= len(field.values) <= k.MOST_SOURCES or (field.codes == MISSING).any():
             return False
-        by_chance = field.census.chance * weights.sum()
+        by_chance = field.stats.chance * weights.sum()
         return bool(
             by_chance >= 2 * k.FEWEST_ANCHORS and weights @ (self.columns[name].similarity == 1) < by_chance / 5
         )
@@ -158,7 +158,7 @@ class Probe:
         sure = np.maximum(np.maximum(1 - k.LUCKY * lucky, 0), self._verbatim(name, others)) * self.found_without[name]
         # Relatives and colleagues agree on much, but not on their names.
         for other in others:
-            if self.fields[other].census.is_open_name:
+            if self.fields[other].stats.is_open_name:
                 sure *= 1 - k.NAME_VETO * self.columns[other].differs
         # A record's best candidates are the likeliest of its sure ones.
         sure *= ramp(evidence / np.maximum(best[self.pairs[0]], 1e-9), 0.5, 1)
@@ -167,8 +167,8 @@ class Probe:
     def _verbatim(self, name: str, others: Sequence[str]) -> Bools:
         """Say which pairs are equal in two or more telling columns and in all the rest. For a stamp, one will do."""
         similarities = np.reshape([self.columns[one].similarity for one in others], (len(others), len(self.pairs[0])))
-        telling = [self.fields[other].census.chance * self.n_targets < k.FEWEST_ANCHORS for other in others]
-        enough = (similarities[telling] == 1).sum(axis=0) > (not self.fields[name].census.is_stamp)
+        telling = [self.fields[other].stats.chance * self.n_targets < k.FEWEST_ANCHORS for other in others]
+        enough = (similarities[telling] == 1).sum(axis=0) > (not self.fields[name].stats.is_stamp)
         return np.asarray(enough & ~(similarities < 1).any(axis=0))
 
     def _luck(self, names: Sequence[str], evidence: Floats) -> Floats:
@@ -193,7 +193,7 @@ class _Column:
         surprise = np.where(both == 1, field.surprise(*map(np.append, pairs, random)), self._tail(both))
         if field.kind in (Kind.TEXT, Kind.LIST):
             # Random pairs can't show how rare it is to share several rare words.
-            surprise = np.maximum(surprise, both**2 * field.census.information)
+            surprise = np.maximum(surprise, both**2 * field.stats.information)
         # By chance a surprise is 1 nat on average.
         self.evidence, self.random_evidence = np.split(np.where(np.isnan(both), 0, surprise - 1), [len(pairs[0])])
 
@@ -213,7 +213,7 @@ class _Column:
         relevance, count = self.relevance(weights)
         trust = count / (count + k.FEWEST_ANCHORS)
         weights, similarity = weights[self.known] + 1e-12, self.similarity[self.known]
-        usual = Worth.usual(self.field.census)
+        usual = Worth.usual(self.field.stats)
         low, high = usual.low, usual.high
         unequal = self.by_chance[self.by_chance < 1]
         if len(unequal) > RANDOM_PAIRS / 10 and len(self.field.values) >= 30:
@@ -249,7 +249,7 @@ def _nearest(
     if len(fields) < 2 or not len(queries) or not len(targets):
         return (queries[:0], queries[:0]), {name: np.zeros(0, bool) for name in fields}
     texts = pl.concat(field.value_words() for field in fields.values())
-    counts = np.concatenate([field.census.counts for field in fields.values()])
+    counts = np.concatenate([field.stats.counts for field in fields.values()])
     values = Vocabulary.of(texts, words=True, triples=False, counts=counts).sets(texts)
     # The product below takes time for every column of this matrix, so only the words that occur get one.
     tokens, distinct = pd.factorize(values.tokens)

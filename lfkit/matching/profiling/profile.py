@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 import polars as pl
 
-from lfkit.matching.profiling.census import Census
 from lfkit.matching.profiling.columns import text_columns
 from lfkit.matching.profiling.fields import Field
 from lfkit.matching.profiling.kinds import BuiltIn
 from lfkit.matching.profiling.layouts import Derived, rearranged
 from lfkit.matching.profiling.probe import Worth
+from lfkit.matching.profiling.stats import ColumnStats
 from lfkit.parallel import each
 from lfkit.similarity.codes import CodeCounts
 from lfkit.similarity.tokens import Vocabulary
@@ -36,10 +36,10 @@ class Profile:
         Each table's columns that are made from others, such as the postcode in an address.
     paired
         The right table's name for each column that both have, by its name in the left table.
-    censuses, worths
+    column_stats, worths
         For the paired columns that say something about identity, their values and how they behave among matches.
     aside
-        The censuses of the other paired columns, which are compared only if a rule asks.
+        The statistics of the other paired columns, which are compared only if a rule asks.
     source
         A column of few values on which likely matches almost never agree, as they wouldn't on their source.
     unpaired
@@ -62,9 +62,9 @@ class Profile:
     axes: list[tuple[str, ...]]
     layouts: Sequence[Sequence[Derived]]
     paired: dict[str, str]
-    censuses: dict[str, Census]
+    column_stats: dict[str, ColumnStats]
     worths: dict[str, Worth]
-    aside: dict[str, Census]
+    aside: dict[str, ColumnStats]
     source: str | None
     unpaired: dict[str, tuple[int, str]]
     fillers: frozenset[str]
@@ -81,21 +81,21 @@ class Profile:
 
     @property
     def sketched(self) -> list[str]:
-        return most_telling(self.censuses)
+        return most_telling(self.column_stats)
 
-    def census(self, name: str) -> Census:
-        """Return any paired column's census."""
-        return self.censuses.get(name) or self.aside[name]
+    def stats(self, name: str) -> ColumnStats:
+        """Return any paired column's statistics."""
+        return self.column_stats.get(name) or self.aside[name]
 
     def encode(self, tables: Sequence[Table]) -> Fields:
         """Return the columns that count, paired or not, in the order of the rows."""
         texts = self._texts(tables)
         # The most varied columns take longest, and so start first.
-        names = sorted(self.censuses, key=lambda name: -len(self.censuses[name].values))
-        encoded = each(lambda name: Field.by(self.censuses[name], sides_of(texts, name, self.paired)), names)
+        names = sorted(self.column_stats, key=lambda name: -len(self.column_stats[name].values))
+        encoded = each(lambda name: Field.by(self.column_stats[name], sides_of(texts, name, self.paired)), names)
         fields = dict(zip(names, encoded, strict=True))
         unpaired = {name: unpaired_field(texts, tables, *at, self.fillers) for name, at in self.unpaired.items()}
-        return {name: fields[name] for name in self.censuses} | unpaired
+        return {name: fields[name] for name in self.column_stats} | unpaired
 
     def encode_aside(self, tables: Sequence[Table], name: str) -> Field:
         return Field.by(self.aside[name], sides_of(self._texts(tables), name, self.paired))
@@ -109,9 +109,9 @@ def texts_of(table: Table, columns: Sequence[str], axes: tuple[str, ...]) -> dic
     return text_columns(table.frame.select(columns), axes) | ({} if table.respelt is None else table.respelt.to_dict())
 
 
-def most_telling(censuses: Mapping[str, Census]) -> list[str]:
+def most_telling(column_stats: Mapping[str, ColumnStats]) -> list[str]:
     """Return the columns that say most, and so are sketched."""
-    return sorted(censuses, key=lambda name: censuses[name].chance)[:MOST_SKETCHED]
+    return sorted(column_stats, key=lambda name: column_stats[name].chance)[:MOST_SKETCHED]
 
 
 def spans_of(tables: Sequence[Table]) -> tuple[range, range]:

@@ -12,9 +12,9 @@ from lfkit.matching.pairs import Pairs, renumbered
 from lfkit.matching.profiling.fields import MISSING, Field, row_prints
 from lfkit.matching.profiling.ordering import is_large, order_of_ids, scrambled_rows, surveyed, taken
 from lfkit.matching.profiling.profile import Fields, Profile, spans_of
+from lfkit.matching.profiling.record_words import RecordWords
 from lfkit.matching.profiling.survey import Kinds, survey
 from lfkit.matching.profiling.texts import RECORDS_AT_ONCE, Texts
-from lfkit.matching.profiling.transcript import Transcript
 from lfkit.parallel import each, in_chunks
 from lfkit.similarity.neighbours import Index
 from lfkit.similarity.sketches import TEXT_WORDS, sketch_texts
@@ -50,7 +50,7 @@ class Records:
         self.one_table, self.has_prose = len(tables) == 1, profile.prose > 0
         self.size, self.sides = sum(map(len, tables)), spans_of(tables)
         self._columns = profile.encode(tables) if fields is None else fields
-        self.fields = {name: field for name, field in self._columns.items() if name in profile.censuses}
+        self.fields = {name: field for name, field in self._columns.items() if name in profile.column_stats}
         self._aside: Fields = {}
         offsets = self.offsets
         if rows is None:
@@ -92,11 +92,11 @@ class Records:
         return (np.arange(self.size) >= n_left) * n_left
 
     @property
-    def transcript(self) -> Transcript:
-        return Transcript(self._columns, self.sides, self.profile.whole, self.profile.brief)
+    def record_words(self) -> RecordWords:
+        return RecordWords(self._columns, self.sides, self.profile.whole, self.profile.brief)
 
     def whole_texts(self) -> pl.Series:
-        return self.transcript.whole(np.arange(self.size))
+        return self.record_words.whole(np.arange(self.size))
 
     @cached_property
     def ids(self) -> pl.Series:
@@ -113,7 +113,7 @@ class Records:
         """
         said, possible = np.zeros(self.size, np.float32), 0.0
         for name, field in self._columns.items():
-            says = -np.log(field.census.chance if name in self.fields else 1 / (self.profile.population + 1))
+            says = -np.log(field.stats.chance if name in self.fields else 1 / (self.profile.population + 1))
             said, possible = said + np.float32(says) * (field.codes != MISSING), possible + says
         is_telling = said >= min(np.log(self.profile.population + 1), possible / 2)
         return np.asarray(row_prints(self._columns.values(), self.size) * is_telling)
@@ -128,14 +128,14 @@ class Records:
 
     @cached_property
     def texts(self) -> Texts:
-        return Texts(self.profile, self.transcript, np.arange(self.size))
+        return Texts(self.profile, self.record_words, np.arange(self.size))
 
     def texts_of(self, pairs: Pairs) -> tuple[Texts, Pairs]:
         """Return texts that include these pairs', and the pairs by their places there. In large tables, no others."""
         if not is_large(self.tables):
             return self.texts, pairs
         own, places = renumbered(pairs)
-        return Texts(self.profile, self.transcript, own), places
+        return Texts(self.profile, self.record_words, own), places
 
     @cached_property
     def sketches(self) -> Ints:
@@ -156,7 +156,7 @@ class Records:
         bits, leads = np.empty((self.size, TEXT_WORDS), np.uint64), np.empty(self.size, np.int32)
 
         def fill(part: slice) -> None:
-            text = self.transcript.without_amounts(np.arange(part.start, part.stop))
+            text = self.record_words.without_amounts(np.arange(part.start, part.stop))
             bits[part], leads[part] = sketch_texts(self.profile.tokens.sets(text))
 
         in_chunks(fill, self.size, RECORDS_AT_ONCE)

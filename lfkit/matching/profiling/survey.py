@@ -33,7 +33,7 @@ from lfkit.matching.profiling.profile import (
     texts_of,
     unpaired_field,
 )
-from lfkit.matching.profiling.transcript import Transcript
+from lfkit.matching.profiling.record_words import RecordWords
 from lfkit.parallel import each
 from lfkit.similarity.codes import CodeCounts
 from lfkit.similarity.text import mean_words, normalise
@@ -79,7 +79,7 @@ def survey(
     texts = list(map(rearranged, texts, layouts))
     sides = {name: sides_of(texts, name, paired) for name in paired}
     compared = _compared(sides, kinds, fillers, size, knowing=probing)
-    found = Findings(compared, {name: Worth.usual(one.census) for name, one in compared.items()}, {}, None)
+    found = Findings(compared, {name: Worth.usual(one.stats) for name, one in compared.items()}, {}, None)
     if probing:
         found = _probed(compared, sides, spans, population, spared=[*columns, *kinds])
 
@@ -107,21 +107,21 @@ def survey(
             field.count(spare)
     prose = _prose(cells, found)
     whole, brief = list(map(list, cells)), [_brief(one, found) for one in cells]
-    transcript, records = Transcript(fields, spans[: len(tables)], whole, brief), np.arange(size)
-    text = transcript.brief(records)
+    record_words, records = RecordWords(fields, spans[: len(tables)], whole, brief), np.arange(size)
+    text = record_words.brief(records)
     words = tokens = Vocabulary.of(text, words=True, triples=False, counts=~spare)
     # With few columns, one typo may leave two records no word in common.
     if prose or len(found.fields) < 3:
         tokens = Vocabulary.of(text, words=True, triples=True, counts=~spare)
     has_phrases = any(mean_words(one.values["words"]) > k.PROSE / 2 for one in compared.values())
-    censuses, aside = ({name: one.census for name, one in some.items()} for some in (found.fields, found.aside))
-    both = combinations(most_telling(censuses), 2) if population > size else ()
+    column_stats, aside = ({name: one.stats for name, one in some.items()} for some in (found.fields, found.aside))
+    both = combinations(most_telling(column_stats), 2) if population > size else ()
     profile = Profile(
         columns=[frame.columns for frame in frames],
         axes=axes,
         layouts=layouts,
         paired=paired,
-        censuses=censuses,
+        column_stats=column_stats,
         worths=found.worths,
         aside=aside,
         source=found.source,
@@ -132,7 +132,7 @@ def survey(
         prose=prose,
         words=words,
         tokens=tokens,
-        codes=CodeCounts.of(transcript.with_codes(records[~spare])) if prose or has_phrases else None,
+        codes=CodeCounts.of(record_words.with_codes(records[~spare])) if prose or has_phrases else None,
         population=population,
         joint_chances={(one, other): _joint_chance(fields[one], fields[other], ~spare) for one, other in both},
     )
@@ -176,7 +176,7 @@ def _probed(fields: Fields, sides: Sides, spans: Sequence[range], population: in
         probe = Probe(_counted(kept, spans[1].stop), spans, population)
     worths = {name: probe.worth(name, list(kept)) for name in kept}
     # Where the anchors disown a column that the user has named, they are look-alikes.
-    worths |= {name: Worth.usual(kept[name].census) for name in spared if probe.verdict(name, list(kept)) is False}
+    worths |= {name: Worth.usual(kept[name].stats) for name in spared if probe.verdict(name, list(kept)) is False}
     return Findings(kept, worths, {name: fields[name] for name in useless}, source)
 
 
@@ -185,10 +185,10 @@ def _repeats(found: Findings, size: int) -> Bools:
 
     They are left out of all counts. A value that one firm repeats 600 times would otherwise look like chance.
     """
-    naming = naming_column({name: one.census for name, one in found.fields.items()}, found.worths)
+    naming = naming_column({name: one.stats for name, one in found.fields.items()}, found.worths)
     fields = [one for name, one in found.fields.items() if name == naming or found.worths[name].steadiness > k.STEADY]
     spare = _beyond_the_first(row_prints(fields, size))
-    varied = [field for field in fields if field.census.chance < 0.5]
+    varied = [field for field in fields if field.stats.chance < 0.5]
     for left_out in varied if 3 < len(varied) <= 20 else ():
         spare |= _beyond_the_first(row_prints((one for one in fields if one is not left_out), size))
     return spare
@@ -236,7 +236,7 @@ def _prose(cells: Cells, found: Findings) -> float:
         weights.append(filled * relevance * np.log(words.n_unique() + 1) * np.sqrt(min(length, k.LONG_TEXT)))
         if field and isinstance(field.reader, Organisation):
             length = k.PROSE  # without its legal form a name is short, and still a phrase
-        is_wordy = field is None or (field.kind in WORDY and field.census.subject != "address")
+        is_wordy = field is None or (field.kind in WORDY and field.stats.subject != "address")
         wordiness.append(is_wordy and float(ramp(length, 1, k.PROSE)) if field else 1)
     return float(ramp(float(np.average(wordiness, weights=weights)), k.LITTLE_PROSE, 2 * k.LITTLE_PROSE))
 

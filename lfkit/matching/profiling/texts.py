@@ -4,7 +4,7 @@ from functools import cached_property
 
 from lfkit.arrays import Ints
 from lfkit.matching.profiling.profile import Profile
-from lfkit.matching.profiling.transcript import Transcript
+from lfkit.matching.profiling.record_words import RecordWords
 from lfkit.parallel import in_chunks
 from lfkit.similarity.codes import Codes
 from lfkit.similarity.tokens import TokenSets, Vocabulary
@@ -15,8 +15,8 @@ RECORDS_AT_ONCE = 25_000
 class Texts:
     """The texts of some ``records``, by their places among those."""
 
-    def __init__(self, profile: Profile, transcript: Transcript, records: Ints) -> None:
-        self.profile, self.transcript, self.records = profile, transcript, records
+    def __init__(self, profile: Profile, record_words: RecordWords, records: Ints) -> None:
+        self.profile, self.record_words, self.records = profile, record_words, records
 
     @cached_property
     def words(self) -> TokenSets:
@@ -30,11 +30,11 @@ class Texts:
     @cached_property
     def codes(self) -> Codes:
         assert self.profile.codes is not None, "only phrases have codes"
-        coded, whole = self.transcript.with_codes(self.records), self.transcript.whole(self.records)
+        coded, whole = self.record_words.with_codes(self.records), self.record_words.whole(self.records)
         return Codes(coded, whole, self.profile.codes)
 
     def _sets(self, vocabulary: Vocabulary) -> TokenSets:
         def of_part(part: slice) -> TokenSets:
-            return vocabulary.sets(self.transcript.spaced(self.records[part]))
+            return vocabulary.sets(self.record_words.spaced(self.records[part]))
 
         return TokenSets.joined(in_chunks(of_part, len(self.records), RECORDS_AT_ONCE))

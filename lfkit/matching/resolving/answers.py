@@ -10,7 +10,7 @@ from lfkit.learning.odds import belief_of, log_odds
 from lfkit.matching import constants as k
 from lfkit.matching.pairs import best_of
 from lfkit.matching.resolving.clustering import cluster, components
-from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.resolving.partners import PartnerLimit
 
 _CORE = 0.9  # records this surely alike stay together when a cluster is split
 _LEAST_LINK = 1e-4
@@ -32,17 +32,17 @@ def heed_partners(probabilities: Floats, unheard: Floats, heard: Observations) -
 
 
 def heed_clusters(
-    rivalry: Rivalry, first: Ints, second: Ints, probabilities: Floats, unheard: Floats, heard: Observations
+    partner_limit: PartnerLimit, first: Ints, second: Ints, probabilities: Floats, unheard: Floats, heard: Observations
 ) -> Propagated:
     """Pool the answers across each border, and put the border's stake on the pair that best stands for it.
 
     A border lies between two clusters, or between two cores of one cluster. Its pairs stand or fall together.
     """
-    size, support = rivalry.size, np.zeros(len(first))
+    size, support = partner_limit.size, np.zeros(len(first))
     support[heard.items] = heard.support()
     live = np.flatnonzero((unheard[:, 1] > _LEAST_LINK) | (support != 0))
     ends, links, support = np.stack([first[live], second[live]]), unheard[live, 1], support[live]
-    clusters, cores = (cluster(size, ends[0], ends[1], links, cut, rivalry.sources) for cut in (0.5, _CORE))
+    clusters, cores = (cluster(size, ends[0], ends[1], links, cut, partner_limit.sources) for cut in (0.5, _CORE))
     inside = clusters[ends[0]] == clusters[ends[1]]
     groups, sides = np.append(clusters, size + cores), np.where(inside, size + cores[ends], clusters[ends])
     border, _, chance = _borders(sides, groups, links, support)
@@ -55,7 +55,7 @@ def heed_clusters(
     implied = ~apart & ~inside & ~answered
 
     probabilities, stakes = probabilities.copy(), np.zeros(len(first))
-    told = crossing & (answered | implied) & ~rivalry.forbidden(ends[0], ends[1])
+    told = crossing & (answered | implied) & ~partner_limit.forbidden(ends[0], ends[1])
     joined = np.where(implied, 1 - _SLIP, chance[border])[told]
     probabilities[live[told]] = np.column_stack([1 - joined, joined])
     centrality = np.bincount(ends[:, inside].ravel(), np.tile(links[inside], 2), size)

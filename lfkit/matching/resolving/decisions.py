@@ -14,7 +14,7 @@ from lfkit.matching.blocking.automatic import MAX_PAIRS, Blocks
 from lfkit.matching.pairs import Pairs, distinct_pairs, positions, subset
 from lfkit.matching.resolving.clustering import cluster, components, mutual_best
 from lfkit.matching.resolving.links import Links
-from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.resolving.partners import PartnerLimit
 from lfkit.rules.labels import MATCH, NON_MATCH
 
 SURE = 0.9
@@ -22,22 +22,22 @@ SURE = 0.9
 Namer = Callable[[Ints], pl.Series]  # gives records' ids
 
 
-def decide_matches(links: Links, rivalry: Rivalry, threshold: float, break_ties: bool) -> Ints:
+def decide_matches(links: Links, partner_limit: PartnerLimit, threshold: float, break_ties: bool) -> Ints:
     """Return the links that match. A link goes as its likeliest copy does, unless evidence speaks against it."""
-    leading, leader = rivalry.leaders(*links.pairs, links.odds)
-    accepted = _assigned(links[leading] if len(leading) < len(leader) else links, rivalry, threshold, break_ties)
+    leading, leader = partner_limit.leaders(*links.pairs, links.odds)
+    accepted = _assigned(links[leading] if len(leading) < len(leader) else links, partner_limit, threshold, break_ties)
     is_alike = (links.odds > links.odds[leading][leader] - 1) | (links.probability > threshold)
     return np.flatnonzero(np.where(links.settled == UNKNOWN, accepted[leader] & is_alike, links.settled == MATCH))
 
 
-def _assigned(links: Links, rivalry: Rivalry, threshold: float, break_ties: bool) -> Bools:
+def _assigned(links: Links, partner_limit: PartnerLimit, threshold: float, break_ties: bool) -> Bools:
     """Accept the settled and the confirmed links, and then the likeliest while both records have room."""
     probability, accepted, unsettled = links.probability, links.settled == MATCH, links.settled == UNKNOWN
     eligible = probability > threshold
-    places = rivalry.limited(*links.pairs)
+    places = partner_limit.limited(*links.pairs)
     if not places:
         return np.asarray(accepted | (eligible & unsettled))
-    if rivalry.estimated:
+    if partner_limit.estimated:
         # The probabilities allow for an estimated limit already, and it has exceptions.
         accepted |= unsettled & (probability > max(threshold, 0.5))
         accepted[_upheld(links, threshold)[0]] = True
@@ -46,7 +46,7 @@ def _assigned(links: Links, rivalry: Rivalry, threshold: float, break_ties: bool
         shared = np.max([np.bincount(place, probability)[place] for place in places], axis=0)
         eligible |= (belief_of(links.odds)[:, MATCH] > threshold) & (shared > SURE) & (probability > k.TIE)
     one, other = places[0], places[-1]
-    open_pairs, taken = np.flatnonzero(eligible & unsettled), np.zeros(rivalry.size, bool)
+    open_pairs, taken = np.flatnonzero(eligible & unsettled), np.zeros(partner_limit.size, bool)
     while True:
         taken[one[accepted]] = taken[other[accepted]] = True
         open_pairs = open_pairs[~taken[one[open_pairs]] & ~taken[other[open_pairs]]]
@@ -58,7 +58,7 @@ def _assigned(links: Links, rivalry: Rivalry, threshold: float, break_ties: bool
 
 def decide_clusters(
     links: Links,
-    rivalry: Rivalry,
+    partner_limit: PartnerLimit,
     threshold: float,
     name: Namer,
     vetoes: Callable[[Pairs], Bools] | None,
@@ -70,7 +70,7 @@ def decide_clusters(
     ``vetoes`` is asked about the pairs in one cluster that were never candidates. ``earlier`` clusters stay whole,
     and only settled matches join two of them.
     """
-    (first, second), settled, size = links.pairs, links.settled, rivalry.size
+    (first, second), settled, size = links.pairs, links.settled, partner_limit.size
     weights = np.select([settled == MATCH, settled == NON_MATCH], [np.inf, -np.inf], links.probability)
     confirmed, denied = _upheld(links, threshold)
     if len(denied):
@@ -88,28 +88,32 @@ def decide_clusters(
     while True:
         _check_consistent(size, (first, second), weights, name)
         is_old = None if earlier is None else np.minimum(earlier, 0)
-        copies = _copies(rivalry.original, (first, second), weights, earlier)
+        copies = _copies(partner_limit.original, (first, second), weights, earlier)
         tied = np.append(weights, np.full(len(copies[0]), np.inf))
         ends = np.append(first, copies[0]), np.append(second, copies[1])
-        labels = cluster(size, *ends, tied, threshold, rivalry.sources, is_old)
+        labels = cluster(size, *ends, tied, threshold, partner_limit.sources, is_old)
         apart = np.stack(subset((first, second), weights == -np.inf))
-        labels = _joined(labels, subset(links.pairs, confirmed), apart, rivalry.sources)
+        labels = _joined(labels, subset(links.pairs, confirmed), apart, partner_limit.sources)
         if vetoes is None:
             return labels
-        implied = _implied(labels, links, rivalry, earlier)
+        implied = _implied(labels, links, partner_limit, earlier)
         if not len(implied[0]) or not (vetoed := vetoes(implied)).any():
             return labels
         add(subset(implied, vetoed), -np.inf)
 
 
-def check_room(links: Links, rivalry: Rivalry, name: Namer) -> None:
+def check_room(links: Links, partner_limit: PartnerLimit, name: Namer) -> None:
     """Refuse settled matches that break a limit which the user set."""
-    must = subset(links.pairs, (links.settled == MATCH) & (not rivalry.estimated))
-    crowded = rivalry.forbidden(*must)
-    for place in rivalry.limited(*must):
+    must = subset(links.pairs, (links.settled == MATCH) & (not partner_limit.estimated))
+    crowded = partner_limit.forbidden(*must)
+    for place in partner_limit.limited(*must):
         crowded |= np.bincount(place)[place] > 1
     if crowded.any():
-        limit = f"partners {rivalry.partners}" if rivalry.source is None else f"the source {rivalry.source!r}"
+        limit = (
+            f"partners {partner_limit.partners}"
+            if partner_limit.source is None
+            else f"the source {partner_limit.source!r}"
+        )
         shown = _named(subset(must, crowded), name)
         raise InputError(f"labels or hard rules match {shown}, which {limit} forbids; change one or the other")
 
@@ -157,12 +161,12 @@ def _joined(labels: Ints, pairs: Pairs, apart: Ints, sources: Ints | None) -> In
     return labels
 
 
-def _implied(labels: Ints, links: Links, rivalry: Rivalry, earlier: Ints | None) -> Pairs:
+def _implied(labels: Ints, links: Links, partner_limit: PartnerLimit, earlier: Ints | None) -> Pairs:
     """Return the pairs that were never candidates, and now share a cluster for the first time."""
-    blocks = Blocks(rivalry.sides, [labels])
+    blocks = Blocks(partner_limit.sides, [labels])
     if blocks.partners.sum() > MAX_PAIRS:
         raise InputError(f"a cluster of {blocks.sizes.max():,} records is too large to check against hard rules")
-    first, second = distinct_pairs([blocks.pairs(rivalry.size)])
+    first, second = distinct_pairs([blocks.pairs(partner_limit.size)])
     unseen = positions(links.pairs, first, second) < 0
     if earlier is not None:
         unseen &= (earlier[first] < 0) | (earlier[first] != earlier[second])

@@ -15,18 +15,18 @@ from lfkit.matching import constants as k
 from lfkit.matching.pairs import Pairs, subset
 from lfkit.matching.resolving.clustering import linkage
 from lfkit.matching.resolving.links import Links
-from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.resolving.partners import PartnerLimit
 from lfkit.parallel import each
 from lfkit.rules.labels import MATCH, NON_MATCH
 
 _MARGIN = 1e-3  # keeps a probability on its side of the threshold when it is rounded
 
 
-def graded(links: Links, clusters: Ints, rivalry: Rivalry, threshold: float) -> Links:
+def graded(links: Links, clusters: Ints, partner_limit: PartnerLimit, threshold: float) -> Links:
     """Return the links with probabilities that are above the threshold inside the clusters, and below it between."""
-    (first, second), size = links.pairs, rivalry.size
+    (first, second), size = links.pairs, partner_limit.size
     inside = clusters[first] == clusters[second]
-    beliefs = expit(links.odds.astype(float)) if rivalry.sources is None else links.probability
+    beliefs = expit(links.odds.astype(float)) if partner_limit.sources is None else links.probability
     is_apart = (links.settled == NON_MATCH) | ((links.support < 0) & ~inside)
     weights = np.select([links.settled == MATCH, is_apart], [np.inf, -np.inf], beliefs)
 
@@ -37,7 +37,7 @@ def graded(links: Links, clusters: Ints, rivalry: Rivalry, threshold: float) -> 
         lambda job: merged(*job),
         [
             (subset(links.pairs, inside), weights[inside], 0.0, None),
-            (links.pairs, np.where(inside, np.inf, weights), k.FAINT, rivalry.sources),
+            (links.pairs, np.where(inside, np.inf, weights), k.FAINT, partner_limit.sources),
         ],
     )
     heights = np.where(heights > 0, heights, np.minimum(beliefs, k.FAINT))

@@ -14,7 +14,7 @@ from lfkit.learning.odds import CERTAIN, belief_of, log_odds
 from lfkit.learning.stage import UNKNOWN
 from lfkit.matching.pairs import Pairs, as_positions, pair_keys, positions, subset
 from lfkit.matching.resolving.clustering import components
-from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.resolving.partners import PartnerLimit
 from lfkit.rules.labels import MATCH
 
 # The most log-odds that a pair can gain from having no rival in two tables, and from its cluster in one.
@@ -111,20 +111,20 @@ class Links:
         gain = _GAIN_TOGETHER if one_table else _GAIN_ALONE
         return np.asarray(self.odds >= logit(min(threshold, 0.5)) - gain)
 
-    def joining(self, threshold: float, one_table: bool) -> Pairs:
+    def likely_pairs(self, threshold: float, one_table: bool) -> Pairs:
         """Return the pairs that could join clusters, for `reach_of`. Two tables have none."""
         return subset(self.pairs, self.plausible(threshold, one_table=True) if one_table else slice(0))
 
-    def bearing(self, reach: Ints | None, threshold: float) -> Self:
+    def relevant(self, reach: Ints | None, threshold: float) -> Self:
         """Return the links that could be matches, or within one table's `reach_of` could keep two clusters apart."""
         kept = self.plausible(threshold, one_table=False) if reach is None else reach[self.first] == reach[self.second]
         return self[kept | self.is_told]
 
-    def weighed(self, rivalry: Rivalry) -> Self:
+    def weighed(self, partner_limit: PartnerLimit) -> Self:
         """Return the links with their probabilities. Those that an answer has fixed stay."""
         if not len(self.odds):
             return self
-        weighed = impose(rivalry.constrain(*self.pairs, belief_of(self.odds)), self.settled)[:, MATCH]
+        weighed = impose(partner_limit.constrain(*self.pairs, belief_of(self.odds)), self.settled)[:, MATCH]
         return replace(self, probability=np.where(self.support != 0, self.probability, weighed))
 
 

@@ -15,7 +15,7 @@ from lfkit.matching import constants as k
 from lfkit.matching.blocking.automatic import MAX_PAIRS
 from lfkit.matching.copies import with_copies
 from lfkit.matching.pairs import Pairs, pair_keys, positions, subset
-from lfkit.matching.pool import Pool
+from lfkit.matching.pool import CandidatePool
 from lfkit.matching.profiling.ordering import is_large
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.batches import Batch, in_batches
@@ -23,7 +23,7 @@ from lfkit.matching.resolving.decisions import check_room, decide_clusters, deci
 from lfkit.matching.resolving.grading import above, graded
 from lfkit.matching.resolving.links import Links, reach_of
 from lfkit.matching.resolving.numbering import inherited, no_changes, numbered
-from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.resolving.partners import PartnerLimit
 from lfkit.matching.resolving.precision import Quality
 from lfkit.matching.results import outputs
 from lfkit.matching.scoring.scorer import Scorer
@@ -38,8 +38,8 @@ class Outcome:
     ``changes`` says what became of the clusters before these. ``quality`` is there if spot checks have measured it.
     """
 
-    pool: Pool
-    rivalry: Rivalry
+    pool: CandidatePool
+    partner_limit: PartnerLimit
     links: Links
     chosen: Ints
     clusters: Ints | None
@@ -87,84 +87,92 @@ class Decider:
     """
 
     scorer: Scorer
-    limit: Rivalry
+    limit: PartnerLimit
     threshold: float
     is_strict: bool
 
     def for_new_records(self) -> "Decider":
         return replace(self, scorer=self.scorer.for_new_records())
 
-    def judge(self, pool: Pool, told: Links) -> Outcome:
+    def judge(self, pool: CandidatePool, told: Links) -> Outcome:
         """Decide about all of a pool's pairs."""
         return self.weigh(pool, pool.links(self.scorer, told, self.threshold))
 
-    def weigh(self, pool: Pool, links: Links, earlier: Ints | None = None) -> Outcome:
+    def weigh(self, pool: CandidatePool, links: Links, earlier: Ints | None = None) -> Outcome:
         """Decide about links that were judged alone."""
         if is_large(pool.records.tables):
-            joining = links.joining(self.threshold, pool.records.one_table)
-            links = links.bearing(reach_of(joining, pool.records.sides), self.threshold)
-        rivalry = pool.rivalry(self.limit)
-        is_plain = rivalry.one_table and rivalry.sources is None and earlier is None and not self._has_hard_rules
+            likely_pairs = links.likely_pairs(self.threshold, pool.records.one_table)
+            links = links.relevant(reach_of(likely_pairs, pool.records.sides), self.threshold)
+        partner_limit = pool.partner_limit(self.limit)
+        is_plain = (
+            partner_limit.one_table and partner_limit.sources is None and earlier is None and not self._has_hard_rules
+        )
         if is_plain and is_large(pool.records.tables):
-            return self._in_batches(pool, rivalry, links)
-        return self.decide(pool, rivalry, links.weighed(rivalry), earlier)
+            return self._in_batches(pool, partner_limit, links)
+        return self.decide(pool, partner_limit, links.weighed(partner_limit), earlier)
 
-    def _in_batches(self, pool: Pool, rivalry: Rivalry, links: Links) -> Outcome:
+    def _in_batches(self, pool: CandidatePool, partner_limit: PartnerLimit, links: Links) -> Outcome:
         """Weigh and decide where nothing but its links bears on a record's cluster."""
         usual = 0.5 if self.is_strict else self.threshold
-        labels, probability = np.empty(rivalry.size, np.int64), np.empty(len(links.first))
+        labels, probability = np.empty(partner_limit.size, np.int64), np.empty(len(links.first))
 
         def decide(batch: Batch) -> None:
-            records, limit, weighed = batch.records, batch.rivalry, batch.links.weighed(batch.rivalry)
+            records, limit, weighed = batch.records, batch.partner_limit, batch.links.weighed(batch.partner_limit)
             found = decide_clusters(weighed, limit, usual, lambda some: _ids(pool, records[some]), None)
             labels[records], probability[batch.rows] = records[found], graded(weighed, found, limit, usual).probability
 
-        in_batches(decide, links, rivalry)
-        outcome = _of_clusters(pool, rivalry, replace(links, probability=probability), labels)
+        in_batches(decide, links, partner_limit)
+        outcome = _of_clusters(pool, partner_limit, replace(links, probability=probability), labels)
         return self.cut(outcome) if self.is_strict else outcome
 
     @property
     def _has_hard_rules(self) -> bool:
         return any(map(is_hard, self.scorer.model.rules))
 
-    def decide(self, pool: Pool, rivalry: Rivalry, links: Links, earlier: Ints | None = None) -> Outcome:
+    def decide(
+        self, pool: CandidatePool, partner_limit: PartnerLimit, links: Links, earlier: Ints | None = None
+    ) -> Outcome:
         """Decide about weighed links. ``earlier`` has the cluster that each record was in, or -1 for a new one."""
-        check_room(links, rivalry, partial(_ids, pool))
-        if not rivalry.one_table:
-            links = self._with_copies(pool, rivalry, links)
-            chosen = decide_matches(links, rivalry, self.threshold, break_ties=not self.is_strict)
-            return Outcome(pool, rivalry, links, chosen, None)
-        rivalry = rivalry.yielding(*links.pairs, links.odds)
+        check_room(links, partner_limit, partial(_ids, pool))
+        if not partner_limit.one_table:
+            links = self._with_copies(pool, partner_limit, links)
+            chosen = decide_matches(links, partner_limit, self.threshold, break_ties=not self.is_strict)
+            return Outcome(pool, partner_limit, links, chosen, None)
+        partner_limit = partner_limit.yielding(*links.pairs, links.odds)
         usual = 0.5 if self.is_strict else self.threshold
-        labels = self._clustered(pool, rivalry, links, usual, earlier)
-        outcome = _of_clusters(pool, rivalry, graded(links, labels, rivalry, usual), labels)
+        labels = self._clustered(pool, partner_limit, links, usual, earlier)
+        outcome = _of_clusters(pool, partner_limit, graded(links, labels, partner_limit, usual), labels)
         return self.cut(outcome, earlier) if self.is_strict else outcome
 
     def cut(self, outcome: Outcome, earlier: Ints | None = None) -> Outcome:
         """Decide again by the threshold alone, and leave the probabilities as they are."""
-        pool, rivalry, links = outcome.pool, outcome.rivalry, outcome.links
-        if not rivalry.one_table:
-            return Outcome(pool, rivalry, links, decide_matches(links, rivalry, self.threshold, break_ties=False), None)
-        labels = self._clustered(pool, rivalry, above(links, self.threshold), 0.0, earlier)
-        return _of_clusters(pool, rivalry, links, labels)
+        pool, partner_limit, links = outcome.pool, outcome.partner_limit, outcome.links
+        if not partner_limit.one_table:
+            return Outcome(
+                pool, partner_limit, links, decide_matches(links, partner_limit, self.threshold, break_ties=False), None
+            )
+        labels = self._clustered(pool, partner_limit, above(links, self.threshold), 0.0, earlier)
+        return _of_clusters(pool, partner_limit, links, labels)
 
-    def _clustered(self, pool: Pool, rivalry: Rivalry, links: Links, threshold: float, earlier: Ints | None) -> Ints:
+    def _clustered(
+        self, pool: CandidatePool, partner_limit: PartnerLimit, links: Links, threshold: float, earlier: Ints | None
+    ) -> Ints:
         def vetoes(pairs: Pairs) -> Bools:
             return np.asarray(pool.score(self.scorer, pairs).settled == NON_MATCH)
 
         asked = vetoes if self._has_hard_rules else None
-        return decide_clusters(links, rivalry, threshold, partial(_ids, pool), asked, earlier)
+        return decide_clusters(links, partner_limit, threshold, partial(_ids, pool), asked, earlier)
 
-    def _with_copies(self, pool: Pool, rivalry: Rivalry, links: Links) -> Links:
+    def _with_copies(self, pool: CandidatePool, partner_limit: PartnerLimit, links: Links) -> Links:
         """Add the pairs that blocking left out, and that differ from a likely one only by copies of its records."""
-        if rivalry.original is None:
+        if partner_limit.original is None:
             return links
-        leaders = rivalry.leaders(*links.pairs, links.odds)[0]
+        leaders = partner_limit.leaders(*links.pairs, links.odds)[0]
         likely = links[leaders[links.probability[leaders] > min(self.threshold, k.TIE)]]
-        sizes = np.bincount(rivalry.original)[rivalry.original]
+        sizes = np.bincount(partner_limit.original)[partner_limit.original]
         if (count := int(sizes[likely.first] @ sizes[likely.second])) > MAX_PAIRS:
             raise InputError(f"the tables' identical rows would give {count:,} matches; drop the repeats first")
-        pairs, leader = with_copies(rivalry.original, likely.pairs, rivalry.size)
+        pairs, leader = with_copies(partner_limit.original, likely.pairs, partner_limit.size)
         order = np.argsort(pair_keys(*pairs))
         missing = order[positions(links.pairs, *pairs)[order] < 0]
         if not len(missing):
@@ -174,10 +182,12 @@ class Decider:
         return links.overruled(replace(judged, probability=probability.astype(np.float32)))
 
 
-def _ids(pool: Pool, records: Ints) -> pl.Series:
+def _ids(pool: CandidatePool, records: Ints) -> pl.Series:
     return pool.records.ids.gather(records)
 
 
-def _of_clusters(pool: Pool, rivalry: Rivalry, links: Links, labels: Ints) -> Outcome:
+def _of_clusters(pool: CandidatePool, partner_limit: PartnerLimit, links: Links, labels: Ints) -> Outcome:
     clusters = numbered(labels, pool.records.by_id)
-    return Outcome(pool, rivalry, links, np.flatnonzero(clusters[links.first] == clusters[links.second]), clusters)
+    return Outcome(
+        pool, partner_limit, links, np.flatnonzero(clusters[links.first] == clusters[links.second]), clusters
+    )

@@ -23,7 +23,7 @@ HOPELESS = -12.0  # log-odds that no lack of rivals could make up for
 
 
 @dataclass(frozen=True)
-class Rivalry:
+class PartnerLimit:
     """The limit on partners. "1:n" lets a left record have many partners, and a right record one.
 
     Attributes

@@ -11,7 +11,7 @@ from lfkit.matching import constants as k
 from lfkit.matching.pairs import Pairs
 from lfkit.matching.resolving.decisions import decide_matches
 from lfkit.matching.resolving.links import Links
-from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.resolving.partners import PartnerLimit
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,22 +46,22 @@ class Ranking:
         return steps, (pairs[:, 0], pairs[:, 1])
 
 
-def ranked(links: Links, rivalry: Rivalry) -> Ranking:
+def ranked(links: Links, partner_limit: PartnerLimit) -> Ranking:
     """Rank the pairs of weighed links, which in one table are graded too."""
-    if not rivalry.one_table:
-        links = links[decide_matches(links, rivalry, k.FAINT, break_ties=False)]
+    if not partner_limit.one_table:
+        links = links[decide_matches(links, partner_limit, k.FAINT, break_ties=False)]
         return Ranking(links[np.argsort(-links.probability, kind="stable")], np.ones(len(links.first), int))
     links = links[np.flatnonzero(links.probability > k.FAINT)]
     links = links[np.lexsort((-links.odds, -links.probability))]
-    graph = sparse.coo_array((np.arange(1.0, len(links.first) + 1), links.pairs), shape=(rivalry.size,) * 2)
+    graph = sparse.coo_array((np.arange(1.0, len(links.first) + 1), links.pairs), shape=(partner_limit.size,) * 2)
     links = links[np.sort(minimum_spanning_tree(graph).data).astype(int) - 1]
     cluster_of: dict[int, list[int]] = {}
     members, counts = [], []
     for pair in zip(links.first.tolist(), links.second.tolist(), strict=True):
-        joining, keeper = sorted((cluster_of.setdefault(record, [record]) for record in pair), key=len)
+        likely_pairs, keeper = sorted((cluster_of.setdefault(record, [record]) for record in pair), key=len)
         members.append(keeper)
-        counts.append((len(keeper), len(joining)))
-        keeper += joining
-        cluster_of |= dict.fromkeys(joining, keeper)
+        counts.append((len(keeper), len(likely_pairs)))
+        keeper += likely_pairs
+        cluster_of |= dict.fromkeys(likely_pairs, keeper)
     kept, joined = np.array(counts, int).reshape(-1, 2).T
     return Ranking(links, kept * joined, members, kept)

@@ -11,7 +11,7 @@ from lfkit.errors import InputError
 from lfkit.matching.pairs import distinct_pairs, positions
 from lfkit.matching.resolving.links import Links
 from lfkit.matching.resolving.outcome import Outcome
-from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.resolving.partners import PartnerLimit
 from lfkit.matching.results.outputs import ignored_columns
 from lfkit.matching.scoring.written import WRITTEN
 from lfkit.matching.task import PairTask
@@ -66,7 +66,7 @@ def explain_pair(learner: RuleLearner, task: PairTask, outcome: Outcome, key: tu
     matched = bool(link in outcome.chosen if clusters is None else clusters[one] == clusters[other])
     if task.records is not records:
         rivals = outcome.pool.touching(np.append(one, other))
-        task = PairTask.of_rivals(records, rivals, task.setting, Rivalry(records.sides))
+        task = PairTask.of_rivals(records, rivals, task.featurizer, PartnerLimit(records.sides))
     item = int(positions(task.pairs, one, other)[0])
     if not (candidate := item >= 0):
         task, item = task.of_pairs(*distinct_pairs([(one, other)])), 0
@@ -87,12 +87,12 @@ def explain_pair(learner: RuleLearner, task: PairTask, outcome: Outcome, key: tu
         if candidate and task is not learner.task_ and by_models != matched and overruled:
             cause = "the screen, which spares large tables a full comparison"
 
-    if not matched and outcome.rivalry.forbidden(one, other)[0]:
-        cause = f"their having one source, in column {outcome.rivalry.source!r}"
+    if not matched and outcome.partner_limit.forbidden(one, other)[0]:
+        cause = f"their having one source, in column {outcome.partner_limit.source!r}"
 
     features = {name: float(values[item]) for name, values in task.by_name.items()}
     left, right = records.show(0, int(one[0])), records.show(1, int(other[0]))
-    hidden = ignored_columns(records, outcome.rivalry.source)
+    hidden = ignored_columns(records, outcome.partner_limit.source)
     columns = tuple(
         Comparison(name, left.get(name), right.get(name), features.get(f"similarity_{name}", np.nan))
         for name in {**left, **right, **records.paired}

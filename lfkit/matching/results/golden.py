@@ -45,7 +45,7 @@ class Golden:
         clusters = pl.Series("cluster", by_row(records, labels))
         frame = records.table(0).frame if records.one_table else concatenated([records.aligned(0), records.aligned(1)])
         choices = preferences(prefer, frame if records.one_table else beside(frame, _sides(records).to_frame()))
-        known_sources = None if outcome.rivalry.source is None else as_text(frame[outcome.rivalry.source])
+        known_sources = None if outcome.partner_limit.source is None else as_text(frame[outcome.partner_limit.source])
         if known_sources is not None and known_sources.n_unique() > MOST_SOURCES:
             known_sources = None
 
@@ -94,9 +94,9 @@ def _sides(records: Records) -> pl.Series:
 def _is_real(column: pl.Series, records: Records) -> pl.Series:
     """Say which cells are neither blank nor placeholders."""
     profile, text = records.profile, as_text(column)
-    census = (profile.censuses | profile.aside).get(column.name)
-    words, fillers = normalise(text), profile.fillers | (census.placeholders if census else frozenset())
-    is_filler = text.is_in(list(census.blanked if census else ())) | words.is_in(list(fillers))
+    stats = (profile.column_stats | profile.aside).get(column.name)
+    words, fillers = normalise(text), profile.fillers | (stats.placeholders if stats else frozenset())
+    is_filler = text.is_in(list(stats.blanked if stats else ())) | words.is_in(list(fillers))
     is_filler |= words.str.contains(CUSTOMARY) | words.str.replace_all(" ", "").str.contains(CUSTOMARY)  # however rare
     return (~is_filler).fill_null(False)
 

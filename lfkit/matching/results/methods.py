@@ -32,7 +32,7 @@ class Results(Pipeline):
         """Return the candidate pairs, with all that rules read and with the ``probability`` and ``match`` decided."""
         outcome, task = self._outcome(), self.task_
         if task.records is not outcome.records:
-            task = PairTask.of_rivals(outcome.records, outcome.pool.pairs, task.setting, outcome.rivalry)
+            task = PairTask.of_rivals(outcome.records, outcome.pool.pairs, task.featurizer, outcome.partner_limit)
         match, probability = rule_checks.verdicts(outcome, task.pairs)
         frame = task.items.frame()
         return frame.assign(

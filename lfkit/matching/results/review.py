@@ -22,7 +22,7 @@ def doubtful(outcome: Outcome, threshold: float) -> pd.DataFrame:
     sizes: Ints = np.ones(len(links.first), int)
     is_accepted = np.isin(np.arange(len(sizes)), outcome.chosen)
     if outcome.clusters is not None:
-        ranking = ranked(links, outcome.rivalry)
+        ranking = ranked(links, outcome.partner_limit)
         links, sizes = ranking.links, ranking.sizes
         is_accepted = outcome.clusters[links.first] == outcome.clusters[links.second]
     probability = links.probability.astype(float)
@@ -31,5 +31,5 @@ def doubtful(outcome: Outcome, threshold: float) -> pd.DataFrame:
     stakes = sizes * np.where(is_accepted, 1 - probability, probability)
     chosen = links[close[np.lexsort((pair_keys(*links.pairs)[close], -stakes[close]))]]
     pairs = outputs.named_pairs(outcome.records, chosen).with_columns(label=pl.lit(None, pl.String))
-    hidden = outputs.ignored_columns(outcome.records, outcome.rivalry.source)
+    hidden = outputs.ignored_columns(outcome.records, outcome.partner_limit.source)
     return outputs.to_pandas(outputs.with_both_records(pairs, outcome.records, hidden))

@@ -29,7 +29,7 @@ def set_aside(records: Records) -> dict[str, str]:
 
 def placeholders(records: Records) -> dict[str, list[str]]:
     """Return for each compared column the values that were read as blank."""
-    return {name: list(census.blanked) for name, census in records.profile.censuses.items() if census.blanked}
+    return {name: list(stats.blanked) for name, stats in records.profile.column_stats.items() if stats.blanked}
 
 
 def summary(outcome: Outcome) -> list[str]:
@@ -46,7 +46,7 @@ def summary(outcome: Outcome) -> list[str]:
         found += (
             f"{(sizes == 1).sum():,} records have no duplicate, and the largest cluster has {sizes.max(initial=0):,}."
         )
-    used = dict.fromkeys([*profile.censuses, *(name for _, name in profile.unpaired.values())])
+    used = dict.fromkeys([*profile.column_stats, *(name for _, name in profile.unpaired.values())])
     lines = [found, f"Columns used: {', '.join(map(repr, used)) or 'none'}."]
     reasons = set_aside(records)
     for reason in dict.fromkeys(reasons.values()):
@@ -72,8 +72,8 @@ def doubts(outcome: Outcome) -> list[str]:
         found.append(
             f"One cluster has {largest:,} records; if they are not one thing, raise --threshold or add a rule."
         )
-    for name, census in records.profile.aside.items():
-        if census.kind == Kind.DATE and not census.is_stamp and len(outcome.chosen) > records.size / 2:
+    for name, stats in records.profile.aside.items():
+        if stats.kind == Kind.DATE and not stats.is_stamp and len(outcome.chosen) > records.size / 2:
             found.append(
                 f"Records were matched across different dates in {name!r}; if those are different events, "
                 f"add a non-match rule on that column."

@@ -20,13 +20,13 @@ class Distinctions:
 
     def __init__(self, profile: Profile, features: Mapping[str, Floats], scores: Floats) -> None:
         self.worths, self.witnesses, self.weights = profile.worths, dict[str, list[str]](), dict[str, float]()
-        subject = {name: census.subject for name, census in profile.censuses.items()}
-        if naming := naming_column(profile.censuses, profile.worths):
+        subject = {name: stats.subject for name, stats in profile.column_stats.items()}
+        if naming := naming_column(profile.column_stats, profile.worths):
             subject[naming] = subject[naming] or "name"
-        for column, census in profile.censuses.items():
-            for detail in census.distinctions:
+        for column, stats in profile.column_stats.items():
+            for detail in stats.distinctions:
                 feature = f"{detail}_{column}"
-                subjects = getattr(census.reader, "overruled_by", {}).get(detail, ())
+                subjects = getattr(stats.reader, "overruled_by", {}).get(detail, ())
                 self.witnesses[feature] = [name for name in subject if name != column and subject[name] in subjects]
                 look_alikes = np.flatnonzero((features[feature] < 0.5) & (scores > k.CUT))
                 overruled = self._overruled(feature, features, look_alikes)

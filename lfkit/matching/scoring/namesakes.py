@@ -50,9 +50,9 @@ class Namesakes:
         profile, complete, fields = records.profile, records.complete, records.fields.values()
         # A town or a category is too common to tell people apart, and often differs by being written loosely.
         self.is_personal = np.array(
-            [one.census.is_personal and one.census.chance < k.VARIED_NAMES for one in fields], bool
+            [one.stats.is_personal and one.stats.chance < k.VARIED_NAMES for one in fields], bool
         )
-        of_people = self.is_personal.sum() > 1 or any(one.census.is_person for one in fields)
+        of_people = self.is_personal.sum() > 1 or any(one.stats.is_person for one in fields)
         self.applies = len(fields) > 1 and (of_people or profile.prose < k.MOSTLY_PROSE)
         sizes = [len(side) * profile.population / max(records.size, 1) for side in records.sides]
         self.n_pairs = sizes[0] * sizes[1] / (1 + records.one_table)
@@ -113,9 +113,9 @@ class Namesakes:
 
 def _strangers(field: Field, pairs: Pairs, population: int) -> Floats:
     """Return the share of the other records that have each pair's value."""
-    possible, population = field.census.possible, max(population, 1)
+    possible, population = field.stats.possible, max(population, 1)
     # The pair's own records don't count, and a sample may have held only one of them.
     own = (1 + min(possible / population, 1)) / possible
     # Where far more records share values than duplicates explain, one that seems unique probably is not.
-    least = min(max(field.census.chance - 2 / population, k.UNSEEN_SHARERS / possible), 1 / possible)
+    least = min(max(field.stats.chance - 2 / population, k.UNSEEN_SHARERS / possible), 1 / possible)
     return np.asarray(np.maximum(np.exp(-field.surprise(*pairs)) - own, least))

@@ -14,7 +14,7 @@ from lfkit.matching.comparing.features import IDENTICAL
 from lfkit.matching.copies import originals
 from lfkit.matching.pairs import Pairs, best_of, by_owner_and_score, subset
 from lfkit.matching.profiling.records import Records
-from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.resolving.partners import PartnerLimit
 from lfkit.matching.scoring.cuts import above_look_alikes, cut_by_runners_up
 
 DEPTH = 5  # how many of a record's best scores are read
@@ -33,11 +33,11 @@ class Rivals:
         whole = (records.complete[side] for side in self.pairs)
         self.best = [_best(side[kept], self.scores[kept]) for side, kept in zip(self.pairs, whole, strict=True)]
 
-    def rivalry(self) -> Rivalry:
+    def partner_limit(self) -> PartnerLimit:
         """Estimate the limit on partners. It is soft: a further partner costs more, the rarer such partners seem."""
         if self.records.one_table:
             source = self.records.profile.source
-            return Rivalry(self.records.sides, source=source, estimated=source is not None).over(self.records)
+            return PartnerLimit(self.records.sides, source=source, estimated=source is not None).over(self.records)
         plural = ramp(np.array([self._plurality(0), self._plurality(1)]), *k.PLURALITY)
         if self._names_people:
             strong = [(best[:, :2] > k.CUT + k.CUT_SPREAD).sum(axis=0) for best in self.best]
@@ -47,16 +47,16 @@ class Rivals:
         # One column alone is as sure of a look-alike as of a partner.
         cost = k.FURTHER_PARTNER * (1 + 1 / max(len(self.records.fields), 1))
         leniency = tuple(np.exp(-cost * (1 - plural)).tolist())
-        return replace(Rivalry(self.records.sides, partners, estimated=True), leniency=leniency).over(self.records)
+        return replace(PartnerLimit(self.records.sides, partners, estimated=True), leniency=leniency).over(self.records)
 
-    def cut(self, rivalry: Rivalry) -> float:
+    def cut(self, partner_limit: PartnerLimit) -> float:
         """Return the score from which a pair without rivals is a match."""
         usual, identical = self._usual_cut(), self._count_identical()
         if self.records.one_table:
             noisy = (self.best[0][:, 0] > k.CUT + k.MOST_RAISED).sum()
             return _if_verbatim(usual, usual, identical / (noisy + identical + 1))
         # Only where a record has one partner are its other candidates known to be look-alikes.
-        limits = rivalry.partners.split(":")[::-1]
+        limits = partner_limit.partners.split(":")[::-1]
         single = [best for best, limit in zip(self.best, limits, strict=True) if limit == "1"]
         if not single or not len(best := min(single, key=len)):
             return usual
@@ -73,7 +73,7 @@ class Rivals:
     def _names_people(self) -> bool:
         """Their names keep people's look-alikes from scoring high, so a strong runner-up is the same person again."""
         profile = self.records.profile
-        return profile.prose < k.LITTLE_PROSE and any(census.is_person for census in profile.censuses.values())
+        return profile.prose < k.LITTLE_PROSE and any(stats.is_person for stats in profile.column_stats.values())
 
     def _count_identical(self) -> int:
         """Return how many distinct records both tables have, or the only one has more than once."""
@@ -130,7 +130,7 @@ class Rivals:
 
 def _similarity_of_names(records: Records, features: Mapping[str, Floats]) -> Floats:
     """Choose the column by its values alone, since its steadiness is wrong where neighbours were taken for matches."""
-    naming = {name: census.naming for name, census in records.profile.censuses.items() if census.naming}
+    naming = {name: stats.naming for name, stats in records.profile.column_stats.items() if stats.naming}
     if not naming:
         return np.full(len(features[IDENTICAL]), np.nan)
     return features[f"similarity_{max(naming, key=naming.__getitem__)}"]

@@ -21,7 +21,7 @@ from lfkit.matching.resolving.links import Links
 from lfkit.matching.scoring.screen import Screen
 from lfkit.matching.scoring.unsupervised import SCORE
 from lfkit.matching.scoring.written import WRITTEN
-from lfkit.matching.task import PairTask, Setting
+from lfkit.matching.task import Featurizer, PairTask
 from lfkit.matching.voting.label_model import PairLabelModel
 from lfkit.parallel import in_chunks
 from lfkit.rules.labels import MATCH
@@ -35,7 +35,7 @@ FEWEST_MATCHES, FEWEST_SHARE = 10, 0.002  # the share is of the records
 class Scorer:
     """``ranked`` says whether anything reads a pair's place among its rivals, which takes a pass of its own."""
 
-    setting: Setting
+    featurizer: Featurizer
     model: Model
     ranked: bool
     n_jobs: int | None
@@ -51,7 +51,7 @@ class Scorer:
         may_screen = sampled and not any(map(is_hard, model.rules))  # which must see every pair
         screen = Screen.fit(task.records, task.pairs, learner) if may_screen else None
         knows_matches = (learner.belief_[:, MATCH] > 0.5).sum() >= max(FEWEST_MATCHES, FEWEST_SHARE * task.records.size)
-        return cls(task.setting, model, ranked, learner.n_jobs, screen, bool(knows_matches))
+        return cls(task.featurizer, model, ranked, learner.n_jobs, screen, bool(knows_matches))
 
     def for_new_records(self) -> Self:
         """After a table without duplicates, the stages that learn from examples would reject even a copy."""
@@ -72,7 +72,7 @@ class Scorer:
         """Return the candidates among records that came after the fit, with those that the rules bring."""
         pairs, model = new_pairs(records, blocking), self.model
         written = [model.rules[at] for at in model.chain.voters if at < model.n_written]
-        return with_ruled_pairs(records, pairs, written, self.setting) if has_automatic(blocking) else pairs
+        return with_ruled_pairs(records, pairs, written, self.featurizer) if has_automatic(blocking) else pairs
 
     def __call__(self, records: Records, pairs: Pairs, ranks: Mapping[str, Floats] | None = None) -> Links:
         """Judge each pair alone. Without ``ranks``, all their rivals must be among the pairs."""
@@ -89,7 +89,7 @@ class Scorer:
     def _judge(self, records: Records, pairs: Pairs, ranks: Mapping[str, Floats]) -> Links:
         def of_part(part: slice) -> Links:
             own = subset(pairs, part)
-            task = self.setting.task(records, own, {name: values[part] for name, values in ranks.items()})
+            task = self.featurizer.task(records, own, {name: values[part] for name, values in ranks.items()})
             evidence = self.model.gather(task, self.n_jobs)
             labels = np.full(len(task.items), UNKNOWN, np.int8)
             # A fit to no pairs has no stages.
@@ -107,7 +107,7 @@ class Scorer:
         """Return the unsupervised scores, by which rivals are ranked."""
         records.prepare()
         parts = in_chunks(
-            lambda part: self.setting.compare(records, subset(pairs, part))[SCORE], len(pairs[0]), PAIRS_AT_ONCE
+            lambda part: self.featurizer.compare(records, subset(pairs, part))[SCORE], len(pairs[0]), PAIRS_AT_ONCE
         )
         return np.concatenate(parts)
 

@@ -35,8 +35,8 @@ def pair_stages(
     """Return the stages in order. Without its ``own_label_model``, the chain begins with the user's aggregator."""
     # Models that teach themselves learn from how one column bears another out. With few columns they only drift.
     say = 1 - k.LONE_VIEW / max(len(records.fields) + len(records.profile.unpaired), 1)
-    bold = [rule for rule in written if not is_exported(rule.name)]
-    ensemble = Ensemble(trusted={rule.name for rule in bold}, most_confident=most_confident)
+    handwritten = [rule for rule in written if not is_exported(rule.name)]
+    ensemble = Ensemble(trusted={rule.name for rule in handwritten}, most_confident=most_confident)
     stages: dict[str, Stage] = {}
     if own_label_model:
         ensemble.share, ensemble.tempered = k.LABEL_MODEL_SAY * say, False
@@ -46,7 +46,7 @@ def pair_stages(
     )
     stages |= {"ensemble": ensemble, "forest": forest}
     # A rule set was not written for this table, so its say in the ensemble is all that it has. So too in the paper.
-    final = {rule.name for rule in bold if not is_bundled(rule)}
+    final = {rule.name for rule in handwritten if not is_bundled(rule)}
     return stages | ({WRITTEN: WrittenRules(final)} if final and not most_confident else {})
 
 

@@ -13,7 +13,7 @@ from lfkit.matching.pairs import Pairs, best_of
 from lfkit.matching.profiling.dependence import implications
 from lfkit.matching.profiling.probe import naming_column
 from lfkit.matching.profiling.records import Records
-from lfkit.matching.resolving.partners import Rivalry
+from lfkit.matching.resolving.partners import PartnerLimit
 from lfkit.matching.scoring.distinctions import Distinctions
 from lfkit.matching.scoring.namesakes import Namesakes
 from lfkit.matching.scoring.rivals import Rivals
@@ -45,7 +45,7 @@ class UnsupervisedMatcher:
     def _fit_likeness(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
         self._weigh_columns(records)
         self._weigh_luck(records)
-        self.naming_, self.rival_words_ = naming_column(records.profile.censuses, records.profile.worths), 0.0
+        self.naming_, self.rival_words_ = naming_column(records.profile.column_stats, records.profile.worths), 0.0
         # Where unrelated names read alike, whole texts must be that much more so.
         named = records.profile.worths.get(self.naming_ or "")
         is_text = f"no_rival_words_{self.naming_}" in features
@@ -63,15 +63,15 @@ class UnsupervisedMatcher:
         self.rival_words_ = k.RIVAL_WORDS * float(ramp(verbatim, *k.VERBATIM)) / len(records.fields)
         return self._likeness(records, first, second, features)
 
-    def fit_cut(self, records: Records, pairs: Pairs, features: Features, given: Rivalry | None) -> Rivalry:
+    def fit_cut(self, records: Records, pairs: Pairs, features: Features, given: PartnerLimit | None) -> PartnerLimit:
         """Learn the cut from the scores of rival candidates. Return the ``given`` limit on partners, or an estimate."""
         rivals = Rivals(records, pairs, features[SCORE], features)
-        rivalry = given or rivals.rivalry()
+        partner_limit = given or rivals.partner_limit()
         # Pairs that a telling detail keeps apart must not draw the cut down to themselves, however clearly they lead.
         is_parted = self.distinctions_.lowered(np.ones(len(pairs[0]), np.float32), features) < 0.5
         floor = k.ABOVE_PARTED * float(features[SCORE][is_parted].max(initial=0))
-        self.cut_ = max(rivals.cut(rivalry), min(floor, k.CUT))
-        return rivalry
+        self.cut_ = max(rivals.cut(partner_limit), min(floor, k.CUT))
+        return partner_limit
 
     def odds(self, scores: Floats) -> Floats:
         return np.asarray(k.STEEPNESS * (scores - self.cut_), np.float32)
@@ -100,11 +100,11 @@ class UnsupervisedMatcher:
         steady = ramp(steadiness / steadiness.max(initial=1e-9), *k.STEADINESS)
         self.relevance_ = ramp(np.array([worth.relevance for worth in worths]), 0, k.RELEVANT)
         # A name always counts, or households without duplicates would seem to be full of them.
-        is_name = np.array([field.census.is_open_name and field.census.chance < 0.1 for field in fields], bool)
-        is_personal = is_name | np.array([field.census.is_lifelong for field in fields], bool)
+        is_name = np.array([field.stats.is_open_name and field.stats.chance < 0.1 for field in fields], bool)
+        is_personal = is_name | np.array([field.stats.is_lifelong for field in fields], bool)
         # So does what a shop is called, where nothing else tells it from its neighbours.
         titles = {
-            name: one for name, one in records.profile.censuses.items() if one.naming and one.subject != "address"
+            name: one for name, one in records.profile.column_stats.items() if one.naming and one.subject != "address"
         }
         if not is_personal.any() and (title := naming_column(titles, records.profile.worths)):
             is_personal[list(records.fields).index(title)] = True
@@ -112,18 +112,18 @@ class UnsupervisedMatcher:
         self.implications_ = implications(fields, worths, steady > 0.5)
         implied = np.isin(range(len(fields)), [general for _, general, sure in self.implications_ if sure > 0.5])
         weights = np.where(is_name & ~implied & implied.any(), k.OWN_NAME, steady)
-        chances = np.array([field.census.chance for field in fields])
+        chances = np.array([field.stats.chance for field in fields])
         self.penalties_ = np.minimum(k.DISAGREEMENT, -k.DISAGREEMENT_SLOPE * np.log(chances)) * weights
         # The columns in which another value means another thing, however alike the texts are.
         self.decisive_: dict[str, float] = {}
         for (name, field), worth, own in zip(records.fields.items(), worths, steady, strict=True):
             # The years or codes of look-alikes are often near and yet not equal, which is no reason to forgive that.
             telling = max(own, float(ramp(worth.relevance, k.RELEVANT / 2, k.RELEVANT)))
-            if field.census.is_year:
+            if field.stats.is_year:
                 self.decisive_[name] = k.OTHER_NUMBER * telling
-            elif field.kind == Kind.CODE and field.census.chance < 0.01:
+            elif field.kind == Kind.CODE and field.stats.chance < 0.01:
                 self.decisive_[name] = k.OTHER_CODE * telling
-            elif field.census.is_discrete or (field.kind in (Kind.CODE, Kind.NAME) and not field.census.is_open_name):
+            elif field.stats.is_discrete or (field.kind in (Kind.CODE, Kind.NAME) and not field.stats.is_open_name):
                 # A count, a date or a category may be part of what a thing is, or change from day to day.
                 self.decisive_[name] = k.OTHER_NUMBER * float(ramp(worth.exactness, *k.EXACTNESS))
 
@@ -131,9 +131,7 @@ class UnsupervisedMatcher:
         some = np.arange(0, records.size, records.size // 2_000 + 1)
         # A column that always counts is steady among matches, even if the anchors were only households.
         typical = [
-            np.where(
-                field.codes[some] < 0, np.nan, max(worth.steadiness, k.USUAL_STEADINESS * field.census.is_personal)
-            )
+            np.where(field.codes[some] < 0, np.nan, max(worth.steadiness, k.USUAL_STEADINESS * field.stats.is_personal))
             for field, worth in zip(records.fields.values(), records.profile.worths.values(), strict=True)
         ]
 

@@ -40,13 +40,13 @@ class WrittenRules:
 
 
 def distrusted(
-    evidence: Evidence, chances: Floats, told: Ints, *, well_founded: bool, blinkered: bool
+    evidence: Evidence, chances: Floats, told: Ints, *, well_founded: bool, reads_uncompared: bool
 ) -> dict[int, str]:
     """Return the written rules that should not vote, each with the reason.
 
     ``chances`` are the threshold matcher's, which no rule has taught, and ``told`` the labels and answers. They are
     ``well_founded`` if they rest on many separate columns, so that a sure match is one. NaN is no evidence. They are
-    ``blinkered`` if rules read a column that the models don't, which may be just what tells two sure matches apart.
+    ``reads_uncompared`` if rules read a column that the models don't, which may be what tells two sure matches apart.
     """
     sure, doubted = chances > 1 - k.NO_DOUBT, chances < k.NO_DOUBT
     surest = sure & (chances >= np.median(chances[sure])) if sure.any() else sure
@@ -68,7 +68,7 @@ def distrusted(
             yield f"it matches {invented.sum():,} pairs that plainly differ or have better partners"
         if _share(said[hopeless] == MATCH) > k.CONTRADICTED * k.BLINDNESS:
             yield "it matches many of the most hopeless pairs"
-        if blinkered:
+        if reads_uncompared:
             return
         lost = _share(against[surest])
         if lost > k.CONTRADICTED / 2 and lost > k.BLINDNESS * _share(against[hopeless]):

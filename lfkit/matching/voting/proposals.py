@@ -28,8 +28,8 @@ def proposed_ladders(records: Records) -> list[Ladder]:
 def proposed_distinctions(records: Records) -> list[ThresholdRule]:
     """Return a rule against a match for each telling detail that a column's kind knows, such as a flat's number."""
     rules = []
-    for column, census in records.profile.censuses.items():
-        for detail, phrase in census.distinctions.items():
+    for column, stats in records.profile.column_stats.items():
+        for detail, phrase in stats.distinctions.items():
             rules.append(ThresholdRule([Threshold(f"{detail}_{column}", "<", 0.5)], NON_MATCH))
             rules[-1].__doc__ = f"in {column}, {phrase}"
     return rules

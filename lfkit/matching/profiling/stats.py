@@ -22,7 +22,7 @@ RANDOM_PAIRS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class Census:
+class ColumnStats:
     """A column's distinct values, as in `Field`, and how many records have each.
 
     ``conventions`` says for each table whether the day comes first or the decimal mark is a comma, if that is known.

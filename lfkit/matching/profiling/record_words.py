@@ -18,7 +18,7 @@ Columns = Sequence[Sequence[str]]  # for each table
 
 
 @dataclass(frozen=True, eq=False)
-class Transcript:
+class RecordWords:
     """The ways to read records as text. Each takes the numbers of some records, in rising order."""
 
     fields: Mapping[str, Field]
