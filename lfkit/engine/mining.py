@@ -5,6 +5,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from snorkel.labeling import LabelingFunction
@@ -29,8 +30,18 @@ class CandidateRules(NamedTuple):
     votes: Votes
 
 
+# A fit with labels, and each `refine` after it, mine the same first state.
+_mined = WeakKeyDictionary[State, CandidateRules]()
+
+
 def mine_candidates(state: State) -> CandidateRules:
     """Have the task mine rules from the present probabilities, and apply them."""
+    if state not in _mined:
+        _mined[state] = _mine(state)
+    return _mined[state]
+
+
+def _mine(state: State) -> CandidateRules:
     log.info("Mining rules")
     own, task = state.rules[: state.n_own], state.task
     taken = {rule.name for rule in own}

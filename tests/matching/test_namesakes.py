@@ -32,3 +32,13 @@ def test_namesakes_born_on_other_days_stay_apart():
     pairs = found.merge(found, on=["first_name", "last_name"]).query("person_x != person_y")
     assert len(pairs) > 1_000
     assert (pairs["cluster_x"] == pairs["cluster_y"]).mean() < 0.1
+
+
+def test_given_names_are_compared_where_the_only_alike_records_are_relatives():
+    records, truth = lfkit.datasets.people(1500, random_state=3)
+    persons = records[~truth["cluster"].duplicated()].dropna(subset=["first_name", "last_name"])
+    left, right = persons[::2], persons[1::2]
+    whole = right.assign(customer=right["first_name"] + " " + right["last_name"])[["id", "customer", "street"]]
+    matcher = lfkit.Matcher().fit(left[["id", "first_name", "last_name", "street"]], whole)
+    assert matcher.columns_["first_name"] == "customer (first_name)"
+    assert len(matcher.matches_) < 0.1 * len(left)

@@ -11,10 +11,12 @@ from lfkit import schema
 from lfkit.arrays import Ints
 from lfkit.matching import constants as k
 from lfkit.matching.knowledge.finding import find_reader
+from lfkit.matching.knowledge.known import share
+from lfkit.matching.knowledge.people import Person
 from lfkit.matching.pairs import best_of
 from lfkit.matching.profiling.columns import pair_by_name
 from lfkit.matching.profiling.fields import Field
-from lfkit.matching.profiling.layouts import CUTS, JOINED, NEGATED, Derived, rearranged
+from lfkit.matching.profiling.layouts import CUTS, GIVEN_NAME, JOINED, NEGATED, Derived, rearranged
 from lfkit.parallel import each
 from lfkit.similarity.neighbours import nearest
 from lfkit.similarity.text import joined, mean_words, normalise
@@ -60,6 +62,10 @@ class Alignment:
         left, right = (other, own) if side else (own, other)
         self.paired[left] = right
 
+    def pair_part(self, side: int, name: str, cut: str, other: str) -> None:
+        self.layouts[side].append(part := Derived(f"{name} ({other})", (name,), cut))
+        self.pair(side, part.name, other)
+
 
 def align(
     left: Columns, right: Columns, given: Mapping[str, str], kept: Collection[str] = (), *, by_values: bool = True
@@ -75,6 +81,7 @@ def align(
         for side in (0, 1):
             for name in sorted(tables[side]):
                 anchors.take_apart(found, side, name, {*given, *kept})
+            anchors.pair_given_names(found, side)
         anchors.pair_equals(found, k.LIKE_COLUMN)
     free = [
         pl.DataFrame({name: table[name] for name in table if name not in found.taken(side)})
@@ -131,7 +138,7 @@ class _Anchors:
         own, others = self.sets[side][name], self.sets[1 - side]
         held = [one | plain for one, plain in zip(own, _sets(normalise(self.cells[side][name])), strict=True)]
         free = sorted(other for other in others if other not in found.taken(1 - side) or other == partner)
-        inside = {other: share for other in free if (share := _containment(others[other], held)) >= k.LIKE_COLUMN}
+        inside = {other: part for other in free if (part := _containment(others[other], held)) >= k.LIKE_COLUMN}
         if not inside or (partner and (partner not in inside or len(inside) < 2)):
             return
         as_whole = max(_likeness(own, others[other]) for other in inside)
@@ -150,14 +157,28 @@ class _Anchors:
             found.unpair(side, name)
             found.replaced[side].update([name] * is_whole)
             for other, cut in clean.items():
-                found.layouts[side].append(part := Derived(f"{name} ({other})", (name,), cut))
-                found.pair(side, part.name, other)
+                found.pair_part(side, name, cut, other)
         elif is_whole:
             found.unpair(side, name)
             parts = tuple(sorted(inside, key=lambda other: self._place(side, name, other)))
             found.layouts[1 - side].append(Derived(" + ".join(parts), parts, JOINED))
             found.replaced[1 - side].update(parts)
             found.pair(side, name, " + ".join(parts))
+
+    def pair_given_names(self, found: Alignment, side: int) -> None:
+        """Where only the family name was cut out of a full one, find the given names by their values.
+
+        Few records may have a partner, and then the anchors are relatives, whose given names are not alike.
+        """
+        for name, full in self.fields[side].items():
+            if not isinstance(full.reader, Person) or sum(one.sources == (name,) for one in found.layouts[side]) != 1:
+                continue
+            given = normalise(CUTS[GIVEN_NAME](full.value_words())).drop_nulls()
+            for other in sorted(self.fields[1 - side].keys() - found.taken(1 - side)):
+                if share(given.is_in(self.fields[1 - side][other].value_words().implode())) >= k.LIKE_COLUMN:
+                    found.pair_part(side, name, GIVEN_NAME, other)
+                    found.replaced[side].add(name)
+                    break
 
     def find_the_silent(self, found: Alignment) -> None:
         """Find the short free columns whose words are not in their partners' free columns or running texts."""

@@ -7,7 +7,7 @@ import polars as pl
 
 from lfkit.matching.knowledge.people import in_spoken_order
 
-JOINED, NEGATED = "joined", "negated"
+GIVEN_NAME, JOINED, NEGATED = "given name", "joined", "negated"
 
 Cut = Callable[[pl.Series], pl.Series]
 
@@ -40,7 +40,7 @@ _FAMILY = (
 )
 # Of cuts that do equally well, the first is taken.
 CUTS: dict[str, Cut] = {
-    "given name": _of_name(r"^(\S+)\s"),
+    GIVEN_NAME: _of_name(r"^(\S+)\s"),
     "family name": _of_name(rf"(?i)^(?:.+?\s+)??({_FAMILY})$"),
     "given names": _of_name(rf"(?i)^(.+?)\s+{_FAMILY}$"),
     "middle names": _of_name(rf"(?i)^\S+\s+(.+?)\s+{_FAMILY}$"),
