@@ -198,3 +198,17 @@ def test_a_kind_can_be_named_where_the_values_do_not_show_it(kind, values):
     table = pd.DataFrame({"x": [*pair, *rows(("{word} {given}" if kind != "phone" else "{m}",), 30)]})
     named, plain = (lfkit.Matcher(kinds={"x": one}).fit(table).explain(0, 1) for one in (kind, "text"))
     assert named.features["similarity_x"] >= 0.9 > plain.features["similarity_x"]
+
+
+@pytest.mark.parametrize("like", ["code", "date", "place"])
+def test_a_users_kind_may_parse_into_any_parts(like):
+    class Vintage:
+        def parse(self, cells):
+            return cells.str.to_lowercase().to_frame("words").with_columns(year=cells.str.head(4))
+
+        def comparer(self, values, counts):
+            return lambda values: lambda first, second: {"similarity": 0.0 * first}
+
+    Vintage.like = like
+    wines = pd.DataFrame({"wine": ["1990 Margaux", "2004 Barolo", "1990 MARGAUX"]})
+    assert lfkit.dedupe(wines, kinds={"wine": Vintage()})["cluster"].tolist() == [0, 1, 0]

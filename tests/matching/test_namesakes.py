@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import lfkit
 
@@ -42,3 +43,24 @@ def test_given_names_are_compared_where_the_only_alike_records_are_relatives():
     matcher = lfkit.Matcher().fit(left[["id", "first_name", "last_name", "street"]], whole)
     assert matcher.columns_["first_name"] == "customer (first_name)"
     assert len(matcher.matches_) < 0.1 * len(left)
+
+
+@pytest.mark.parametrize("columns", [["last_name", "date_of_birth"], ["first_name", "street", "phone"]])
+def test_another_persons_given_name_is_not_compared_with_ones_own(columns):
+    records, truth = lfkit.datasets.people(2000, random_state=3)
+    left, right = (records[truth["cluster"].duplicated() == again] for again in (False, True))
+    left = left[["id", *columns]].assign(father=np.random.default_rng(0).permutation(left["first_name"]))
+    right = right[["id", *columns[1:]]].assign(customer=right["first_name"] + " " + right["last_name"])
+    matcher = lfkit.Matcher().fit(left, right)
+    assert matcher.columns_.get("father") != "customer (father)"
+    person, found = truth.set_index("id")["cluster"], matcher.matches_
+    assert (person[found["left_id"]].to_numpy() == person[found["right_id"]].to_numpy()).sum() > len(right) / 2
+
+
+def test_a_lookup_by_name_finds_its_only_bearer_in_a_table_without_duplicates():
+    records, truth = lfkit.datasets.people(15_000, random_state=7)
+    name = ["first_name", "last_name"]
+    persons = records.loc[~truth["cluster"].duplicated(), ["id", *name, "date_of_birth"]]
+    sought = persons.dropna().drop_duplicates(name, keep=False)[:400]
+    found = lfkit.Matcher().fit(persons).lookup(sought[name])
+    assert (found["id"].to_numpy() == sought["id"].to_numpy()[found["query"]]).sum() > 0.95 * len(sought)

@@ -43,6 +43,7 @@ def _matches(new: Table, outcome: Outcome, decider: Decider, first_query: int = 
     # A record that is near to several is here once for each, so that they are no rivals for it.
     near = taken(table, records.rows[found])
     both = alone.followed_by(records, found, [stacked(new, near)] if records.one_table else [new, near])
+    both.are_sought = True
     pairs = queries.astype(np.int32), np.arange(len(new), both.size, dtype=np.int32)
     probability, best = _judged(both, decider.scorer.unscreened()(both, pairs), len(table), decider.threshold)
     best = best[np.lexsort((found[best], -probability[best], queries[best]))]

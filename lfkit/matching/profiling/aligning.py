@@ -16,7 +16,7 @@ from lfkit.matching.knowledge.people import Person
 from lfkit.matching.pairs import best_of
 from lfkit.matching.profiling.columns import pair_by_name
 from lfkit.matching.profiling.fields import Field
-from lfkit.matching.profiling.layouts import CUTS, GIVEN_NAME, JOINED, NEGATED, Derived, rearranged
+from lfkit.matching.profiling.layouts import CUTS, GIVEN_NAME, GIVEN_NAMES, JOINED, NEGATED, Derived, rearranged
 from lfkit.parallel import each
 from lfkit.similarity.neighbours import nearest
 from lfkit.similarity.text import joined, mean_words, normalise
@@ -168,17 +168,24 @@ class _Anchors:
     def pair_given_names(self, found: Alignment, side: int) -> None:
         """Where only the family name was cut out of a full one, find the given names by their values.
 
-        Few records may have a partner, and then the anchors are relatives, whose given names are not alike.
+        Few records may have a partner, and then the anchors are relatives, whose given names are not alike. Anchors
+        that share a date are no relatives, so given names that they don't share are someone else's, such as a father's.
         """
         for name, full in self.fields[side].items():
-            if not isinstance(full.reader, Person) or sum(one.sources == (name,) for one in found.layouts[side]) != 1:
+            cuts = [one.how for one in found.layouts[side] if one.sources == (name,)]
+            if not isinstance(full.reader, Person) or len(cuts) != 1 or cuts[0] in (GIVEN_NAME, GIVEN_NAMES):
                 continue
             given = normalise(CUTS[GIVEN_NAME](full.value_words())).drop_nulls()
-            for other in sorted(self.fields[1 - side].keys() - found.taken(1 - side)):
-                if share(given.is_in(self.fields[1 - side][other].value_words().implode())) >= k.LIKE_COLUMN:
-                    found.pair_part(side, name, GIVEN_NAME, other)
-                    found.replaced[side].add(name)
-                    break
+            of_anchors = _sets(normalise(CUTS[GIVEN_NAME](self.cells[side][name])))
+            holding = [
+                other
+                for other in sorted(self.fields[1 - side].keys() - found.taken(1 - side))
+                if share(given.is_in(self.fields[1 - side][other].value_words().implode())) >= k.LIKE_COLUMN
+            ]
+            alike = [other for other in holding if _likeness(of_anchors, self.sets[1 - side][other]) >= k.IRRELEVANT]
+            if fitting := alike or ([] if self._share_a_date(found) else holding):
+                found.pair_part(side, name, GIVEN_NAME, fitting[0])
+                found.replaced[side].add(name)
 
     def find_the_silent(self, found: Alignment) -> None:
         """Find the short free columns whose words are not in their partners' free columns or running texts."""
@@ -209,6 +216,14 @@ class _Anchors:
         """Return how far into the column's values the other's usually stand."""
         starts = self.words[1 - side][other].str.extract(r"^(\S+)")
         return float(np.nanmean(np.append(self.words[side][name].str.find(pl.lit(starts), literal=True).to_numpy(), 0)))
+
+    def _share_a_date(self, found: Alignment) -> bool:
+        dates = (name for name, one in self.fields[0].items() if one.kind == Kind.DATE)
+        return any(
+            _likeness(self.sets[0][name], self.sets[1][other]) >= k.LIKE_COLUMN
+            for name in dates
+            if (other := found.paired.get(name)) in self.sets[1]
+        )
 
     def _is_wordy(self, side: int, name: str) -> bool:
         return self.fields[side][name].kind in (Kind.TEXT, Kind.LIST, Kind.NAME)

@@ -124,7 +124,7 @@ class Field:
     @cached_property
     def _words(self) -> Strings:
         words = self.values.get_column("text", default=self.values["words"])
-        if self.kind == Kind.PLACE:
+        if self.kind == Kind.PLACE and isinstance(self.reader, BuiltIn):
             squares = (
                 pl.format("{}_{}", *(pl.col(axis).round(digits) for axis in ("latitude", "longitude")))
                 for digits in (0, 2)

@@ -7,7 +7,8 @@ import polars as pl
 
 from lfkit.matching.knowledge.people import in_spoken_order
 
-GIVEN_NAME, JOINED, NEGATED = "given name", "joined", "negated"
+GIVEN_NAME, GIVEN_NAMES = "given name", "given names"
+JOINED, NEGATED = "joined", "negated"
 
 Cut = Callable[[pl.Series], pl.Series]
 
@@ -42,7 +43,7 @@ _FAMILY = (
 CUTS: dict[str, Cut] = {
     GIVEN_NAME: _of_name(r"^(\S+)\s"),
     "family name": _of_name(rf"(?i)^(?:.+?\s+)??({_FAMILY})$"),
-    "given names": _of_name(rf"(?i)^(.+?)\s+{_FAMILY}$"),
+    GIVEN_NAMES: _of_name(rf"(?i)^(.+?)\s+{_FAMILY}$"),
     "middle names": _of_name(rf"(?i)^\S+\s+(.+?)\s+{_FAMILY}$"),
 } | {
     f"{name} of clause {place}": _clause(place, words) for place in (0, -1, -2, -3, 1) for name, words in _WORDS.items()

@@ -36,7 +36,11 @@ class Records:
         Each side's record numbers, and each record's row in its table and its id as text.
     complete
         The records all of whose candidates are here. In a sample, the others only serve as their candidates.
+    are_sought
+        Whether the first record of each pair is being looked up, so that its blanks are only left unsaid.
     """
+
+    are_sought = False
 
     def __init__(
         self,

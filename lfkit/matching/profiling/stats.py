@@ -138,6 +138,8 @@ class ColumnStats:
     @cached_property
     def is_lifelong(self) -> bool:
         """Whether these are dates over more years than a system keeps records for, and so are about the things."""
+        if not isinstance(self.reader, BuiltIn):
+            return False  # its parts may have any names
         years = self.values.get_column("year", default=pl.Series(dtype=pl.Int16)).drop_nulls().to_numpy()
         return bool(len(years) and np.ptp(np.quantile(years, [0.05, 0.95])) > k.LIFETIME)
 

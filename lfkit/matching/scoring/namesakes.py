@@ -108,6 +108,9 @@ class Namesakes:
             log_chance[alike] += agreement[alike] * np.log(_strangers(field, subset(pairs, alike), profile.population))
         # One column can't show whether those who share a value do so by chance.
         by_chance = self.n_pairs * np.exp(log_chance) * (known.sum(axis=0) > 1)
+        if records.are_sought:
+            # Whoever looks up a name wants those who have it, however few duplicates the table held.
+            by_chance *= differs.any(axis=0)
         return _Agreements(patterns, mended, plainly * is_alone, by_chance)
 
 
