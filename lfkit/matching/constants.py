@@ -77,10 +77,7 @@ SWAPPED = 0.9  # the similarity of a name that stands in the wrong column
 # The threshold matcher
 DISAGREEMENT = 4.6  # the nats against a pair where a steady column differs: about one match in a hundred does
 DISAGREEMENT_SLOPE = 1.7  # in a column of few values, that weight is at most this many times an agreement's
-STEADINESS = (
-    0.2,
-    0.6,
-)  # as shares of the steadiest column's, over which that weight rises from nothing to full
+STEADINESS = 0.2, 0.6  # as shares of the steadiest column's, over which that weight rises from nothing to full
 OWN_NAME = 1.75  # the factor on a name that no other column implies, which is what tells a household's members apart
 IMPLIES = 0.7  # how surely a column must imply another for its values to be a group's, as an address is
 LUCK = 0.6  # the weight that always stands against a match, for each nat of the table's size

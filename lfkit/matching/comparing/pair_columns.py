@@ -11,9 +11,9 @@ import polars as pl
 from lfkit.arrays import Floats, Ints
 from lfkit.matching.comparing.features import TEXT_FEATURES, compare_text
 from lfkit.matching.pairs import Pairs
+from lfkit.matching.profiling.kinds import TEXTS
 from lfkit.matching.profiling.records import Records
 from lfkit.tables.frames import as_text
-from lfkit.tables.kinds import Kind
 
 
 class PairColumns(Mapping[str, Any]):
@@ -43,7 +43,7 @@ class PairColumns(Mapping[str, Any]):
             if holds := getattr(records.profile.stats(name).reader, "holds", None):
                 makers[f"holds_{name}"] = partial(np.broadcast_to, np.array(holds, object), len(self.pairs[0]))
         for name, stats in records.profile.aside.items():
-            of_texts = ["containment", "no_rival_words"] if stats.kind in (Kind.TEXT, Kind.LIST) else []
+            of_texts = ["containment", "no_rival_words"] if stats.kind in TEXTS else []
             measures = ["similarity", "rarity", *of_texts]
             makers |= {f"{one}_{name}": partial(_compared, records, self.pairs, name, one) for one in measures}
         if records.profile.codes is not None and not records.has_prose:

@@ -16,6 +16,7 @@ from lfkit.matching.knowledge.people import Person
 from lfkit.matching.pairs import best_of
 from lfkit.matching.profiling.columns import pair_by_name
 from lfkit.matching.profiling.fields import Field
+from lfkit.matching.profiling.kinds import TEXTS, WORDY
 from lfkit.matching.profiling.layouts import CUTS, GIVEN_NAME, GIVEN_NAMES, JOINED, NEGATED, Derived, rearranged
 from lfkit.parallel import each
 from lfkit.similarity.neighbours import nearest
@@ -194,8 +195,7 @@ class _Anchors:
             texts = [
                 self.sets[1 - side][name]
                 for name, one in self.fields[1 - side].items()
-                if name not in taken[1 - side]
-                or (one.kind in (Kind.TEXT, Kind.LIST) and name not in found.replaced[1 - side])
+                if name not in taken[1 - side] or (one.kind in TEXTS and name not in found.replaced[1 - side])
             ]
             held = [set[str]().union(*(text[at] for text in texts)) for at in range(self.size)]
             for name in self.sets[side].keys() - taken[side]:
@@ -226,7 +226,7 @@ class _Anchors:
         )
 
     def _is_wordy(self, side: int, name: str) -> bool:
-        return self.fields[side][name].kind in (Kind.TEXT, Kind.LIST, Kind.NAME)
+        return self.fields[side][name].kind in WORDY
 
 
 def _read_alone(cells: pl.Series) -> Field:

@@ -14,6 +14,8 @@ from lfkit.tables.kinds import Kind, bare_years
 from lfkit.tables.parsing import day_first, decimal_comma, parse_dates, parse_numbers, parse_places
 
 CONVENTIONS = {Kind.NUMBER: decimal_comma, Kind.DATE: day_first}
+TEXTS = Kind.TEXT, Kind.LIST
+WORDY = (*TEXTS, Kind.NAME)
 
 
 class Comparer(Protocol):

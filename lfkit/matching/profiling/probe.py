@@ -17,6 +17,7 @@ from lfkit.learning.odds import ramp
 from lfkit.matching import constants as k
 from lfkit.matching.pairs import Pairs, best_of
 from lfkit.matching.profiling.fields import MISSING, Field, row_prints
+from lfkit.matching.profiling.kinds import TEXTS
 from lfkit.matching.profiling.stats import ColumnStats
 from lfkit.parallel import each
 from lfkit.similarity.neighbours import Index
@@ -89,7 +90,7 @@ class Probe:
         suspects.sort(key=lambda name: self.fields[name].stats.naming)
         while failing := [name for name in suspects if self.verdict(name, kept) is False]:
             # A useless text makes false anchors, on which a useful column fails too.
-            texts = [name for name in failing if self.fields[name].kind in (Kind.TEXT, Kind.LIST)]
+            texts = [name for name in failing if self.fields[name].kind in TEXTS]
             without = [[one for one in kept if one != text] for text in texts]
             hopeless = (name for name in failing if not any(self.verdict(name, rest) for rest in without))
             failed = next(hopeless, failing[0])
@@ -191,7 +192,7 @@ class _Column:
         self.known = ~np.isnan(self.similarity)
         self.differs = np.nan_to_num(1 - ramp(self.similarity, *k.OTHER_NAME))
         surprise = np.where(both == 1, field.surprise(*map(np.append, pairs, random)), self._tail(both))
-        if field.kind in (Kind.TEXT, Kind.LIST):
+        if field.kind in TEXTS:
             # Random pairs can't show how rare it is to share several rare words.
             surprise = np.maximum(surprise, both**2 * field.stats.information)
         # By chance a surprise is 1 nat on average.

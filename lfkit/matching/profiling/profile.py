@@ -101,10 +101,10 @@ class Profile:
         return Field.by(self.aside[name], sides_of(self._texts(tables), name, self.paired))
 
     def _texts(self, tables: Sequence[Table]) -> Cells:
-        return list(map(rearranged, map(texts_of, tables, self.columns, self.axes), self.layouts))
+        return list(map(rearranged, map(cells_of, tables, self.columns, self.axes), self.layouts))
 
 
-def texts_of(table: Table, columns: Sequence[str], axes: tuple[str, ...]) -> dict[str, pl.Series]:
+def cells_of(table: Table, columns: Sequence[str], axes: tuple[str, ...]) -> dict[str, pl.Series]:
     """Return these columns as they are to be parsed."""
     return text_columns(table.frame.select(columns), axes) | ({} if table.respelt is None else table.respelt.to_dict())
 

@@ -12,7 +12,7 @@ from rapidfuzz.process import cdist
 
 from lfkit.arrays import Floats, Ints
 from lfkit.matching import constants as k
-from lfkit.matching.profiling.kinds import BuiltIn, ColumnKind, Comparer
+from lfkit.matching.profiling.kinds import WORDY, BuiltIn, ColumnKind, Comparer
 from lfkit.similarity.hashing import Tally, fingerprints
 from lfkit.similarity.sketches import SHARES, shared_bits, sketch_values
 from lfkit.similarity.text import mean_words
@@ -108,7 +108,7 @@ class ColumnStats:
     @cached_property
     def naming(self) -> float:
         """How much the values look like what a thing is called: they are words, varied, and not long."""
-        is_wordy = self.kind in (Kind.TEXT, Kind.LIST, Kind.NAME)
+        is_wordy = self.kind in WORDY
         length = mean_words(self.values["words"])
         return float(is_wordy * np.log(len(self.values) + 1) / max(length / 12, 1))
 

@@ -20,17 +20,17 @@ from lfkit.matching.profiling.aligning import align
 from lfkit.matching.profiling.columns import find_axes, require_columns
 from lfkit.matching.profiling.fields import MISSING, Field, row_prints
 from lfkit.matching.profiling.fillers import find_fillers
-from lfkit.matching.profiling.kinds import BuiltIn, ColumnKind
+from lfkit.matching.profiling.kinds import TEXTS, BuiltIn, ColumnKind
 from lfkit.matching.profiling.layouts import rearranged
 from lfkit.matching.profiling.probe import Probe, Worth, naming_column
 from lfkit.matching.profiling.profile import (
     Cells,
     Fields,
     Profile,
+    cells_of,
     most_telling,
     sides_of,
     spans_of,
-    texts_of,
     unpaired_field,
 )
 from lfkit.matching.profiling.record_words import RecordWords
@@ -38,10 +38,9 @@ from lfkit.parallel import each
 from lfkit.similarity.codes import CodeCounts
 from lfkit.similarity.text import mean_words, normalise
 from lfkit.similarity.tokens import Vocabulary
-from lfkit.tables.kinds import Kind, find_kind
+from lfkit.tables.kinds import find_kind
 from lfkit.tables.table import Table
 
-WORDY = Kind.TEXT, Kind.LIST
 NOTICEABLE = 0.02  # the share of repeated rows from which counting again is worth its time
 
 Kinds = Mapping[str, str | ColumnKind]
@@ -70,7 +69,7 @@ def survey(
     require_columns(ignore, [name for table in tables for name in (*table.frame.columns, table.ids.name)], "the input")
     frames = [table.frame.drop(ignore, strict=False) for table in tables]
     axes = [find_axes(frame, kinds) for frame in frames]
-    texts = list(map(texts_of, tables, (frame.columns for frame in frames), axes))
+    texts = list(map(cells_of, tables, (frame.columns for frame in frames), axes))
     spans, size = spans_of(tables), sum(map(len, tables))
     population = population or size
     fillers = frozenset[str]().union(*(map(find_fillers, texts) if probing else ()))
@@ -236,14 +235,14 @@ def _prose(cells: Cells, found: Findings) -> float:
         weights.append(filled * relevance * np.log(words.n_unique() + 1) * np.sqrt(min(length, k.LONG_TEXT)))
         if field and isinstance(field.reader, Organisation):
             length = k.PROSE  # without its legal form a name is short, and still a phrase
-        is_wordy = field is None or (field.kind in WORDY and field.stats.subject != "address")
+        is_wordy = field is None or (field.kind in TEXTS and field.stats.subject != "address")
         wordiness.append(is_wordy and float(ramp(length, 1, k.PROSE)) if field else 1)
     return float(ramp(float(np.average(wordiness, weights=weights)), k.LITTLE_PROSE, 2 * k.LITTLE_PROSE))
 
 
 def _brief(cells: Mapping[str, pl.Series], found: Findings) -> list[str]:
     """Return the columns without the long and the unsteady texts, if one of them tells the records apart."""
-    texts = {name: found.worths[name].steadiness for name, one in found.fields.items() if one.kind in WORDY}
+    texts = {name: found.worths[name].steadiness for name, one in found.fields.items() if one.kind in TEXTS}
     unsteady = [name for name in texts if texts[name] < k.UNSTEADY * max(texts.values())]
     short = {name: words for name, words in cells.items() if mean_words(words) < k.LONG_TEXT and name not in unsteady}
     telling = any(mean_words(one) > 1.5 and one.n_unique() > np.sqrt(len(one)) for one in short.values())

@@ -113,8 +113,8 @@ class Decider:
 
     def _in_batches(self, pool: CandidatePool, partner_limit: PartnerLimit, links: Links) -> Outcome:
         """Weigh and decide where nothing but its links bears on a record's cluster."""
-        usual = 0.5 if self.is_strict else self.threshold
-        labels, probability = np.empty(partner_limit.size, np.int64), np.empty(len(links.first))
+        usual, labels = self._usual_threshold, np.empty(partner_limit.size, np.int64)
+        probability = np.empty(len(links.first))
 
         def decide(batch: Batch) -> None:
             records, limit, weighed = batch.records, batch.partner_limit, batch.links.weighed(batch.partner_limit)
@@ -124,6 +124,11 @@ class Decider:
         in_batches(decide, links, partner_limit)
         outcome = _of_clusters(pool, partner_limit, replace(links, probability=probability), labels)
         return self.cut(outcome) if self.is_strict else outcome
+
+    @property
+    def _usual_threshold(self) -> float:
+        """Where clusters are formed and graded. A strict threshold then cuts the graded links."""
+        return 0.5 if self.is_strict else self.threshold
 
     @property
     def _has_hard_rules(self) -> bool:
@@ -139,7 +144,7 @@ class Decider:
             chosen = decide_matches(links, partner_limit, self.threshold, break_ties=not self.is_strict)
             return Outcome(pool, partner_limit, links, chosen, None)
         partner_limit = partner_limit.yielding(*links.pairs, links.odds)
-        usual = 0.5 if self.is_strict else self.threshold
+        usual = self._usual_threshold
         labels = self._clustered(pool, partner_limit, links, usual, earlier)
         outcome = _of_clusters(pool, partner_limit, graded(links, labels, partner_limit, usual), labels)
         return self.cut(outcome, earlier) if self.is_strict else outcome

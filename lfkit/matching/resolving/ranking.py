@@ -58,10 +58,10 @@ def ranked(links: Links, partner_limit: PartnerLimit) -> Ranking:
     cluster_of: dict[int, list[int]] = {}
     members, counts = [], []
     for pair in zip(links.first.tolist(), links.second.tolist(), strict=True):
-        likely_pairs, keeper = sorted((cluster_of.setdefault(record, [record]) for record in pair), key=len)
+        absorbed, keeper = sorted((cluster_of.setdefault(record, [record]) for record in pair), key=len)
         members.append(keeper)
-        counts.append((len(keeper), len(likely_pairs)))
-        keeper += likely_pairs
-        cluster_of |= dict.fromkeys(likely_pairs, keeper)
+        counts.append((len(keeper), len(absorbed)))
+        keeper += absorbed
+        cluster_of |= dict.fromkeys(absorbed, keeper)
     kept, joined = np.array(counts, int).reshape(-1, 2).T
     return Ranking(links, kept * joined, members, kept)

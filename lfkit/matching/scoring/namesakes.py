@@ -25,7 +25,7 @@ class _Agreements(NamedTuple):
     patterns, mended
         A number for each pair's agreeing, differing and blank columns, and the same if its personal ones agreed.
     difference
-        How plainly a personal column differs, where no other does.
+        How plainly a personal column differs, where only personal ones do.
     by_chance
         How many pairs with that pattern all the records would hold, if all values were as common as these.
     """

@@ -49,8 +49,8 @@ def mine_family_rules(
             lone |= {Family(column, word): words.share(word).true for word in _common(words)}
         shared |= {family: words.share(family.members) for family in families}
     parting = _search({family: one.false for family, one in shared.items()}, 1 - chances, 1)
-    likely_pairs = _search({family: one.true for family, one in shared.items()} | lone, chances, _MOST_CONJOINED)
-    return [FamilyRule(one, NON_MATCH) for one in parting] + [FamilyRule(one, MATCH) for one in likely_pairs]
+    joining = _search({family: one.true for family, one in shared.items()} | lone, chances, _MOST_CONJOINED)
+    return [FamilyRule(one, NON_MATCH) for one in parting] + [FamilyRule(one, MATCH) for one in joining]
 
 
 def _by_shape(column: str, words: ColumnWords) -> Iterator[Family]:
