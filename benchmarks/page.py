@@ -8,6 +8,7 @@ if __name__ == "__main__":
     for script in (
         "unfamiliar",
         "overlap",
+        "narrow",
         "written_rules",
         "constants",
         "matching",
