@@ -10,7 +10,7 @@ import argparse
 import copy
 import tempfile
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from pathlib import Path
 from unittest import mock
 
@@ -33,10 +33,6 @@ BUDGET, ERROR = 100, 0.1
 DEDUPE_SETS, DEDUPE_MEMORY = ["abt-buy", "dblp-acm", "cora"], 10 * 2**30
 
 
-# Every run from one fit mines the same candidates.
-mine_once = lru_cache(1)(mine_candidates)
-
-
 def files(folder):
     """Return the tables and the truth."""
     if (folder / "records.csv").exists():
@@ -52,8 +48,7 @@ def refined(matcher, folder, budget=BUDGET, error=0.0, strategy="default"):
     person = lfkit.MatchOracle(files(folder)[1], error=error, random_state=matcher.random_state)
     matcher = copy.copy(matcher)
     matcher.learner_ = copy.copy(matcher.learner_)
-    with mock.patch("lfkit.engine.refining.mine_candidates", mine_once):
-        return matcher.refine(budget, person, strategy=strategy)
+    return matcher.refine(budget, person, strategy=strategy)
 
 
 def f1(matcher, folder):
@@ -128,7 +123,7 @@ def confidence(folder, seed, options):
     """Mean absolute error of the candidate rules' confidence, from 100 labels of which about half are matches."""
     matcher = fitted(folder, seed)
     state, truth = matcher.learner_.state_, true_labels(matcher, folder)
-    votes = mine_once(state).votes
+    votes = mine_candidates(state).votes
     known, weights = balanced_sample(state.probabilities, BUDGET, np.random.default_rng(seed))
     labels = np.full(len(truth), -1)
     labels[known] = truth[known]
@@ -147,7 +142,7 @@ def adversary(folder, seed, options):
     """How well each judge ranks the family rules that deserve a yes, as the area under the ROC curve."""
     matcher = fitted(folder, seed)
     state, truth = matcher.learner_.state_, true_labels(matcher, folder)
-    votes, features = Validation.of(state, mine_once(state)).dissenting.votes, state.evidence.features
+    votes, features = Validation.of(state, mine_candidates(state)).dissenting.votes, state.evidence.features
     firings = map(votes.firing, range(votes.n_rules))
     disputes = [(labels == truth[items])[state.decisions[items] != labels] for items, labels, _ in firings]
     askable = np.array([len(right) >= 10 for right in disputes])

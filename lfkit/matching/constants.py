@@ -158,4 +158,6 @@ LEARNING_SHARE = 0.25  # of a budget that improves the model, before the rest ch
 WORTH_ACCEPTING = 0.3  # the probability under which no pair is accepted merely because the precision has room for it
 CHECKED_BEYOND = 0.02  # how far under the target the estimate may fall among the pairs that are sampled
 MISCALIBRATION = 2.0, 0.5  # how far the shift and the scale of the log-odds may be from what spot checks will show
+NEW_RECORDS_CUT = 0.57  # the highest cut for records that come after a table without duplicates
+UNPROVEN = 0.5  # and the share of its weight that a disagreement then has, in a column that is no name or birth date
 OUTGROWN = 1.2  # the factor by which small tables grow before the models are fitted again

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -235,3 +236,21 @@ def test_a_batch_of_lookups_is_the_lookups_one_by_one(deduper, people, form, mon
     pd.testing.assert_frame_equal(deduper.lookup(form(rows)), alone, check_dtype=False, atol=1e-4)
     assert set(alone["query"]) == {*range(10), 12}
     assert list(deduper.lookup(form([]))) == ["id", "probability", "cluster", "query"]
+
+
+def test_a_clean_export_knows_its_people_under_new_keys_and_stamps():
+    rng, size = np.random.default_rng(0), 1000
+
+    def words():
+        return ["".join(letters).title() for letters in rng.choice(list("abdeiklmnorstu"), (size, 7))]
+
+    def exported(persons):
+        keys = {name: [rng.bytes(8).hex() for _ in range(size)] for name in ("key", "account")}
+        stamps = {name: pd.to_datetime(rng.integers(1.6e9, 1.7e9, size), unit="s") for name in ("created", "changed")}
+        return persons.assign(**keys, **stamps)
+
+    persons = pd.DataFrame({"given": words(), "family": words(), "town": words()})
+    matcher = lfkit.Matcher().fit(exported(persons))
+    assert matcher.matches_.empty
+    found = matcher.lookup(exported(persons.assign(family=persons["family"].str[:-1])))
+    assert found["id"].tolist() == found["query"].tolist() == list(range(size))

@@ -28,7 +28,7 @@ from lfkit.rules.labels import MATCH
 from lfkit.rules.rule import ColumnRule
 
 PAIRS_AT_ONCE = 20_000
-FEWEST_MATCHES, FEWEST_SHARE = 10, 0.002  # the share is of the records
+FEWEST_MATCHES, FEWEST_SHARE = 10, 0.005  # the share is of the records
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,10 @@ class Scorer:
         chain = replace(
             self.model.chain, stages=unfitted | {name: stages[name] for name in stages if name in ("ensemble", WRITTEN)}
         )
-        return replace(self, model=replace(self.model, chain=chain, correction=None), screen=None)
+        featurizer = replace(self.featurizer, matcher=self.featurizer.matcher.without_examples())
+        return replace(
+            self, featurizer=featurizer, model=replace(self.model, chain=chain, correction=None), screen=None
+        )
 
     def unscreened(self) -> Self:
         """For a few pairs, the screen would cost more than it saves, since it sketches every record."""

@@ -1,6 +1,8 @@
 """The threshold matcher, which needs neither rules nor labels: a weighted average of similarities, and a cut."""
 
+import copy
 from collections.abc import Mapping
+from typing import Self
 
 import numpy as np
 
@@ -35,6 +37,7 @@ class UnsupervisedMatcher:
     """
 
     compare = staticmethod(compare)
+    one_table_ = False
 
     def fit_score(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
         scores = self._fit_likeness(records, first, second, features)
@@ -72,6 +75,17 @@ class UnsupervisedMatcher:
         floor = k.ABOVE_PARTED * float(features[SCORE][is_parted].max(initial=0))
         self.cut_ = max(rivals.cut(partner_limit), min(floor, k.CUT))
         return partner_limit
+
+    def without_examples(self) -> Self:
+        """Return the matcher for records that come after one table with hardly any duplicates.
+
+        Their being rare there says nothing of later records, and no match has shown which columns may differ.
+        """
+        if not self.one_table_ or self.cut_ <= k.NEW_RECORDS_CUT:
+            return self
+        lenient = copy.copy(self)
+        lenient.cut_, lenient.penalties_ = k.NEW_RECORDS_CUT, self.penalties_ * self.unproven_
+        return lenient
 
     def odds(self, scores: Floats) -> Floats:
         return np.asarray(k.STEEPNESS * (scores - self.cut_), np.float32)
@@ -114,6 +128,8 @@ class UnsupervisedMatcher:
         weights = np.where(is_name & ~implied & implied.any(), k.OWN_NAME, steady)
         chances = np.array([field.stats.chance for field in fields])
         self.penalties_ = np.minimum(k.DISAGREEMENT, -k.DISAGREEMENT_SLOPE * np.log(chances)) * weights
+        is_stamp = np.array([field.stats.is_stamp for field in fields], bool)
+        self.one_table_, self.unproven_ = records.one_table, np.where(is_personal, 1, k.UNPROVEN * ~is_stamp)
         # The columns in which another value means another thing, however alike the texts are.
         self.decisive_: dict[str, float] = {}
         for (name, field), worth, own in zip(records.fields.items(), worths, steady, strict=True):
