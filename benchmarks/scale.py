@@ -181,10 +181,10 @@ def main():
         work, seed = Path(folder), arguments.seed
         # The first run on a machine compiles the numba functions, and is not timed.
         by_lfkit(people(work / "first", SMALL, seed + 1), work / "out.csv")
+        if "names" in arguments.only:  # first, since a command's peak memory is at least this process's
+            names(work)
         if "people" in arguments.only:
             beside_splink(work, seed, arguments.runs)
-        if "names" in arguments.only:
-            names(work)
         if "products" in arguments.only:
             products(work, seed)
         if "lookups" in arguments.only:
