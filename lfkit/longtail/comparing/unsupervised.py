@@ -11,9 +11,10 @@ from lfkit.longtail.comparing.features import compare
 from lfkit.longtail.comparing.fields import agreement
 from lfkit.longtail.comparing.records import WebRecords
 from lfkit.matching.pairs import Pairs
+from lfkit.matching.profiling.profile import Features
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.partners import PartnerLimit
-from lfkit.matching.scoring.unsupervised import Features, UnsupervisedMatcher
+from lfkit.matching.scoring.unsupervised import UnsupervisedMatcher
 
 WEIGHTS = {LABEL: 6, "bow": 0.5, "phi": 0.25, "same_table": 2, TYPE: 3, "popularity": 0.5}
 # The similarity of unrelated labels, by whether both are rows. Among many instances, near ones are always found.

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
 import polars as pl
 
+from lfkit.arrays import Floats, Ints
 from lfkit.matching.profiling.columns import text_columns
 from lfkit.matching.profiling.fields import Field
 from lfkit.matching.profiling.kinds import BuiltIn
@@ -22,6 +24,7 @@ MOST_SKETCHED = 12
 
 Cells = Sequence[Mapping[str, pl.Series]]  # each table's columns, as text
 Fields = dict[str, Field]
+Features = Mapping[str, Floats]  # of pairs, by name
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +89,11 @@ class Profile:
     def stats(self, name: str) -> ColumnStats:
         """Return any paired column's statistics."""
         return self.column_stats.get(name) or self.aside[name]
+
+    def agreements(self, features: Features, pairs: Ints | slice, size: int) -> Floats:
+        """Return columns by pairs: each `Worth.agreement`, for ``size`` of the pairs that have these features."""
+        rows = [worth.agreement(features[f"similarity_{name}"][pairs]) for name, worth in self.worths.items()]
+        return np.array(rows, np.float32).reshape(len(rows), size)
 
     def encode(self, tables: Sequence[Table]) -> Fields:
         """Return the columns that count, paired or not, in the order of the rows."""

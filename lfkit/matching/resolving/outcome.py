@@ -100,16 +100,13 @@ class Decider:
 
     def weigh(self, pool: CandidatePool, links: Links, earlier: Ints | None = None) -> Outcome:
         """Decide about links that were judged alone."""
-        if is_large(pool.records.tables):
-            likely_pairs = links.likely_pairs(self.threshold, pool.records.one_table)
-            links = links.relevant(reach_of(likely_pairs, pool.records.sides), self.threshold)
-        partner_limit = pool.partner_limit(self.limit)
-        is_plain = (
-            partner_limit.one_table and partner_limit.sources is None and earlier is None and not self._has_hard_rules
-        )
-        if is_plain and is_large(pool.records.tables):
-            return self._in_batches(pool, partner_limit, links)
-        return self.decide(pool, partner_limit, links.weighed(partner_limit), earlier)
+        records, limit = pool.records, pool.partner_limit(self.limit)
+        if is_large(records.tables):
+            likely_pairs = links.likely_pairs(self.threshold, records.one_table)
+            links = links.relevant(reach_of(likely_pairs, records.sides), self.threshold)
+            if limit.one_table and limit.sources is None and earlier is None and not self._has_hard_rules:
+                return self._in_batches(pool, limit, links)
+        return self.decide(pool, limit, links.weighed(limit), earlier)
 
     def _in_batches(self, pool: CandidatePool, partner_limit: PartnerLimit, links: Links) -> Outcome:
         """Weigh and decide where nothing but its links bears on a record's cluster."""

@@ -1,6 +1,5 @@
 """Pairs that agree on much without being one thing: members of one household, and namesakes in a large table."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +9,10 @@ from lfkit.learning.odds import ramp
 from lfkit.matching import constants as k
 from lfkit.matching.pairs import Pairs, subset
 from lfkit.matching.profiling.fields import MISSING, Field
+from lfkit.matching.profiling.profile import Features
 from lfkit.matching.profiling.records import Records
 
 ROUNDS = 20
-
-Features = Mapping[str, Floats]
 
 
 class _Agreements(NamedTuple):
@@ -91,11 +89,9 @@ class Namesakes:
         return np.where(np.append(self.patterns, -1)[places] == patterns, places, -1)
 
     def _agreements(self, records: Records, pairs: Pairs, features: Features, places: Ints) -> _Agreements:
-        profile, shape = records.profile, (len(records.fields), len(places))
-        rows = [profile.worths[name].agreement(features[f"similarity_{name}"][places]) for name in records.fields]
-        agreements = np.array(rows, np.float32).reshape(shape)
+        profile, agreements = records.profile, records.profile.agreements(features, places, len(places))
         agrees, differs = agreements > k.PLAINLY_OTHER[1], agreements <= k.PLAINLY_OTHER[1]
-        known, digits = agrees | differs, 3 ** np.arange(shape[0], dtype=np.int64)
+        known, digits = agrees | differs, 3 ** np.arange(len(agreements), dtype=np.int64)
         patterns = digits @ (known.view(np.int8) + agrees)
         mended = patterns + digits[self.is_personal] @ differs[self.is_personal]
 

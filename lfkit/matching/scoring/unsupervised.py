@@ -1,7 +1,6 @@
 """The threshold matcher, which needs neither rules nor labels: a weighted average of similarities, and a cut."""
 
 import copy
-from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from lfkit.matching.knowledge.known import UNRELATED
 from lfkit.matching.pairs import Pairs, best_of
 from lfkit.matching.profiling.dependence import implications
 from lfkit.matching.profiling.probe import naming_column
+from lfkit.matching.profiling.profile import Features
 from lfkit.matching.profiling.records import Records
 from lfkit.matching.resolving.partners import PartnerLimit
 from lfkit.matching.scoring.distinctions import Distinctions
@@ -24,8 +24,6 @@ from lfkit.similarity.measures import IN_DOUBT
 from lfkit.tables.kinds import Kind
 
 SCORE = "score"
-
-Features = Mapping[str, Floats]
 
 
 class UnsupervisedMatcher:
@@ -99,9 +97,7 @@ class UnsupervisedMatcher:
 
     def _likeness(self, records: Records, first: Ints, second: Ints, features: Features) -> Floats:
         def of_chunk(chunk: slice) -> Floats:
-            worths = records.profile.worths.items()
-            rows = [worth.agreement(features[f"similarity_{name}"][chunk]) for name, worth in worths]
-            agreements = np.array(rows, np.float32).reshape(len(rows), len(first[chunk]))
+            agreements = records.profile.agreements(features, chunk, len(first[chunk]))
             support, against = self._weigh(records, first[chunk], second[chunk], agreements)
             score = support / (support + against + self.luck_)
             return self._with_text(records, score, features, chunk) if records.has_prose else score
